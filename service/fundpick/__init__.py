@@ -1,0 +1,1 @@
+"""Selects Brazilian equity funds from CVM's daily quotes."""

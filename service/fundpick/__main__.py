@@ -1,0 +1,3 @@
+from fundpick.cli import main
+
+main()

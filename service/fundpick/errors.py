@@ -1,0 +1,60 @@
+"""The errors that fundpick explains to its user. Each says what was wrong, where, and what to do next."""
+
+
+class FundpickError(Exception):
+    """Shown as one line in a terminal, and as a problem document over HTTP."""
+
+    status = 500
+    title = "Internal error"
+
+
+class InvalidInput(FundpickError):
+    status = 422
+    title = "Invalid input"
+
+
+class RefusedFile(InvalidInput):
+    """A file that cannot be trusted. Nothing of it was stored."""
+
+    title = "File refused"
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(f"{name}: {cause}")
+
+
+class Unauthorized(FundpickError):
+    status = 401
+    title = "Unauthorized"
+
+
+class NotFound(FundpickError):
+    status = 404
+    title = "Not found"
+
+
+class Conflict(FundpickError):
+    status = 409
+    title = "Conflict"
+
+
+class UnusableModel(Conflict):
+    """A model file that is missing, altered, or written by another scikit-learn."""
+
+    title = "Model file unusable"
+
+
+class SourceFailure(FundpickError):
+    status = 502
+    title = "Source failure"
+
+
+class NotReady(FundpickError):
+    """The answer does not exist yet; the message gives the progress, or what blocks it."""
+
+    status = 503
+    title = "Not ready"
+
+
+class DatabaseUnavailable(FundpickError):
+    status = 503
+    title = "Database unavailable"

@@ -1,0 +1,1 @@
+"""The steps that bring the store up to date, and their schedule."""

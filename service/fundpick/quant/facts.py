@@ -1,0 +1,72 @@
+"""What the registry said of each fund on a given day."""
+
+from collections.abc import Mapping
+from datetime import date
+
+import polars as pl
+
+EQUITY = "equity"
+
+# A timeline has a row per change: the value holds from `since` until the next row of the same fund, subclass and
+# attribute. `subclass_id` is empty for the class itself, and a null value means unknown.
+TIMELINE = pl.Schema(
+    {"fund_id": pl.String, "subclass_id": pl.String, "attribute": pl.String, "since": pl.Date, "value": pl.String}
+)
+
+DATED = pl.Schema(
+    {
+        "name": pl.String,
+        "fund_class": pl.String,  # EQUITY, or CVM's word for another class
+        "status": pl.String,  # active, pre_operational, liquidation, cancelled or other
+        "manager": pl.String,
+        "manager_id": pl.String,  # a CNPJ, never a person's CPF
+        "audience": pl.String,  # general, qualified or professional
+        "exclusive": pl.Boolean,  # "true" or "false" in a timeline, like every flag
+        "closed_end": pl.Boolean,
+    }
+)
+
+# CVM publishes no history of these, so every day uses the newest value.
+UNDATED = pl.Schema(
+    {
+        "constituted": pl.Date,
+        "category": pl.String,  # ANBIMA's
+        "management_fee": pl.Float64,  # fees are fractions
+        "performance_fee": pl.Float64,
+        "exit_fee": pl.Float64,
+        "minimum_investment": pl.Float64,
+        "conversion_days": pl.Int32,  # from a redemption request to its quota
+        "payment_days": pl.Int32,  # from the request to the cash
+        "in_business_days": pl.Boolean,  # how the two above are counted
+    }
+)
+
+FACTS = pl.Schema({**DATED, **UNDATED})
+
+
+def facts_on(timeline: pl.DataFrame, wanted: pl.DataFrame, facts: Mapping[str, pl.DataType] = FACTS) -> pl.DataFrame:
+    """`wanted` (fund_id, subclass_id, day) with a column per fact. A subclass's own value comes before its class's."""
+    keys = wanted.lazy().select("fund_id", "subclass_id", "day").with_row_index().sort("day")
+    changes = timeline.sort("since", maintain_order=True).partition_by("attribute", as_dict=True)
+
+    def column(attribute: str) -> pl.LazyFrame:
+        rows = changes.get((attribute,), timeline.clear()).lazy()
+        rows = rows.select("fund_id", "subclass_id", "value", day=pl.lit(date.min) if attribute in UNDATED else "since")
+        of_class = rows.filter(pl.col("subclass_id") == "").drop("subclass_id")
+        found = keys.join_asof(rows, on="day", by=["fund_id", "subclass_id"], check_sortedness=False)
+        found = found.join_asof(of_class, on="day", by="fund_id", check_sortedness=False).sort("index")
+        return found.select(_typed(pl.coalesce("value", "value_right"), facts[attribute]).alias(attribute))
+
+    return wanted.with_columns(frame.to_series() for frame in pl.collect_all(map(column, facts)))
+
+
+def _typed(text: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if dtype == pl.Boolean:
+        return text == "true"
+    return text.str.to_date("%Y-%m-%d") if dtype == pl.Date else text.cast(dtype)
+
+
+def plain(text: pl.Expr) -> pl.Expr:
+    """Text as it is compared and searched: lower case, without accents or punctuation, single-spaced."""
+    bare = text.str.normalize("NFKD").str.replace_all(r"\p{Mn}", "").str.to_lowercase()
+    return bare.str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()

@@ -1,0 +1,34 @@
+"""The choices that a caller makes, under the names they have in code, SQL, API and docs."""
+
+from enum import StrEnum
+
+
+class Horizon(StrEnum):
+    THREE_MONTHS = "3m"
+    ONE_MONTH = "1m"
+
+    @property
+    def months(self) -> int:
+        return int(self.value[:-1])
+
+
+class Recipe(StrEnum):
+    PEER = "peer"
+    PAPER = "paper"
+
+
+class Criterion(StrEnum):
+    SCORE = "score"
+    LOW_VOL_HIGH_RETURN = "low_vol_high_return"
+    HIGH_RETURN = "high_return"
+
+
+class Audience(StrEnum):
+    GENERAL = "general"
+    QUALIFIED = "qualified"
+    PROFESSIONAL = "professional"
+
+
+class Assumptions(StrEnum):
+    REALISTIC = "realistic"
+    PAPER = "paper"

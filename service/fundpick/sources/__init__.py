@@ -1,0 +1,1 @@
+"""Downloads and parsers: bytes in, typed frames out. Portuguese column names stay in here."""

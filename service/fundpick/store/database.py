@@ -1,0 +1,122 @@
+"""Connections, transactions, locks and migrations."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import psycopg
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from fundpick.errors import DatabaseUnavailable, InvalidInput
+from fundpick.settings import Settings
+from fundpick.store.private_postgres import private_postgres
+
+CHANGES = "fundpick_changes"  # the channel on which a commit tells API replicas to drop their caches
+MIGRATIONS = Path(__file__).parent / "migrations"
+WAIT_SECONDS = 3  # for a connection, so that an outage is answered quickly
+
+
+class Database:
+    def __init__(self, url: str, statement_timeout: float = 0) -> None:
+        """`url` is anything that libpq accepts. A time-out of zero seconds is none."""
+        self.url = url.replace("postgresql+psycopg://", "postgresql://", 1)
+        try:
+            psycopg.conninfo.conninfo_to_dict(self.url)
+        except psycopg.ProgrammingError:
+            # The driver's message would quote the password.
+            raise InvalidInput("FUNDPICK_DATABASE_URL must look like postgresql://user:password@host/name") from None
+        self.statement_timeout = statement_timeout
+        self.engine = sa.create_engine(
+            "postgresql+psycopg://", creator=self.connect, pool_pre_ping=True, pool_size=10, pool_timeout=WAIT_SECONDS
+        )
+
+    def connect(self) -> psycopg.Connection:
+        """A connection outside the pool."""
+        connection = psycopg.connect(
+            self.url,
+            connect_timeout=WAIT_SECONDS,
+            tcp_user_timeout=WAIT_SECONDS * 1000 if self.statement_timeout else 0,
+            client_encoding="utf8",
+            application_name="fundpick",
+        )
+        # Compiling a query costs more than any of ours takes to run.
+        connection.execute("SET jit = off; SET timezone = 'UTC'; SET datestyle = 'ISO'")
+        connection.execute("SELECT set_config('statement_timeout', %s, false)", [f"{self.statement_timeout}s"])
+        connection.commit()
+        return connection
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Sees one state of the database throughout, so that no answer mixes two."""
+        with _named_failures(), self.engine.connect() as connection:
+            yield connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+
+    @contextmanager
+    def writing(self, *, changes_answers: bool = True) -> Iterator[Connection]:
+        """One transaction: all of it or none."""
+        with _named_failures(), self.engine.begin() as connection:
+            yield connection
+            if changes_answers:
+                connection.exec_driver_sql(f"NOTIFY {CHANGES}")
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+        """An advisory lock shared by every process, and whether it was got. Postgres frees it if its holder dies."""
+        with _named_failures(), self.connect() as connection:
+            connection.autocommit = True
+            function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
+            row = connection.execute(f"SELECT {function}(%s)", [lock_key(name)]).fetchone()
+            yield row != (False,)
+
+    def migrate(self) -> None:
+        """Brings the schema up to date, once however many processes start together."""
+        newest = max(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+        with self.writing(changes_answers=False) as connection:
+            connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
+            lock_until_commit(connection, "migrations")
+            exists = connection.scalar(sa.text("SELECT to_regclass('alembic_version')"))
+            current = exists and connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+            if current and current > newest:
+                raise InvalidInput(f"The database has schema {current}, from a newer fundpick. Upgrade fundpick.")
+            if current != newest:
+                from alembic import command, config  # slow to import, and rarely needed
+
+                options = config.Config(attributes={"connection": connection})
+                options.set_main_option("script_location", "fundpick.store:migrations")
+                command.upgrade(options, "head")
+
+
+def lock_key(name: str) -> int:
+    return zlib.crc32(f"fundpick {name}".encode())
+
+
+def lock_until_commit(connection: Connection, name: str) -> None:
+    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.literal(lock_key(name), sa.BigInteger))))
+
+
+@contextmanager
+def _named_failures() -> Iterator[None]:
+    try:
+        yield
+    except sa.exc.TimeoutError:
+        raise DatabaseUnavailable("Every database connection is busy. Try again shortly.") from None
+    except (sa.exc.OperationalError, psycopg.OperationalError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise DatabaseUnavailable(f"Postgres did not answer: {cause}") from error
+
+
+@contextmanager
+def open_database(settings: Settings, *, migrate: bool = True, statement_timeout: float = 0) -> Iterator[Database]:
+    """The configured database, or else the private one, which runs for as long as any process has it open."""
+    with ExitStack() as stack:
+        if settings.database_url:
+            url = settings.database_url.get_secret_value()
+        else:
+            url = stack.enter_context(private_postgres(settings.data_dir))
+        database = Database(url, statement_timeout)
+        stack.callback(database.engine.dispose)
+        if migrate:
+            database.migrate()
+        yield database

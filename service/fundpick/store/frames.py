@@ -1,0 +1,51 @@
+"""Frames into and out of Postgres, through COPY."""
+
+import io
+from typing import Any, cast
+
+import polars as pl
+import psycopg
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+_DTYPES: dict[type, Any] = {
+    sa.Boolean: pl.String,  # Postgres writes t and f
+    sa.Date: pl.Date,
+    sa.Float: pl.Float64,
+    sa.Integer: pl.Int64,
+    sa.String: pl.String,
+}
+
+
+def driver(connection: Connection) -> psycopg.Connection[Any]:
+    """psycopg's own connection, inside the same transaction."""
+    if not connection.in_transaction():
+        connection.begin()
+    return cast(psycopg.Connection[Any], connection.connection.driver_connection)
+
+
+def write_frame(connection: Connection, table: sa.Table, frame: pl.DataFrame) -> None:
+    """Appends the frame's columns to those of the same names. Lists, of numbers, dates or ids, become arrays."""
+    arrays = (
+        pl.format(
+            "{{{}}}", pl.col(name).list.eval(pl.element().cast(pl.String).fill_null("NULL")).list.join(",")
+        ).alias(name)
+        for name, dtype in frame.schema.items()
+        if dtype == pl.List
+    )
+    text = io.BytesIO()
+    frame.with_columns(arrays).write_csv(text, include_header=False)
+    columns = ", ".join(f'"{table.c[name].name}"' for name in frame.columns)
+    with driver(connection).cursor().copy(f"COPY {table.name} ({columns}) FROM STDIN (FORMAT csv)") as copy:
+        copy.write(text.getbuffer())
+
+
+def read_frame(connection: Connection, query: sa.Select[*tuple[Any, ...]]) -> pl.DataFrame:
+    """The query's rows, typed by its columns. For text, numbers, dates and flags."""
+    compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
+    with driver(connection).cursor().copy(f"COPY ({compiled}) TO STDOUT (FORMAT csv, HEADER)", compiled.params) as copy:
+        text = b"".join(copy)
+    types = {name: column.type for name, column in query.selected_columns.items()}
+    schema = {name: next(_DTYPES[kind] for kind in _DTYPES if isinstance(type_, kind)) for name, type_ in types.items()}
+    flags = [name for name, type_ in types.items() if isinstance(type_, sa.Boolean)]
+    return pl.read_csv(text, schema=schema).with_columns(pl.col(flags) == "t")

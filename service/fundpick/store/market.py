@@ -1,0 +1,33 @@
+"""Loads the stored quotes as a cleaned market."""
+
+from collections.abc import Iterable
+from datetime import date
+
+import polars as pl
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from fundpick.quant.alignment import build_market
+from fundpick.quant.calendar import business_days, month_start
+from fundpick.quant.cleaning import clean
+from fundpick.quant.market import Market
+from fundpick.store.frames import read_frame
+from fundpick.store.quotes import AMOUNTS, read_quotes
+from fundpick.store.tables.market import benchmarks
+
+FUNDS_AT_A_TIME = 100  # bounds memory, and keeps the work in the processor's cache
+CLEANING_NEEDS = [name for name in AMOUNTS if name != "portfolio_value"]
+
+
+def read_benchmarks(connection: Connection) -> pl.DataFrame:
+    return read_frame(connection, sa.select(benchmarks).order_by(benchmarks.c.name, benchmarks.c.day))
+
+
+def load_market(connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:
+    """These funds from `first` to `last`, which must span a business day. Rows from `first`'s month on are cleaned."""
+    ids = sorted(set(funds))
+    parts = (
+        clean(read_quotes(connection, ids[start : start + FUNDS_AT_A_TIME], month_start(first), last, CLEANING_NEEDS))
+        for start in range(0, len(ids), FUNDS_AT_A_TIME)
+    )
+    return build_market(parts, ids, read_benchmarks(connection), business_days(first, last))

@@ -1,0 +1,73 @@
+"""Reads daily rows as they were filed."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+import polars as pl
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from fundpick.store.frames import driver
+from fundpick.store.tables.market import quote_months
+
+LINE = ["fund_id", "subclass_id", "regime"]
+AMOUNTS = ["portfolio_value", "quota", "net_assets", "subscriptions", "redemptions", "shareholders"]
+
+_ARRAY_HEADER = 20  # bytes before the elements of a one-dimensional array in Postgres's binary format
+_POSTGRES_EPOCH = (date(2000, 1, 1) - date(1970, 1, 1)).days
+
+
+def read_quotes(
+    connection: Connection,
+    funds: Sequence[str] | None = None,
+    first_month: date = date.min,
+    last_month: date = date.max,
+    amounts: Sequence[str] = AMOUNTS,
+) -> pl.DataFrame:
+    """LINE, day and `amounts` (null where empty), ordered by fund, month, line and day.
+
+    Arrays travel in binary and are viewed by numpy in place, so no value becomes a Python object.
+    """
+    arrays = ", ".join(
+        f"substr(array_send({quote_months.c[name].name}), {_ARRAY_HEADER + 1})" for name in ["day", *amounts]
+    )
+    query = (
+        f"SELECT {', '.join(LINE)}, cardinality(day), {arrays} FROM quote_months WHERE month BETWEEN %s AND %s"
+        f"{'' if funds is None else ' AND fund_id = ANY(%s)'} ORDER BY fund_id, month, subclass_id, regime"
+    )
+    parameters = [first_month, last_month] + ([] if funds is None else [list(funds)])
+    rows = driver(connection).execute(query, parameters, binary=True, prepare=False).fetchall()
+    fund_ids, subclasses, regimes, lengths, days, *values = (
+        zip(*rows, strict=True) if rows else [()] * (5 + len(amounts))
+    )
+
+    def elements(chunks: Sequence[bytes], kind: str) -> np.ndarray:
+        return np.frombuffer(b"".join(chunks), [("size", ">i4"), ("value", f">{kind}")])["value"].astype(kind)
+
+    lines = pl.DataFrame([fund_ids, subclasses, regimes], schema=dict.fromkeys(LINE, pl.String), orient="col")
+    return lines[np.repeat(np.arange(len(rows)), np.array(lengths, dtype=int))].with_columns(
+        pl.Series("day", elements(days, "i4") + _POSTGRES_EPOCH).cast(pl.Date),
+        *(
+            pl.Series(name, elements(chunks, "f8"), nan_to_null=True)
+            for name, chunks in zip(amounts, values, strict=True)
+        ),
+    )
+
+
+def funds_held_by(connection: Connection, shareholders: int, first_month: date) -> list[str]:
+    """The funds that filed at least that many shareholders on some day."""
+    wide = (quote_months.c.most_shareholders >= shareholders) & (quote_months.c.month >= first_month)
+    return sorted(connection.scalars(sa.select(quote_months.c.fund_id).where(wide).distinct()))
+
+
+def stored_months(connection: Connection) -> list[date]:
+    """The first day of each month that has any quote."""
+    # Hops along the index, where DISTINCT would read every row.
+    hops = """
+        WITH RECURSIVE hop AS (
+            SELECT min(month) AS month FROM quote_months
+            UNION ALL SELECT (SELECT min(month) FROM quote_months WHERE month > hop.month) FROM hop WHERE month IS NOT NULL
+        ) SELECT month FROM hop WHERE month IS NOT NULL
+    """
+    return list(connection.scalars(sa.text(hops)))

@@ -1,0 +1,81 @@
+"""A real Postgres for every test, and settings that can reach nothing but loopback."""
+
+import os
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import hypothesis
+import psycopg
+import pytest
+from psycopg.conninfo import make_conninfo
+
+from fundpick.settings import Settings
+from fundpick.store.database import Database, open_database
+from fundpick.store.private_postgres import private_postgres
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+hypothesis.settings.load_profile("seeded")
+
+CLOSED_PORT = "http://127.0.0.1:9"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_settings_from_outside():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("FUNDPICK_")]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """The address of a server with a migrated database, `migrated`, to copy from."""
+    with private_postgres(tmp_path_factory.mktemp("postgres")) as url:
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("CREATE DATABASE migrated")
+        template = Database(make_conninfo(url, dbname="migrated"))
+        template.migrate()
+        template.engine.dispose()
+        yield url
+
+
+@pytest.fixture(scope="session")
+def new_settings(postgres, tmp_path_factory):
+    """`with new_settings(**overrides) as settings`: a database and a data folder of their own."""
+
+    @contextmanager
+    def new(template="migrated", **overrides):
+        name = f"test_{uuid.uuid4().hex}"
+        with psycopg.connect(postgres, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        defaults = {f"{source}_url": f"{CLOSED_PORT}/{source}" for source in ("cvm", "bcb", "b3")}
+        defaults |= {"database_url": make_conninfo(postgres, dbname=name), "data_dir": tmp_path_factory.mktemp("data")}
+        try:
+            yield Settings(_env_file=None, **(defaults | overrides))
+        finally:
+            with psycopg.connect(postgres, autocommit=True) as connection:
+                connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+    return new
+
+
+@pytest.fixture
+def settings(new_settings):
+    with new_settings() as settings:
+        yield settings
+
+
+@pytest.fixture
+def database(settings):
+    with open_database(settings) as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Real data and independent results, kept beside the checkout. Tests that need them skip without."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "data" / "real").is_dir():
+        pytest.skip("the reference data is not beside the checkout")
+    return folder
