@@ -169,14 +169,14 @@ def _judge_moves(series: _Series) -> tuple[Floats, Flags, dict[int, Note]]:
             if series.starts[row]:
                 break
             settled = row
-            nearest_first = sorted({trusted, row - 1}, key=lambda before: series.distance(before, row))  # noqa: B023
+            nearest_first = sorted({trusted, row - 1}, key=lambda before: series.distance(before, row))
             base = next((before for before in nearest_first if series.believes(before, row)), None)
             if base is None:
-                returns[row], believed[row], verdicts[row] = np.nan, False, Note.UNCONFIRMED_JUMP
+                returns[row], believed[row], verdicts[row] = 0, False, Note.UNCONFIRMED_JUMP
                 continue
             verdicts |= dict.fromkeys(range(first, row), Note.MISPLACED_DECIMAL)
             if base != trusted:
-                returns[base], verdicts[base] = 0, Note.SPLIT
+                verdicts[base] = Note.SPLIT
             returns[row] = quota[row] / quota[base] - 1
             if abs(returns[row]) > LARGE_MOVE:
                 verdicts[row] = Note.LARGE_MOVE_BELIEVED

@@ -67,7 +67,8 @@ def stored_months(connection: Connection) -> list[date]:
     hops = """
         WITH RECURSIVE hop AS (
             SELECT min(month) AS month FROM quote_months
-            UNION ALL SELECT (SELECT min(month) FROM quote_months WHERE month > hop.month) FROM hop WHERE month IS NOT NULL
+            UNION ALL
+            SELECT (SELECT min(month) FROM quote_months WHERE month > hop.month) FROM hop WHERE month IS NOT NULL
         ) SELECT month FROM hop WHERE month IS NOT NULL
     """
     return list(connection.scalars(sa.text(hops)))
