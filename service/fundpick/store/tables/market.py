@@ -1,7 +1,7 @@
 """What the sources filed."""
 
-from sqlalchemy import Boolean, Column, Date, Double, Identity, Index, Integer, Table, Text
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import Boolean, Column, Date, DateTime, Double, Identity, Index, Integer, Table, Text
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from fundpick.store.tables import Id, metadata
 
@@ -68,4 +68,23 @@ benchmarks = Table(
     Column("name", Id, primary_key=True),  # cdi and selic, in percent a day; ibovespa, in points
     Column("day", Date, primary_key=True),
     Column("value", Double, nullable=False),
+)
+
+# The last good version of each file or series, and whether it is failing now.
+source_files = Table(
+    "source_files",
+    metadata,
+    Column("name", Id, primary_key=True),  # also its path in the cache; a user's file starts with local/
+    Column("source", Text, nullable=False),
+    Column("checksum", Text),  # null until it has loaded
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("row_counts", JSONB, nullable=False, server_default="{}"),  # by month, or by table of a registry file
+    Column("first_month", Date),  # earlier months of the file were skipped
+    Column("last_serial", Integer, nullable=False, server_default="0"),  # of the funds it was read for
+    Column("other_funds", Text),  # the ids it holds that were not tracked, separated by spaces
+    Column("checked_at", DateTime(timezone=True)),
+    Column("changed_at", DateTime(timezone=True)),
+    Column("failing_since", DateTime(timezone=True)),
+    Column("error", Text),
 )
