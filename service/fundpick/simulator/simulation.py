@@ -1,0 +1,87 @@
+"""A scenario's truth, and the rows that its funds file."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from fundpick.quant.alignment import benchmark_returns
+from fundpick.quant.calendar import Days, business_days
+from fundpick.quant.market import Floats, Market
+from fundpick.simulator.dirt import EVENTS, Dirt, add_rows, spoil, subclass_id
+from fundpick.simulator.economy import Books, invent_benchmarks, invent_books
+from fundpick.simulator.funds import alive, invent_funds, true_timeline
+from fundpick.simulator.scenario import SUBCLASSES_SINCE, Scenario
+
+
+@dataclass(frozen=True)
+class Simulation:
+    scenario: Scenario
+    market: Market  # the equity funds, as ingestion and cleaning should find them
+    true_returns: Floats  # (T, F) before any dirt, and whether or not the fund is alive
+    funds: pl.DataFrame  # a row per column of `market`
+    other_funds: pl.DataFrame
+    timeline: pl.DataFrame  # of `funds`, as `quant.facts.TIMELINE`
+    benchmarks: pl.DataFrame  # name, day, value
+    dirt: pl.DataFrame  # kind, fund_id, day
+    books: Books
+
+    def quotes(self, first: date = date.min, last: date = date.max) -> pl.DataFrame:
+        """The equity funds' rows as filed, grouped by fund, in the columns that the store keeps."""
+        rows = slice(*np.searchsorted(self.market.days, [np.datetime64(first), np.datetime64(last) + 1]))
+        books = Books(*(array[rows] for array in vars(self.books).values()))
+        filed = filings(self.funds, self.market.days[rows], books)
+        return add_rows(filed, self.dirt).sort("fund_id", "day", maintain_order=True)
+
+
+def simulate(scenario: Scenario) -> Simulation:
+    """The same scenario always gives the same market."""
+    rng = np.random.default_rng(scenario.seed)
+    days = business_days(scenario.first_day, scenario.last_day)
+    benchmarks = invent_benchmarks(days, rng)
+    series = benchmark_returns(benchmarks, days)
+    funds = invent_funds(scenario, days, rng, equity=True)
+    books = invent_books(scenario, funds, series["ibovespa"], series["cdi"], rng)
+    true_returns, quoted, events = books.returns, alive(funds, days), EVENTS.to_frame()
+    if scenario.dirt:
+        books = replace(books, returns=true_returns.copy())
+        events = spoil(books, quoted, funds, days, rng)
+        stopped = events.filter(kind=Dirt.FEEDER_STOPPED).select("fund_id", closed="day")
+        funds = funds.update(stopped, on="fund_id")
+    divided = events.filter(pl.col("kind").is_in([Dirt.SUBCLASSES, Dirt.FEEDER_ABSORBED]))
+    lines = divided.select("fund_id", "day", subclass_id("B").alias("line"))
+    amounts = {
+        name: np.where(quoted, getattr(books, name), np.nan).astype(np.float32)
+        for name in ("net_assets", "flows", "shareholders")
+    }
+    has_return = quoted & (days[:, None] > funds["first_day"].to_numpy())
+    market = Market(
+        days,
+        funds["fund_id"].to_list(),
+        np.where(has_return, books.returns, 0),
+        quoted,
+        subclasses={fund: [(day, line)] for fund, day, line in lines.iter_rows()},
+        **amounts,
+        **series,
+    )
+    others = invent_funds(scenario, days, rng, equity=False)
+    return Simulation(scenario, market, true_returns, funds, others, true_timeline(funds), benchmarks, events, books)
+
+
+def filings(funds: pl.DataFrame, days: Days, books: Books) -> pl.DataFrame:
+    """A row for each fund and each of `days` on which it is alive."""
+    column, row = np.nonzero(alive(funds, days).T)
+    flows, net_assets = books.flows[row, column], books.net_assets[row, column]
+    return pl.select(
+        fund_id=funds["fund_id"].gather(column),
+        subclass_id=pl.lit(""),
+        regime=pl.Series(["FI", "CLASSES - FIF"]).gather((days[row] >= np.datetime64(SUBCLASSES_SINCE)).astype(int)),
+        day=days[row],
+        portfolio_value=(net_assets * 1.0004).round(2),
+        quota=books.quota[row, column],
+        net_assets=net_assets,
+        subscriptions=np.where(flows > 0, flows, 0),
+        redemptions=np.where(flows < 0, -flows, 0),
+        shareholders=books.shareholders[row, column],
+    )
