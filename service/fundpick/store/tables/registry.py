@@ -1,0 +1,134 @@
+"""Versions, their promotions, and what they predicted. Triggers refuse to change or delete a row of any of these."""
+
+from sqlalchemy import (
+    REAL,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    SmallInteger,
+    Table,
+    Text,
+    UniqueConstraint,
+    func,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from fundpick.quant.indicators import INDICATORS
+from fundpick.store.tables import Id, metadata
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("version", Id, primary_key=True),
+    Column("recipe", Text, nullable=False),
+    Column("horizon", Text, nullable=False),
+    Column("cutoff", Date, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("backfilled", Boolean, nullable=False),
+    Column("trained_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    Column("training_seconds", Double, nullable=False),
+    Column("row_count", Integer, nullable=False),
+    Column("fund_count", Integer, nullable=False),
+    Column("first_month", Date, nullable=False),
+    Column("last_month", Date, nullable=False),
+    Column("class_limits", JSONB, nullable=False),
+    Column("class_counts", ARRAY(Integer), nullable=False),
+    Column("parameters", JSONB, nullable=False),
+    Column("inputs", ARRAY(Text), nullable=False),
+    Column("importances", JSONB, nullable=False),
+    Column("drift_reference", JSONB, nullable=False),
+    Column("data_fingerprint", Text, nullable=False),
+    Column("libraries", JSONB, nullable=False),
+    Column("failed_gates", ARRAY(Text), nullable=False),  # a version with any is never live, and has no file
+    Column("file", Text),
+    Column("file_bytes", Integer),
+    Column("checksum", Text),
+    UniqueConstraint("recipe", "horizon", "cutoff", "revision"),
+)
+
+# The version for a day is that of the promotion with the latest `effective_from` up to it, and then the latest id.
+promotions = Table(
+    "promotions",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True),
+    Column("recipe", Text, nullable=False),
+    Column("horizon", Text, nullable=False),
+    Column("version", ForeignKey(versions.c.version), nullable=False),
+    Column("effective_from", Date, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("backfilled", Boolean, nullable=False),
+    Column("promoted_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    Index(None, "recipe", "horizon", "effective_from", "id"),
+)
+
+# A day's eligible funds as they were known at one time. Late filings add another universe for the same day.
+universes = Table(
+    "universes",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True),
+    Column("day", Date, nullable=False, index=True),
+    Column("fund_count", Integer, nullable=False),
+    Column("further_inputs", ARRAY(Text), nullable=False),  # names for universe_funds.further_inputs
+    Column("fingerprint", Text, nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+)
+
+# Here and in `predictions` there is no foreign key, whose check on each row would triple the time of a COPY.
+universe_funds = Table(
+    "universe_funds",
+    metadata,
+    Column("universe_id", Integer, primary_key=True),
+    Column("fund_id", Id, primary_key=True),
+    Column("subclass_id", Id, nullable=False),
+    Column("net_assets", Double),
+    Column("shareholders", Double),
+    Column("audience", Text),
+    Column("category", Text),
+    Column("manager_key", Text, nullable=False),
+    Column("single_stock", Boolean, nullable=False),
+    Column("barred", Text),
+    *(Column(name, Double) for name in INDICATORS),
+    Column("further_inputs", ARRAY(Double), nullable=False),
+    Column("twins", ARRAY(Text), nullable=False),
+)
+
+# One version's predictions for one universe.
+scorings = Table(
+    "scorings",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True),
+    Column("universe_id", ForeignKey(universes.c.id), nullable=False),
+    Column("version", ForeignKey(versions.c.version), nullable=False),
+    Column("recipe", Text, nullable=False),
+    Column("horizon", Text, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("backfilled", Boolean, nullable=False),  # made too long after its day for anyone to have acted on it
+    Column("base_score", Double, nullable=False),
+    Column("drift", Double),
+    Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    UniqueConstraint("universe_id", "version"),
+    Index(None, "recipe", "horizon", "day", "id"),
+)
+
+predictions = Table(
+    "predictions",
+    metadata,
+    Column("scoring_id", Integer, primary_key=True),
+    Column("fund_id", Id, primary_key=True),
+    Column("probability_0", Double, nullable=False),
+    Column("probability_1", Double, nullable=False),
+    Column("probability_2", Double, nullable=False),
+    Column("predicted_class", SmallInteger, nullable=False),
+    Column("score", Double, nullable=False),
+    Column("baseline_score", Double, nullable=False),
+    Column("reason_inputs", ARRAY(Text), nullable=False),
+    Column("reason_contributions", ARRAY(REAL), nullable=False),
+    Column("reason_percentiles", ARRAY(REAL), nullable=False),
+)
