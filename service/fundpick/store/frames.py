@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 _DTYPES: dict[type, Any] = {
+    sa.ARRAY: pl.String,
     sa.Boolean: pl.String,  # Postgres writes t and f
     sa.Date: pl.Date,
     sa.Float: pl.Float64,
@@ -41,11 +42,22 @@ def write_frame(connection: Connection, table: sa.Table, frame: pl.DataFrame) ->
 
 
 def read_frame(connection: Connection, query: sa.Select[*tuple[Any, ...]]) -> pl.DataFrame:
-    """The query's rows, typed by its columns. For text, numbers, dates and flags."""
+    """The query's rows, typed by its columns: text, numbers, dates, flags, and arrays such as `write_frame` writes."""
     compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
     with driver(connection).cursor().copy(f"COPY ({compiled}) TO STDOUT (FORMAT csv, HEADER)", compiled.params) as copy:
         text = b"".join(copy)
     types = {name: column.type for name, column in query.selected_columns.items()}
-    schema = {name: next(_DTYPES[kind] for kind in _DTYPES if isinstance(type_, kind)) for name, type_ in types.items()}
-    flags = [name for name, type_ in types.items() if isinstance(type_, sa.Boolean)]
-    return pl.read_csv(text, schema=schema).with_columns(pl.col(flags) == "t")
+    flags = [pl.col(name) == "t" for name, type_ in types.items() if isinstance(type_, sa.Boolean)]
+    arrays = [_as_list(pl.col(name), type_) for name, type_ in types.items() if isinstance(type_, sa.ARRAY)]
+    return pl.read_csv(text, schema={name: _dtype(type_) for name, type_ in types.items()}).with_columns(
+        *flags, *arrays
+    )
+
+
+def _dtype(type_: sa.types.TypeEngine[Any]) -> Any:
+    return next(dtype for kind, dtype in _DTYPES.items() if isinstance(type_, kind))
+
+
+def _as_list(text: pl.Expr, type_: sa.ARRAY[Any]) -> pl.Expr:
+    elements = text.str.extract_all("[^{},]+")
+    return elements.list.eval(pl.element().replace("NULL", None).cast(_dtype(type_.item_type)))

@@ -1,0 +1,132 @@
+"""Runs queued jobs, one at a time in each lane, across every process that shares the database."""
+
+import itertools
+import time
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+import structlog
+from pydantic_core import to_jsonable_python
+from sqlalchemy import RowMapping
+
+from fundpick.errors import DatabaseUnavailable, FundpickError
+from fundpick.pipeline.ingest import ingest_sources
+from fundpick.pipeline.promote import promote
+from fundpick.pipeline.run import Run
+from fundpick.pipeline.update import catch_up, retrain
+from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.store import jobs
+from fundpick.store.jobs import Kind, State
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Lane:
+    lock: str
+    kinds: tuple[Kind, ...]
+
+
+UPDATES = Lane("updates", (Kind.UPDATE, Kind.TRAIN, Kind.RETRAIN))
+PROMOTIONS = Lane("promote jobs", (Kind.PROMOTE,))  # apart, so that a rollback never waits for a backfill
+
+
+def run_queued(run: Run, lane: Lane) -> list[State]:
+    """Empties the lane, unless another process is at it. Gives the states that its jobs ended in."""
+    with run.database.reading() as connection:
+        if not jobs.unfinished(connection, lane.kinds):
+            return []
+    with run.database.lock(lane.lock, wait=False) as held:
+        return _drain(run, lane, resume_if_stopped=True) if held else []
+
+
+def run_now(run: Run, kind: Kind, arguments: dict[str, Any], actor: str) -> int:
+    """Runs a job in this process, after any that are ahead of it, and gives its id."""
+    lane = PROMOTIONS if kind == Kind.PROMOTE else UPDATES
+    run.progress("Waiting for other jobs", 0, 1)
+    with run.database.lock(lane.lock):
+        with run.database.writing(changes_answers=False) as connection:
+            job_id = jobs.queue(connection, kind, arguments, actor)
+        _drain(run, lane, resume_if_stopped=False)
+    return job_id
+
+
+def _drain(run: Run, lane: Lane, *, resume_if_stopped: bool) -> list[State]:
+    states: list[State] = []
+    while True:
+        with run.database.writing(changes_answers=False) as connection:
+            if not (waiting := jobs.unfinished(connection, lane.kinds)):
+                return states
+            job = waiting[0]
+            if job["state"] == State.RUNNING:  # and yet the lane's lock was free
+                jobs.finish(connection, job["id"], State.CRASHED, errors=["Its process died, or lost the database."])
+                jobs.queue_again(connection, job)
+                continue
+            jobs.change(connection, job["id"], state=State.RUNNING, started_at=sa.func.clock_timestamp())
+        try:
+            states.append(_run(run, job))
+        except (KeyboardInterrupt, SystemExit):
+            with run.database.writing(changes_answers=False) as connection:
+                jobs.finish(connection, job["id"], State.STOPPED)
+                if resume_if_stopped:
+                    jobs.queue_again(connection, job)
+            raise
+
+
+def _run(run: Run, job: RowMapping) -> State:
+    result: dict[str, Any] = {}
+    errors: list[str] = []
+    started = time.monotonic()
+    log.info("job started", job=job["id"], kind=job["kind"])
+    try:
+        _work(_reporting(run, job["id"]), job, result, errors)
+    except DatabaseUnavailable:
+        raise
+    except FundpickError as error:
+        errors.append(str(error))
+    except Exception as error:
+        # An unforeseen message may hold anything, so only the log gets it.
+        log.exception("job broke", job=job["id"])
+        errors.append(f"Unexpected {type(error).__name__}. The worker's log has the trace.")
+    state = State.FAILED if errors else State.SUCCEEDED
+    with run.database.writing(changes_answers=False) as connection:
+        ended = {"step": None, "done": 0, "total": 0} if state == State.SUCCEEDED else {}
+        jobs.finish(connection, job["id"], state, result=to_jsonable_python(result), errors=errors, **ended)
+    seconds = round(time.monotonic() - started, 3)
+    log.info("job ended", job=job["id"], state=state, seconds=seconds, errors=errors, blockers=result.get("blockers"))
+    return state
+
+
+def _work(run: Run, job: RowMapping, result: dict[str, Any], errors: list[str]) -> None:
+    """Fills in `result` and `errors` as it goes, so that a later failure loses neither."""
+    arguments = job["arguments"]
+    if job["kind"] == Kind.PROMOTE:
+        promote(run, arguments["version"], arguments["reason"], job["actor"])
+    elif job["kind"] == Kind.RETRAIN:
+        recipes = [Recipe(arguments["recipe"])] if arguments.get("recipe") else list(Recipe)
+        horizons = [Horizon(arguments["horizon"])] if arguments.get("horizon") else list(Horizon)
+        outcome = retrain(run, list(itertools.product(recipes, horizons)), job["actor"], job["queued_at"])
+        result |= asdict(outcome)
+        errors += [f"{version} failed its gates: {'; '.join(gates)}" for version, gates in outcome.rejected.items()]
+    else:
+        if job["kind"] == Kind.UPDATE:
+            report = ingest_sources(run)
+            result |= {"files_read": len(report.files), "rows_stored": sum(file.rows_stored for file in report.files)}
+            errors += report.errors
+        result |= asdict(catch_up(run))
+
+
+def _reporting(run: Run, job_id: int) -> Run:
+    """The same run, whose progress also goes to the job's row: each new step, and otherwise twice a second."""
+    last_step, last_time = "", 0.0
+
+    def progress(step: str, done: int, total: int) -> None:
+        nonlocal last_step, last_time
+        run.progress(step, done, total)
+        if step != last_step or time.monotonic() > last_time + 0.5:
+            last_step, last_time = step, time.monotonic()
+            with run.database.writing(changes_answers=False) as connection:
+                jobs.change(connection, job_id, step=step, done=done, total=total)
+
+    return replace(run, progress=progress)

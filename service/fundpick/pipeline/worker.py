@@ -1,0 +1,69 @@
+"""The scheduler. It only asks for an update, at start and on a timer; the data decides what that has to do."""
+
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+import psycopg
+import structlog
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from fundpick.errors import DatabaseUnavailable
+from fundpick.pipeline.jobs import PROMOTIONS, UPDATES, run_queued
+from fundpick.pipeline.run import Run
+from fundpick.settings import TIME_ZONE, Settings
+from fundpick.store import jobs
+from fundpick.store.database import Database
+
+log = structlog.get_logger()
+
+POLL_SECONDS = 0.5
+RETRY_SECONDS = 300  # after a failed update, where the usual interval is longer
+
+
+def work(settings: Settings, database: Database, today: Callable[[], date], stop: threading.Event) -> None:
+    """Until `stop` is set, or a signal raises SystemExit in this thread, which is the one that does the long jobs."""
+    due = threading.Event()
+    scheduler = BackgroundScheduler(timezone=TIME_ZONE, job_defaults={"misfire_grace_time": None, "coalesce": True})
+    timer = scheduler.add_job(due.set, "interval", seconds=settings.update_interval, next_run_time=datetime.now(UTC))
+    promoter = threading.Thread(target=_promote, args=(settings, database, today, stop), name="promotions")
+    scheduler.start()
+    promoter.start()
+    try:
+        while not stop.wait(POLL_SECONDS):
+            try:
+                if due.is_set():
+                    with database.writing(changes_answers=False) as connection:
+                        jobs.queue(connection, jobs.Kind.UPDATE, {}, "scheduler")
+                    due.clear()
+                states = run_queued(Run(settings, database, today()), UPDATES)
+            except DatabaseUnavailable as error:
+                log.warning("database unavailable", error=str(error))
+                stop.wait(2)
+                continue
+            if jobs.State.FAILED in states and settings.update_interval > RETRY_SECONDS:
+                timer.modify(next_run_time=datetime.now(UTC) + timedelta(seconds=RETRY_SECONDS))
+    finally:
+        stop.set()
+        scheduler.shutdown()
+        promoter.join()
+
+
+def _promote(settings: Settings, database: Database, today: Callable[[], date], stop: threading.Event) -> None:
+    """Runs promotions, and shows that the worker is alive: to /status by a lock, and to a container by a file."""
+    alive = Path(tempfile.gettempdir()) / "fundpick-worker.alive"
+    while not stop.is_set():
+        try:
+            with database.connect() as presence:
+                presence.autocommit = True
+                presence.execute("SELECT pg_advisory_lock_shared(%s)", [jobs.WORKERS_LOCK])
+                while not stop.wait(POLL_SECONDS):
+                    presence.execute("SELECT 1")
+                    with suppress(OSError):  # another user's worker may own the file
+                        alive.touch()
+                    run_queued(Run(settings, database, today()), PROMOTIONS)
+        except (DatabaseUnavailable, psycopg.OperationalError):
+            stop.wait(2)
