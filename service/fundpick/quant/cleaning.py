@@ -12,6 +12,7 @@ from fundpick.quant.market import Flags, Floats, Indices
 
 LARGE_MOVE = 0.35  # beyond this, net assets must move along
 BLIND_FACTOR = 5  # the largest move believed where net assets are empty
+DOUBT_MEMORY = 5  # rows for which a doubted quota may still prove to be a split's new level
 SAME_HOLDERS = 1.25  # two lines continue each other if their shareholders are within this factor
 LINE_PATIENCE = 5  # business days for which a silent line is waited for, before a lesser one is followed
 
@@ -91,38 +92,42 @@ def _follow_lines(quotes: pl.DataFrame, rows: Indices, fund: np.ndarray, notes: 
         own = rows[np.searchsorted(funds, code) : np.searchsorted(funds, code, side="right")]
         if len(own):
             filed = lines[own]
-            line = filed["subclass_id"].rank("dense").to_numpy()
+            line = (filed["subclass_id"].rank("dense") * (filed["subclass_id"] != "")).to_numpy()
             notes[own] = _line_notes(line, filed["day"].to_numpy(), filed["shareholders"].to_numpy())
     return rows[notes[rows] != _CODE[Note.OTHER_SUBCLASS]]
 
 
 def _line_notes(line: np.ndarray, days: np.ndarray, holders: Floats) -> np.ndarray:
-    """One fund's rows by day. A line is followed for as long as it files; then the one with most holders is."""
+    """One fund's rows by day; line 0 is the class. A line is followed until it stops, then the most held one."""
     notes = np.full(len(line), _CODE[Note.OTHER_SUBCLASS], dtype=np.int8)
     day_start, day_stop = np.searchsorted(days, days), np.searchsorted(days, days, side="right")
     start, last = 0, None
     while start < len(line):
         today = np.arange(start, day_stop[start])
+        note = _NO_NOTE
         if last is None:
             best = today[np.argmax(holders[today])]
+        elif line[last] in line[today]:
+            best = today[line[today] == line[last]][0]
         else:
             # A line that ran beside the followed one, or a sliver of it, is no successor to one that is only late.
-            heirs = today[~np.isin(line[today], line[day_start[last] : day_stop[last]])]
-            heirs = heirs[holders[heirs] >= holders[last] / 10]
+            siblings = line[np.isin(days, days[:start][line[:start] == line[last]])]
+            heirs = today[~np.isin(line[today], siblings) & (holders[today] >= holders[last] / 10)]
             if days[start].item() > shift(days[last].item(), LINE_PATIENCE):
                 heirs = today
-            resumed = today[line[today] == line[last]]
-            if not len(heirs := resumed if len(resumed) else heirs):
+            if not len(heirs):
                 start = day_stop[start]
                 continue
             best = heirs[np.argmax(holders[heirs])]
+            fewer, more = sorted([holders[best], holders[last]])
+            nearest = more - fewer == np.abs(holders[heirs] - holders[last]).min()
+            apart = line[last] != 0 and line[best] in siblings  # two subclasses have quotas of their own
+            continues = 0 < more <= fewer * SAME_HOLDERS and nearest and not apart
+            note = _CODE[Note.LINE_CONTINUED if continues else Note.LINE_CHANGED]
         own = start + np.flatnonzero(line[start:] == line[best])
         gaps = np.flatnonzero(day_start[own[1:]] != day_stop[own[:-1]])
         own = own[: gaps[0] + 1] if len(gaps) else own
-        notes[own] = _NO_NOTE
-        if last is not None and line[best] != line[last]:
-            fewer, more = sorted([holders[best], holders[last]])
-            notes[best] = _CODE[Note.LINE_CONTINUED if 0 < more <= fewer * SAME_HOLDERS else Note.LINE_CHANGED]
+        notes[own], notes[best] = _NO_NOTE, note
         start, last = day_stop[own[-1]], own[-1]
     return notes
 
@@ -169,7 +174,8 @@ def _judge_moves(series: _Series) -> tuple[Floats, Flags, dict[int, Note]]:
             if series.starts[row]:
                 break
             settled = row
-            nearest_first = sorted({trusted, row - 1}, key=lambda before: series.distance(before, row))
+            bases = [trusted, *range(max(first, row - DOUBT_MEMORY), row)]
+            nearest_first = sorted(bases, key=lambda before: series.distance(before, row))
             base = next((before for before in nearest_first if series.believes(before, row)), None)
             if base is None:
                 returns[row], believed[row], verdicts[row] = 0, False, Note.UNCONFIRMED_JUMP

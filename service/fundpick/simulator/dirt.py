@@ -62,7 +62,7 @@ def spoil(books: Books, quoted: Flags, funds: pl.DataFrame, days: Days, rng: Gen
             events.append((Dirt.FEEDER_STOPPED.value, funds["fund_id"][feeder], days[row].item()))
             for array in (books.returns, books.quota, books.net_assets, books.flows, books.shareholders):
                 array[row:, fund] = array[row:, feeder]
-            books.shareholders[:row, fund] = 3 if books.shareholders[row, fund] > 10 else 50
+            books.shareholders[:row, fund] = 3 if books.shareholders[row, fund] > 5 else 9
             returns[row], quoted[row:, feeder] = 0, False
     return pl.DataFrame(events, schema=EVENTS, orient="row")
 

@@ -67,7 +67,7 @@ def _archive_path(month: date) -> str:
 
 def _other_quotes(simulation: Simulation, month: date, last: date) -> pl.DataFrame:
     """Funds of other classes are only bulk for a reader to get through, so they need no memory of earlier months."""
-    scenario, funds = simulation.scenario, simulation.other_funds
+    scenario, funds = simulation.scenario, simulation.other_funds.filter(pl.col("closed").is_null())
     days = business_days(max(month, scenario.first_day), last)
     shape = (len(days), funds.height)
     quota, assets = np.random.default_rng(scenario.seed).lognormal([[1], [17]], 1.5, (2, funds.height))

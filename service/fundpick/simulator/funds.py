@@ -1,6 +1,6 @@
 """Invents the funds: who they are, when they live, and on what terms."""
 
-from datetime import date
+from datetime import date, timedelta
 from itertools import product
 
 import numpy as np
@@ -23,7 +23,7 @@ _CATEGORIES = ["Ações Livre", "Ações Valor/Crescimento", "Ações Dividendos
 
 def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool) -> pl.DataFrame:
     """A row per fund, by ascending id: its newest facts, the days on which they changed, and its hidden traits."""
-    count = scenario.equity_funds if equity else scenario.other_funds
+    count = scenario.equity_funds if equity else scenario.other_funds + scenario.defunct_funds
     position = np.arange(count)
     special = position < (max(len(scenario.name_suffixes), len(scenario.manager_names)) if equity else 0)
 
@@ -94,7 +94,10 @@ def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool
         "fee": fee,
         "holders": np.where(exclusive, 1, holders),
     }
-    return pl.DataFrame(columns)
+    if equity:
+        return pl.DataFrame(columns)
+    defunct = pl.lit(pl.Series(rng.permutation(count) < scenario.defunct_funds))
+    return pl.DataFrame(columns).with_columns(closed=pl.when(defunct).then(pl.col("constituted") + timedelta(20)))
 
 
 def _cnpjs(count: int, rng: Generator, leading: str) -> list[str]:

@@ -82,7 +82,9 @@ def registry_files(simulation: Simulation) -> dict[str, bytes | dict[str, bytes]
 
     def history(name: str) -> bytes:
         if not (attribute := _HISTORIES.get(name.removeprefix("cad_fi_hist_").removesuffix(".csv"))):
-            return table(name, funds.clear())
+            return table(
+                name, funds, **{column: pl.col("constituted") for column in headers[name] if "_INI_" in column}
+            )
         rows = changes[attribute].join(funds.drop(attribute), on="fund_id", maintain_order="left")
         rows = rows.filter(pl.col("since") <= pl.col("adapted").fill_null(date.max))
         start, end = headers[name][-2:]
@@ -93,7 +95,7 @@ def registry_files(simulation: Simulation) -> dict[str, bytes | dict[str, bytes]
     subclasses = pl.concat(adapted.filter(divided).with_columns(line=subclass_id(letter)) for letter in "AB")
     classes = adapted.with_columns(pl.when(~divided).then(pl.col("closed_end", "exclusive", "audience")))
     limits = [column for column in headers["extrato_fi.csv"] if column.startswith("PR_") and column[-4:-2] == "_M"]
-    terms = {column: pl.lit("100.000000" if column.endswith("MAX") else "0.000000") for column in limits}
+    terms = {column: pl.lit("100.00" if column.endswith("MAX") else "0.00") for column in limits}
     for column, fee in {"TAXA_ADM": "management", "TAXA_PERFM": "performance", "TAXA_SAIDA_PR": "exit"}.items():
         terms[column] = (pl.col(f"{fee}_fee") * 100).round(6)
     terms["EXISTE_TAXA_PERFM"] = _either(pl.col("performance_fee") > 0, "S", "N")

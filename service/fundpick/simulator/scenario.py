@@ -25,6 +25,7 @@ class Scenario:
     last_day: date = date(2024, 12, 31)
     equity_funds: int = 60  # ever classed as equity
     other_funds: int = 10
+    defunct_funds: int = 5  # closed before the first day, so only in the registry
     widely_held: float = 0.8  # the share of funds with over 100 shareholders
     seed: int = 0
     skill: float = 0.04  # standard deviation, across funds, of the yearly return that the signals add together
@@ -36,4 +37,4 @@ class Scenario:
     manager_names: tuple[str, ...] = ()
 
 
-REAL_SIZE = Scenario(date(2017, 1, 1), date(2026, 12, 31), 4_000, 21_900, widely_held=0.22, dirt=True)
+REAL_SIZE = Scenario(date(2017, 1, 1), date(2026, 12, 31), 4_000, 21_900, 45_000, widely_held=0.22, dirt=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -51,7 +52,7 @@ def simulate(scenario: Scenario) -> Simulation:
         funds = funds.update(stopped, on="fund_id")
     divided = events.filter(pl.col("kind").is_in([Dirt.SUBCLASSES, Dirt.FEEDER_ABSORBED]))
     lines = divided.select("fund_id", "day", subclass_id("B").alias("line"))
-    amounts = {
+    arrays: dict[str, Any] = {
         name: np.where(quoted, getattr(books, name), np.nan).astype(np.float32)
         for name in ("net_assets", "flows", "shareholders")
     }
@@ -62,8 +63,7 @@ def simulate(scenario: Scenario) -> Simulation:
         np.where(has_return, books.returns, 0),
         quoted,
         subclasses={fund: [(day, line)] for fund, day, line in lines.iter_rows()},
-        **amounts,
-        **series,
+        **(arrays | series),
     )
     others = invent_funds(scenario, days, rng, equity=False)
     return Simulation(scenario, market, true_returns, funds, others, true_timeline(funds), benchmarks, events, books)
