@@ -15,7 +15,7 @@ LINE = ["fund_id", "subclass_id", "regime"]
 AMOUNTS = ["portfolio_value", "quota", "net_assets", "subscriptions", "redemptions", "shareholders"]
 
 _ARRAY_HEADER = 20  # bytes before the elements of a one-dimensional array in Postgres's binary format
-_POSTGRES_EPOCH = (date(2000, 1, 1) - date(1970, 1, 1)).days
+POSTGRES_EPOCH = (date(2000, 1, 1) - date(1970, 1, 1)).days
 
 
 def read_quotes(
@@ -47,7 +47,7 @@ def read_quotes(
 
     lines = pl.DataFrame([fund_ids, subclasses, regimes], schema=dict.fromkeys(LINE, pl.String), orient="col")
     return lines[np.repeat(np.arange(len(rows)), np.array(lengths, dtype=int))].with_columns(
-        pl.Series("day", elements(days, "i4") + _POSTGRES_EPOCH).cast(pl.Date),
+        pl.Series("day", elements(days, "i4") + POSTGRES_EPOCH).cast(pl.Date),
         *(
             pl.Series(name, elements(chunks, "f8"), nan_to_null=True)
             for name, chunks in zip(amounts, values, strict=True)

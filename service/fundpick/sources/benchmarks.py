@@ -1,0 +1,173 @@
+"""CDI and Selic from BCB, the Ibovespa from B3, and any of them from a user's file."""
+
+import base64
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+import polars as pl
+
+from fundpick.errors import RefusedFile
+from fundpick.quant.calendar import is_business_day
+from fundpick.sources.download import Reply, Source
+from fundpick.sources.tables import Table, read_table, to_utf8
+
+SERIES = {"cdi": 12, "selic": 11}
+IBOVESPA = "ibovespa"
+YEARS_AT_A_TIME = 5  # BCB refuses over ten, and is slow near that
+SCHEMA = pl.Schema({"name": pl.String, "day": pl.Date, "value": pl.Float64})
+
+_DAY = ("date", "data", "day", "dia", "datetime")
+_VALUE = ("value", "valor", "close", "fechamento", "último", "taxa", "rate")
+_SIGNS = {"cdi": r"cdi(?![a-z])|sgs\W?12(?!\d)", "selic": r"selic|sgs\W?11(?!\d)", IBOVESPA: r"ibov|bvsp"}
+# Since 2000 the rates have kept between 0.007 and 0.094. A yearly or monthly rate, or a fraction, falls outside.
+_RATE = (0.002, 0.1, "a rate in percent a day, such as 0.043739")
+_PLAUSIBLE = {"cdi": _RATE, "selic": _RATE, IBOVESPA: (1_000, 5_000_000, "a close in points, such as 128481.02")}
+
+
+@dataclass(frozen=True)
+class Benchmarks:
+    values: pl.DataFrame  # SCHEMA
+    set_aside: Counter[str]
+
+
+def fetch_rates(source: Source, name: str, days: list[date]) -> pl.DataFrame:
+    """At least these days, which are sorted."""
+    parts = [SCHEMA.to_frame()]
+    while days:
+        window = [day for day in days if (day - days[0]).days < 365 * YEARS_AT_A_TIME]
+        query = f"formato=json&dataInicial={window[0]:%d/%m/%Y}&dataFinal={window[-1]:%d/%m/%Y}"
+        path = f"dados/serie/bcdata.sgs.{SERIES[name]}/dados?{query}"
+        source.get(name, path, lambda reply: parts.append(_from_reply(name, reply)))
+        days = days[len(window) :]
+    return pl.concat(parts)
+
+
+def fetch_ibovespa(source: Source, days: Iterable[date]) -> pl.DataFrame:
+    parts = [SCHEMA.to_frame()]
+    for year in sorted({day.year for day in days}):
+        asked = json.dumps({"index": "IBOV", "language": "pt-br", "year": str(year)}, separators=(",", ":"))
+        path = f"indexStatisticsProxy/IndexCall/GetPortfolioDay/{base64.b64encode(asked.encode()).decode()}"
+
+        def read(reply: Reply, year: int = year) -> None:
+            parts.append(_from_reply(IBOVESPA, reply, year))
+
+        source.get(IBOVESPA, path, read)
+    return pl.concat(parts)
+
+
+def _from_reply(name: str, reply: Reply, year: int | None = None) -> pl.DataFrame:
+    if b"Value(s) not found" in reply.body:  # with 404, or with 200
+        return SCHEMA.to_frame()
+    if reply.status == 404:
+        raise RefusedFile(name, "the source answered 404 Not Found")
+    table = _from_json(name, to_utf8(name, reply.body, "latin-1"))
+    table = _from_grid(table, year) if year else table
+    if table.rows.is_empty():
+        return SCHEMA.to_frame()
+    values = _series(table, name, table.need(*_VALUE)).drop_nulls()
+    return values.filter(pl.col("value") > 0) if name == IBOVESPA else values
+
+
+def is_json(data: bytes) -> bool:
+    return re.match(rb"\s*[\[{]", data) is not None
+
+
+def read_benchmark_file(name: str, body: bytes, today: date) -> Benchmarks:
+    """A table of dates and values, or a saved reply from BCB or B3."""
+    data = to_utf8(name, body)
+    table = _from_json(name, data) if is_json(data) else read_table(name, data, _DAY)
+    if table.rows.is_empty():
+        raise RefusedFile(name, "it holds no rows")
+    if table.rows.width >= 13 and table.find("jan", "rateValue1"):
+        years = re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", f"{table.title} {name}")
+        if not years:
+            raise RefusedFile(name, "B3's grid does not say its year. Put it in the name, as in ibov_2024.json")
+        table = _from_grid(table, int(years[0]))
+    if not table.find(*_DAY):
+        raise RefusedFile(name, "it is not a CVM file, nor a benchmark with a header such as date,value")
+    day = table.rows[table.need(*_DAY)]
+    table = table.filter(day.str.contains(r"\d").fill_null(True))  # BCB's site ends a table with its source
+
+    parts = []
+    for benchmark, column in _benchmark_columns(table).items():
+        series = _series(table, benchmark, column)
+        least, most, expected = _PLAUSIBLE[benchmark]
+        if (odd := table.rows[column].filter(~series["value"].is_between(least, most))).len():
+            raise table.fault(column, odd[0], f"is not {expected}")
+        parts.append(series)
+    rows = pl.concat(parts)
+    reasons = {
+        "no_value": pl.col("value").is_null(),
+        "outside_the_period": pl.col("day") > today,
+        "not_a_business_day": pl.lit(pl.Series(~is_business_day(rows["day"].to_numpy()))),
+        "duplicate": ~pl.struct("name", "day", "value").is_first_distinct(),
+    }
+    why = rows.select(pl.coalesce(pl.when(test).then(pl.lit(reason)) for reason, test in reasons.items())).to_series()
+    return Benchmarks(rows.filter(why.is_null()), Counter(why.drop_nulls()))
+
+
+def _benchmark_columns(table: Table) -> dict[str, str]:
+    """Which column holds which benchmark, going by the header, or else by the title or the file's name."""
+
+    def named(text: str) -> list[str]:
+        return [benchmark for benchmark, sign in _SIGNS.items() if re.search(sign, text.lower().replace("_", " "))]
+
+    others = [column for column in table.rows if column.name != table.need(*_DAY) and column.count()]
+    by_header = [(named(column.name)[0], column.name) for column in others if len(named(column.name)) == 1]
+    if by_header and len(dict(by_header)) == len(by_header):
+        return dict(by_header)
+    benchmarks = named(table.title) or named(table.name.rpartition(", ")[2])
+    if len(benchmarks) != 1:
+        raise RefusedFile(table.name, "it does not say which benchmark it is. Name it cdi, selic or ibovespa")
+    return {benchmarks[0]: others[0].name if len(others) == 1 else table.need(*_VALUE)}
+
+
+def _series(table: Table, benchmark: str, column: str) -> pl.DataFrame:
+    day = table.need(*_DAY)
+    rows = table.numbers([column]).select(name=pl.lit(benchmark), day=table.dates(day), value=pl.first())
+    faults = {
+        "is not a date": pl.col("day").is_null(),
+        "appears twice, with different values": pl.col("value").drop_nulls().n_unique().over("day") > 1,
+    }
+    for cause, test in faults.items():
+        if (faulty := table.rows[day].filter(rows.select(test).to_series())).len():
+            raise table.fault(day, faulty[0], cause)
+    return rows
+
+
+def _from_json(name: str, data: bytes) -> Table:
+    try:
+        document: Any = json.loads(data)
+    except (ValueError, RecursionError):
+        raise RefusedFile(name, "it is cut short, or is not JSON") from None
+    records = (document["results"] or []) if isinstance(document, dict) and "results" in document else document
+    if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
+        raise RefusedFile(name, f"it is an error reply, not a series: {json.dumps(document, ensure_ascii=False)[:200]}")
+    keys = dict.fromkeys(key for record in records for key in record)
+    cells = {key: [None if record.get(key) is None else str(record[key]) for record in records] for key in keys}
+    rows = pl.DataFrame(cells, schema=dict.fromkeys(keys, pl.String))
+    table = Table(name, rows, pl.int_range(1, rows.height + 1, eager=True))
+    return table.tidy() if keys else table
+
+
+def _from_grid(table: Table, year: int) -> Table:
+    """B3's layout, a row per day of the month and a column per month, as a row per date."""
+    if table.rows.is_empty():
+        return table
+    day = table.need("day", "dia")
+    table = table.filter(table.rows[day].str.contains(r"^\d\d?$").fill_null(False))  # not the minimum or maximum
+    names = "jan fev mar abr mai jun jul ago set out nov dez", "jan feb mar apr may jun jul aug sep oct nov dec"
+    columns = [
+        table.need(f"rateValue{month}", *words)
+        for month, words in enumerate(zip(*map(str.split, names), strict=True), 1)
+    ]
+    rows = pl.concat(
+        table.rows.select(date=f"{year}-{month}-" + pl.col(day), value=column)
+        for month, column in enumerate(columns, 1)
+    )
+    return replace(table, rows=rows, lines=pl.concat([table.lines] * 12)).filter(rows["value"].is_not_null())

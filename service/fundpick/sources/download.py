@@ -1,0 +1,118 @@
+"""Asks a source politely, retries what may pass, and gives up on a source that is down."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import httpx
+import stamina
+
+from fundpick.errors import RefusedFile, SourceFailure
+from fundpick.settings import Settings
+from fundpick.sources.archives import check_size
+
+ATTEMPTS = 4
+PATIENCE = 3  # files in a row that may go unanswered before the source counts as down
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int  # 200, 304 or 404
+    body: bytes
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+class _Fault(Exception):
+    """One attempt's failure, in words that hold no address, since that may hold a password."""
+
+    def __init__(self, cause: str, *, answered: bool = False, reached: bool = True) -> None:
+        super().__init__(cause)
+        self.answered, self.reached = answered, reached
+
+
+class Source:
+    """One base address, for the length of one run."""
+
+    def __init__(self, label: str, url: str, settings: Settings) -> None:
+        address = httpx.URL(url)
+        loopback = address.host in ("localhost", "::1") or address.host.startswith("127.")
+        self.label = label
+        self.interval = float(not loopback) if settings.request_interval is None else settings.request_interval
+        self.timeout = settings.request_timeout
+        self.client = httpx.Client(
+            base_url=address.copy_with(userinfo=b""),
+            auth=(address.username, address.password) if address.userinfo else None,
+            headers={"User-Agent": "fundpick"},
+            timeout=httpx.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
+            follow_redirects=True,
+            trust_env=not loopback,
+        )
+        self.down: str | None = None  # why, once it has been given up on
+        self._next_request = 0.0
+        self._failed = self._unanswered = 0  # files in a row
+
+    def close(self) -> None:
+        self.client.close()
+
+    def get(
+        self, name: str, path: str, check: Callable[[Reply], object], headers: Mapping[str, str] | None = None
+    ) -> Reply:
+        """`check` raises RefusedFile for a reply that is worth asking for again."""
+        if self.down:
+            raise SourceFailure(f"{name}: {self.down}")
+        retries = stamina.retry_context(
+            on=_Fault,
+            attempts=ATTEMPTS if self._failed < PATIENCE else 1,
+            timeout=1.5 * self.timeout + 15 * self.interval,
+            wait_initial=2 * self.interval + 0.01,
+            wait_jitter=self.interval,
+            wait_max=30,
+        )
+        try:
+            for attempt in retries:
+                with attempt:
+                    reply = self._attempt(name, path, check, headers)
+        except _Fault as fault:
+            self._failed += 1
+            self._unanswered = 0 if fault.answered else self._unanswered + 1
+            if not fault.reached or self._unanswered >= PATIENCE:
+                self.down = str(fault)
+            raise SourceFailure(f"{name}: {fault}") from None
+        self._failed = self._unanswered = 0
+        return reply
+
+    def _attempt(
+        self, name: str, path: str, check: Callable[[Reply], object], headers: Mapping[str, str] | None
+    ) -> Reply:
+        time.sleep(max(0, self._next_request - time.monotonic()))
+        self._next_request = time.monotonic() + self.interval
+        try:
+            with self.client.stream("GET", path, headers=headers) as response:
+                if response.status_code not in (200, 404) and not (headers and response.status_code == 304):
+                    raise _Fault(f"{self.label} answered {response.status_code} {response.reason_phrase}")
+                body = self._body(name, response)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise _Fault(f"{self.label} could not be reached ({error})", reached=False) from None
+        except httpx.TimeoutException:
+            raise _Fault(f"{self.label} did not answer within {self.timeout:g} s") from None
+        except httpx.HTTPError as error:
+            raise _Fault(f"the reply from {self.label} was cut short ({type(error).__name__})") from None
+        reply = Reply(response.status_code, body, response.headers.get("ETag"), response.headers.get("Last-Modified"))
+        try:
+            check(reply)
+        except RefusedFile as error:
+            raise _Fault(str(error).removeprefix(f"{name}: "), answered=True) from None
+        return reply
+
+    def _body(self, name: str, response: httpx.Response) -> bytes:
+        check_size(name, int(response.headers.get("Content-Length", 0)))
+        deadline = time.monotonic() + 30 * self.timeout  # a trickle never trips the time-out between reads
+        chunks, size = [], 0
+        for chunk in response.iter_bytes():
+            chunks.append(chunk)
+            check_size(name, size := size + len(chunk))
+            if time.monotonic() > deadline:
+                raise _Fault(f"{self.label} is sending it too slowly")
+        return b"".join(chunks)

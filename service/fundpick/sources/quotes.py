@@ -1,0 +1,95 @@
+"""CVM's daily quotes."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from fundpick.errors import RefusedFile
+from fundpick.sources.archives import members
+from fundpick.sources.spellings import cnpj
+from fundpick.sources.tables import Table, split_table
+
+FOLDER = "FI/DOC/INF_DIARIO/DADOS"
+FUND = ("CNPJ_FUNDO_CLASSE", "CNPJ_FUNDO")
+DAY = "DT_COMPTC"
+AMOUNTS = {
+    "portfolio_value": "VL_TOTAL",
+    "quota": "VL_QUOTA",
+    "net_assets": "VL_PATRIM_LIQ",
+    "subscriptions": "CAPTC_DIA",
+    "redemptions": "RESG_DIA",
+    "shareholders": "NR_COTST",
+}
+NO_QUOTES = pl.DataFrame(
+    schema=dict.fromkeys(["fund_id", "subclass_id", "regime"], pl.String)
+    | {"day": pl.Date}
+    | dict.fromkeys(AMOUNTS, pl.Float64)
+)
+
+
+@dataclass(frozen=True)
+class Quotes:
+    months: dict[date, pl.DataFrame]  # the wanted funds' rows: fund_id, subclass_id, regime, day and AMOUNTS
+    row_counts: dict[str, int]  # of all funds, by month
+    other_funds: set[str]
+    set_aside: Counter[str]
+
+
+def monthly_path(month: date) -> str:
+    return f"{FOLDER}/inf_diario_fi_{month:%Y%m}.zip"
+
+
+def yearly_path(month: date) -> str:
+    return f"{FOLDER}/HIST/inf_diario_fi_{month:%Y}.zip"
+
+
+def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last: date, *, from_cvm: bool) -> Quotes:
+    """The rows of these funds from `first` to `last`, out of a zip or a CSV."""
+    parts: dict[date, list[pl.DataFrame]] = {}
+    row_counts, set_aside, others = Counter[str](), Counter[str](), set[str]()
+    for member, data in members(name, body):
+        table = split_table(member, data, [*FUND, DAY], from_cvm=from_cvm)
+        del data
+        ids, days = _fund_ids(table, strict=not from_cvm), table.dates(table.need(DAY))
+        if days.has_nulls():
+            raise table.fault(table.need(DAY), table.rows[table.need(DAY)].filter(days.is_null())[0], "is not a date")
+        for day, count in days.value_counts().iter_rows():
+            row_counts[f"{day:%Y-%m}"] += count
+        wanted, in_period = ids.is_in(funds.implode()).fill_null(False), days.is_between(first, last)
+        others.update(ids.filter(~wanted).rle().struct["value"].drop_nulls().to_list())
+        set_aside["not_an_equity_fund"] += int((~wanted).sum())
+        set_aside["outside_the_period"] += int((wanted & ~in_period).sum())
+        keep = wanted & in_period
+        rows = _typed(table.filter(keep), ids.filter(keep), days.filter(keep), from_cvm)
+        for (month,), part in rows.group_by(pl.col("day").dt.month_start().alias("month")):
+            parts.setdefault(month, []).append(part)
+    if not row_counts and not from_cvm:
+        raise RefusedFile(name, "it holds no rows")
+    months = {month: pl.concat(parts[month]) for month in sorted(parts)}
+    return Quotes(months, dict(row_counts), others, +set_aside)
+
+
+def _fund_ids(table: Table, *, strict: bool) -> pl.Series:
+    """Each spelling is read once, since a fund's rows come together."""
+    text = table.rows[table.need(*FUND)]
+    runs = text.rle().struct.unnest().with_columns(id=cnpj(pl.col("value")))
+    if strict and runs["id"].has_nulls():
+        cause = "is not a CNPJ. In a spreadsheet, format that column as text"
+        raise table.fault(text.name, runs["value"].filter(runs["id"].is_null())[0], cause)
+    return runs["id"].gather(text.rle_id())
+
+
+def _typed(table: Table, ids: pl.Series, days: pl.Series, from_cvm: bool) -> pl.DataFrame:
+    table = table if from_cvm else table.tidy()
+    # Without it, the subclasses of one class could not be told apart.
+    subclass = table.need("ID_SUBCLASSE") if table.find(FUND[0]) else table.find("ID_SUBCLASSE")
+    labels = {"subclass_id": subclass, "regime": table.find("TP_FUNDO_CLASSE", "TP_FUNDO")}
+    amounts = table.numbers([table.need(column) for column in AMOUNTS.values()])
+    amounts.columns = list(AMOUNTS)
+    text = {
+        name: table.rows[column].str.to_uppercase().fill_null("") if column else pl.lit("")
+        for name, column in labels.items()
+    }
+    return amounts.with_columns(fund_id=ids, day=days, **text).select("fund_id", *labels, "day", *AMOUNTS)

@@ -1,0 +1,24 @@
+"""Writes the benchmarks."""
+
+from datetime import date
+
+import polars as pl
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from fundpick.store.frames import driver
+from fundpick.store.tables.market import benchmarks
+
+
+def write_benchmarks(connection: Connection, values: pl.DataFrame) -> int:
+    """Adds or corrects rows of name, day and value, and counts those that were new or different."""
+    upsert = """
+        INSERT INTO benchmarks SELECT * FROM json_populate_recordset(NULL::benchmarks, %s) EXCEPT TABLE benchmarks
+        ON CONFLICT (name, day) DO UPDATE SET value = excluded.value
+    """
+    return driver(connection).execute(upsert, [values.write_json()]).rowcount
+
+
+def stored_days(connection: Connection, name: str, first: date) -> list[date]:
+    own = sa.select(benchmarks.c.day).where(benchmarks.c.name == name, benchmarks.c.day >= first)
+    return list(connection.scalars(own.order_by(benchmarks.c.day)))
