@@ -1,11 +1,11 @@
 import os
+import pwd
 import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -182,9 +182,11 @@ def test_closed_folders_stay_closed_and_its_own_is_closed(data_dir, tmp_path):
 @only_as_root
 def test_other_processes_of_the_servers_account_cannot_reach_into_it(data_dir):
     with private_postgres(data_dir):
-        inside = Path(f"/proc/{server_pid(data_dir)}/cwd/PG_VERSION")
-        reader = subprocess.run(["cat", inside], user="nobody", group=inside.stat().st_gid, capture_output=True)
-        assert reader.returncode == 1 and not reader.stdout
+        paths = [f"/proc/{server_pid(data_dir)}/{name}" for name in ("comm", "cwd/PG_VERSION")]
+        reader = subprocess.run(
+            ["cat", *paths], user="nobody", group=pwd.getpwnam("nobody").pw_gid, capture_output=True
+        )
+        assert (reader.returncode, reader.stdout) == (1, b"postgres\n")
 
 
 @only_as_root
