@@ -1,0 +1,56 @@
+"""Reads and writes what came of the predictions."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+from sqlalchemy import Connection
+from sqlalchemy.dialects.postgresql import insert
+
+from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.store.frames import driver, read_frame, write_frame
+from fundpick.store.tables.evidence import average_fund, evidence_months
+from fundpick.store.tables.registry import universe_funds, versions
+
+Months = dict[str, tuple[Any, ...]]  # columns by name, in month order
+
+
+def read_months(connection: Connection, columns: Sequence[str], as_of: date | None = None, **equal: str) -> Months:
+    """Columns of the months that had matured by a day, and whose other columns have these values."""
+    query = sa.select(*evidence_months.c[tuple(columns)]).filter_by(**equal).order_by(evidence_months.c.day)
+    compiled = query.where(evidence_months.c.matured <= (as_of or date.max)).compile(connection)
+    # In binary, since parsing the arrays from text would be most of the request.
+    rows = driver(connection).execute(str(compiled), compiled.params, binary=True).fetchall()
+    return {name: tuple(row[at] for row in rows) for at, name in enumerate(columns)}
+
+
+def write_months(connection: Connection, months: list[dict[str, Any]]) -> None:
+    upsert = insert(evidence_months)
+    connection.execute(upsert.on_conflict_do_update(evidence_months.primary_key, set_=upsert.excluded), months)
+
+
+def read_members(connection: Connection, universe_ids: Collection[int]) -> dict[int, list[str]]:
+    """Each universe's funds, ascending."""
+    ids = sa.func.string_agg(universe_funds.c.fund_id, " ")
+    query = sa.select(universe_funds.c.universe_id, ids).where(universe_funds.c.universe_id.in_(universe_ids))
+    return {universe: sorted(funds.split()) for universe, funds in connection.execute(query.group_by("universe_id"))}
+
+
+def read_average_fund(connection: Connection, first: date = date.min, last: date = date.max) -> dict[date, float]:
+    rows = read_frame(connection, sa.select(average_fund).where(average_fund.c.day.between(first, last)))
+    return dict(rows.iter_rows())
+
+
+def write_average_fund(connection: Connection, returns: dict[date, float]) -> None:
+    connection.execute(average_fund.delete().where(average_fund.c.day.in_(returns)))
+    write_frame(connection, average_fund, pl.DataFrame({"day": list(returns), "daily_return": list(returns.values())}))
+
+
+def read_importances(connection: Connection, recipe: Recipe, horizon: Horizon, as_of: date) -> list[dict[str, float]]:
+    """Those of each cutoff's newest version that passed its gates, oldest first."""
+    query = sa.select(versions.c.cutoff, versions.c.importances).filter_by(recipe=recipe, horizon=horizon)
+    query = query.where(versions.c.cutoff <= as_of, sa.func.cardinality(versions.c.failed_gates) == 0)
+    rows = connection.execute(query.order_by(versions.c.cutoff, versions.c.revision))
+    return list({row.cutoff: row.importances for row in rows}.values())

@@ -1,0 +1,35 @@
+"""What came of the predictions. All of it follows from other tables, and is rewritten when quotes are revised."""
+
+from sqlalchemy import Boolean, Column, Date, Double, ForeignKey, Integer, Table, Text
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from fundpick.quant.outcomes import FIGURES
+from fundpick.store.tables import metadata
+from fundpick.store.tables.registry import versions
+
+# A month-end's answer, once its horizon has passed.
+evidence_months = Table(
+    "evidence_months",
+    metadata,
+    Column("recipe", Text, primary_key=True),
+    Column("horizon", Text, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("matured", Date, nullable=False),
+    Column("version", ForeignKey(versions.c.version), nullable=False),
+    Column("backfilled", Boolean, nullable=False),
+    Column("fingerprint", Text, nullable=False),  # of the scoring and the returns that it was judged by
+    Column("fund_count", Integer, nullable=False),
+    Column("ibovespa", Double, nullable=False),
+    *(Column(name, Double) for name in FIGURES),
+    Column("confusion", ARRAY(Integer), nullable=False),
+    Column("calibration", ARRAY(Double), nullable=False),
+    Column("random_returns", ARRAY(Double), nullable=False),
+)
+
+# Equal amounts in every fund that was eligible at the previous month-end.
+average_fund = Table(
+    "average_fund",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("daily_return", Double, nullable=False),
+)
