@@ -128,6 +128,16 @@ def test_a_kill_during_initdb_is_recovered(tmp_path, another_process):
         assert answers(url)
 
 
+@pytest.mark.parametrize("lines", [0, 1, 4, 5])
+def test_a_pid_file_left_at_any_stage_is_ignored_even_if_its_pid_lives(data_dir, lines):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, user="nobody" if os.geteuid() == 0 else None) as other:
+        written = [other.pid, data_dir / "postgres/cluster", 0, 5432, "."][:lines]
+        (data_dir / "postgres/cluster/postmaster.pid").write_text("".join(f"{line}\n" for line in written))
+        with private_postgres(data_dir) as url:
+            assert answers(url)
+        assert other.poll() is None
+
+
 def test_a_killed_server_comes_back_with_what_was_committed(data_dir):
     with private_postgres(data_dir) as url:
         ask(url, "INSERT INTO kept VALUES ('cota')")

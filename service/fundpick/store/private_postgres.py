@@ -25,13 +25,14 @@ from fundpick.store.postgres_programs import as_owner_of, find_programs
 
 PORT = 5432  # only names the socket
 SOCKET = f".s.PGSQL.{PORT}"
+SOCKET_FOLDER = "."  # the cluster's own; relative, so that its path may be of any length
 LONGEST_SOCKET_PATH = 103  # bytes; macOS has the lowest limit
 PATIENCE_SECONDS = 300  # recovery after a crash may replay all of max_wal_size
 WATCH_SECONDS = 1.0
 OPTIONS = {
     "listen_addresses": "",
     "port": PORT,
-    "unix_socket_directories": ".",  # relative, so that the folder's path may be of any length
+    "unix_socket_directories": SOCKET_FOLDER,
     "dynamic_shared_memory_type": "mmap",  # inside the private folder, not in /dev/shm
     "shared_buffers": "256MB",
     "work_mem": "32MB",
@@ -170,21 +171,19 @@ def _failure(folder: Path) -> DatabaseUnavailable:
     return DatabaseUnavailable(f"The private Postgres did not start. {log} ends: {ending}")
 
 
-def _server_pid(cluster: Path) -> int | None:
-    """None unless fundpick launched it: one started by hand has another socket folder on the fifth line."""
+def _pid_and_socket_folder(cluster: Path) -> tuple[str, str]:
+    """From Postgres's pid file. Each is empty until the server has got far enough to write it."""
+    lines = []
     with suppress(FileNotFoundError):
         lines = (cluster / "postmaster.pid").read_text(errors="replace").splitlines()
-        if lines[4:5] == [OPTIONS["unix_socket_directories"]]:
-            return int(lines[0])
-    return None
+    return "".join(lines[:1]), "".join(lines[4:5])
 
 
 def _forget_dead_server(cluster: Path) -> None:
     """Postgres would take a zombie, or any process that got the same pid after a reboot, for a live server."""
-    pid_file = cluster / "postmaster.pid"
-    if _server_pid(cluster) or (pid_file.exists() and not pid_file.stat().st_size):
-        pid_file.unlink()
-    (cluster / f"{SOCKET}.lock").unlink(missing_ok=True)
+    if _pid_and_socket_folder(cluster)[1] in ("", SOCKET_FOLDER):  # any other was started by hand, and may be alive
+        (cluster / "postmaster.pid").unlink(missing_ok=True)
+        (cluster / f"{SOCKET}.lock").unlink(missing_ok=True)
 
 
 def _watch(folder: Path, url: str, leaving: threading.Event) -> None:
@@ -204,7 +203,8 @@ def _leave(folder: Path, presence: int) -> None:
         for _ in _polling(folder, "stop"):
             if not _is_held(folder / "server.lock"):
                 return
-            if not signalled and (pid := _server_pid(folder / "cluster")):
+            pid, socket_folder = _pid_and_socket_folder(folder / "cluster")
+            if socket_folder == SOCKET_FOLDER and not signalled:
                 with suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGINT)  # Postgres's fast, clean shutdown
+                    os.kill(int(pid), signal.SIGINT)  # Postgres's fast, clean shutdown
                 signalled = True
