@@ -8,6 +8,8 @@ from itertools import pairwise
 from fundpick.errors import SourceFailure
 from fundpick.pipeline.ingest_files import ingest_files
 from fundpick.pipeline.ingest_loader import REGISTRY_NAMES, File, FileReport, IngestReport, Loader
+from fundpick.pipeline.ingest_quotes import load_quotes
+from fundpick.pipeline.ingest_replay import replay
 from fundpick.pipeline.run import Run
 from fundpick.quant.calendar import business_days, month_start, months
 from fundpick.sources.archives import check_whole
@@ -31,9 +33,9 @@ def ingest_sources(run: Run) -> IngestReport:
     loader, settings = Loader(run), run.settings
     with closing(Source("CVM", settings.cvm_url, settings)) as cvm:
         _ingest_registry(loader, cvm, loader.known(), list(PATHS))
-        lost = loader.replay()
+        lost = replay(loader)
         _ingest_registry(loader, cvm, {}, [origin for origin, name in REGISTRY_NAMES.items() if name in lost])
-        loader.load_quotes(_changed_quotes(loader, cvm, lost))
+        load_quotes(loader, _changed_quotes(loader, cvm, lost))
         if not cvm.down:
             with loader.transaction() as connection:
                 source_files.clear_failures(connection, QUOTES, loader.failed)

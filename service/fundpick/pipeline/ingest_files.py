@@ -9,11 +9,13 @@ import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.pipeline.ingest_loader import REGISTRY_NAMES, File, IngestReport, Loader
+from fundpick.pipeline.ingest_quotes import load_quotes
+from fundpick.pipeline.ingest_replay import replay
 from fundpick.pipeline.run import Run
 from fundpick.sources import quotes, registry
 from fundpick.sources.archives import TEXT_SUFFIXES, bundle, check_size, members
 from fundpick.sources.benchmarks import is_json, read_benchmark_file
-from fundpick.sources.tables import read_header
+from fundpick.sources.tables import HEAD_BYTES, read_header
 from fundpick.store import source_files
 from fundpick.store.benchmarks import write_benchmarks
 from fundpick.store.source_files import LOCAL
@@ -42,12 +44,12 @@ def ingest_files(run: Run, paths: list[Path]) -> IngestReport:
     for folder in dict.fromkeys(path.parent for path in loose):
         with loader.attempt(LOCAL, ""):
             body = bundle({f"{path.stem}.csv": _read(path) for path in loose if path.parent == folder})
-            loader.load_registry("classes", _local("classes", "registro_*.csv", body))
+            loader.load_registry("classes", _local("classes", "registro_fundo_classe", body))
     for origin in REGISTRY_NAMES:
         for file in each(origin):
             loader.load_registry(origin, file)
-    loader.replay()
-    loader.load_quotes(each(QUOTES))
+    replay(loader)
+    load_quotes(loader, each(QUOTES))
     for file in each(BENCHMARKS):
         with loader.attempt(file.name, ""):
             _load_benchmarks(loader, file)
@@ -79,7 +81,7 @@ def _read(path: Path) -> bytes:
 
 
 def _kind_of(path: Path) -> str:
-    for member, data in members(path.name, _read(path)):
+    for member, data in members(path.name, _read(path), most=HEAD_BYTES):
         if is_json(data):
             return BENCHMARKS
         header = read_header(member, data, [*registry.KNOWN, quotes.DAY])

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from fundpick.errors import RefusedFile
 from fundpick.sources.tables import CUT_SHORT, is_page
@@ -19,7 +19,7 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 
 def check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
     if size > limit:
-        raise RefusedFile(name, f"it is larger than the limit of {limit // 10**6:,} MB. Split it by month")
+        raise RefusedFile(name, f"it is larger than the limit of {limit // 10**6:,} MB")
 
 
 def check_whole(name: str, body: bytes) -> None:
@@ -34,10 +34,12 @@ def check_whole(name: str, body: bytes) -> None:
         raise RefusedFile(name, CUT_SHORT)
 
 
-def members(name: str, body: bytes, only: tuple[str, ...] = TEXT_SUFFIXES) -> Iterator[tuple[str, bytes]]:
-    """The file itself, or a zip's members whose names end in `only`, unpacked one at a time."""
+def members(
+    name: str, body: bytes, only: tuple[str, ...] = TEXT_SUFFIXES, most: int = MAX_BYTES
+) -> Iterator[tuple[str, bytes]]:
+    """The file itself, or a zip's members whose names end in `only`, unpacked one at a time, up to `most` bytes."""
     if not (body.startswith(b"PK") or name.lower().endswith(".zip")):
-        yield name, body
+        yield name, body[:most]
         return
     entries = [entry for entry in _open(name, body).infolist() if not entry.is_dir()]
     if len(entries) > MAX_MEMBERS:
@@ -48,7 +50,7 @@ def members(name: str, body: bytes, only: tuple[str, ...] = TEXT_SUFFIXES) -> It
     for entry in sorted(entries, key=lambda entry: entry.filename):
         own_name = PurePosixPath(entry.filename).name
         if own_name.lower().endswith(only) and not own_name.startswith("."):
-            yield f"{name}, {own_name}", _unpack(name, body, entry)
+            yield f"{name}, {own_name}", _unpack(name, body, entry, most)
 
 
 def bundle(files: dict[str, bytes]) -> bytes:
@@ -68,7 +70,7 @@ def _open(name: str, body: bytes) -> zipfile.ZipFile:
         raise RefusedFile(name, cause) from None
 
 
-def _unpack(name: str, body: bytes, entry: zipfile.ZipInfo) -> bytes:
+def _unpack(name: str, body: bytes, entry: zipfile.ZipInfo, most: int) -> bytes:
     """ISA-L inflates in half of zlib's time, and `zipfile` has no way to use it."""
     if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise RefusedFile(name, f"{entry.filename} is encrypted or compressed in an unusual way. Unzip it first")
@@ -77,11 +79,11 @@ def _unpack(name: str, body: bytes, entry: zipfile.ZipInfo) -> bytes:
         start = entry.header_offset + 30 + sum(struct.unpack_from("<HH", body, entry.header_offset + 26))
         packed = memoryview(body)[start : start + entry.compress_size]
         if entry.compress_type == zipfile.ZIP_STORED:
-            data = bytes(packed)
+            data = bytes(packed[:most])
         else:
-            data = isal_zlib.decompressobj(-15).decompress(packed, entry.file_size + 1)
-        if len(data) == entry.file_size and isal_zlib.crc32(data) == entry.CRC:
+            data = isal_zlib.decompressobj(-15).decompress(packed, min(entry.file_size + 1, most))
+        if len(data) == most < entry.file_size or (len(data), isal_zlib.crc32(data)) == (entry.file_size, entry.CRC):
             return data
-    except (isal_zlib.error, struct.error):
+    except (igzip_lib.IsalError, struct.error):
         pass
     raise RefusedFile(name, f"it is damaged: {entry.filename} does not match its checksum")

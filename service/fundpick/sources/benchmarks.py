@@ -7,18 +7,21 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import islice
 from typing import Any
 
 import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.quant.calendar import is_business_day
+from fundpick.sources.archives import check_size
 from fundpick.sources.download import Reply, Source
 from fundpick.sources.tables import Table, read_table, to_utf8
 
 SERIES = {"cdi": 12, "selic": 11}
 IBOVESPA = "ibovespa"
 YEARS_AT_A_TIME = 5  # BCB refuses over ten, and is slow near that
+MAX_BYTES = 5 * 10**6  # forty years of one series take 0.4 MB
 SCHEMA = pl.Schema({"name": pl.String, "day": pl.Date, "value": pl.Float64})
 
 _DAY = ("date", "data", "day", "dia", "datetime")
@@ -79,6 +82,7 @@ def is_json(data: bytes) -> bool:
 
 def read_benchmark_file(name: str, body: bytes, today: date) -> Benchmarks:
     """A table of dates and values, or a saved reply from BCB or B3."""
+    check_size(name, len(body), MAX_BYTES)
     data = to_utf8(name, body)
     table = _from_json(name, data) if is_json(data) else read_table(name, data, _DAY)
     if table.rows.is_empty():
@@ -148,7 +152,7 @@ def _from_json(name: str, data: bytes) -> Table:
     records = (document["results"] or []) if isinstance(document, dict) and "results" in document else document
     if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
         raise RefusedFile(name, f"it is an error reply, not a series: {json.dumps(document, ensure_ascii=False)[:200]}")
-    keys = dict.fromkeys(key for record in records for key in record)
+    keys = dict.fromkeys(key for record in records[:31] for key in islice(record, 50))
     cells = {key: [None if record.get(key) is None else str(record[key]) for record in records] for key in keys}
     rows = pl.DataFrame(cells, schema=dict.fromkeys(keys, pl.String))
     table = Table(name, rows, pl.int_range(1, rows.height + 1, eager=True))

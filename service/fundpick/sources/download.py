@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import httpx
 import stamina
 
-from fundpick.errors import RefusedFile, SourceFailure
+from fundpick.errors import InvalidInput, RefusedFile, SourceFailure
 from fundpick.settings import Settings
 from fundpick.sources.archives import check_size
 
@@ -36,7 +36,10 @@ class Source:
     """One base address, for the length of one run."""
 
     def __init__(self, label: str, url: str, settings: Settings) -> None:
-        address = httpx.URL(url)
+        try:
+            address = httpx.URL(url)
+        except httpx.InvalidURL:
+            raise InvalidInput(f"FUNDPICK_{label}_URL is not a valid address") from None
         loopback = address.host in ("localhost", "::1") or address.host.startswith("127.")
         self.label = label
         self.interval = float(not loopback) if settings.request_interval is None else settings.request_interval
@@ -50,7 +53,7 @@ class Source:
             trust_env=not loopback,
         )
         self.down: str | None = None  # why, once it has been given up on
-        self._next_request = 0.0
+        self._next_request, self._has_answered = 0.0, False
         self._failed = self._unanswered = 0  # files in a row
 
     def close(self) -> None:
@@ -88,17 +91,20 @@ class Source:
     ) -> Reply:
         time.sleep(max(0, self._next_request - time.monotonic()))
         self._next_request = time.monotonic() + self.interval
+        response = None
         try:
             with self.client.stream("GET", path, headers=headers) as response:
+                self._has_answered = True
                 if response.status_code not in (200, 404) and not (headers and response.status_code == 304):
                     raise _Fault(f"{self.label} answered {response.status_code} {response.reason_phrase}")
                 body = self._body(name, response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise _Fault(f"{self.label} could not be reached ({error})", reached=False) from None
         except httpx.TimeoutException:
-            raise _Fault(f"{self.label} did not answer within {self.timeout:g} s") from None
+            raise _Fault(f"{self.label} did not answer within {self.timeout:g} s", reached=self._has_answered) from None
         except httpx.HTTPError as error:
-            raise _Fault(f"the reply from {self.label} was cut short ({type(error).__name__})") from None
+            cause = f"the reply from {self.label} was cut short ({type(error).__name__})"
+            raise _Fault(cause, answered=response is not None) from None
         reply = Reply(response.status_code, body, response.headers.get("ETag"), response.headers.get("Last-Modified"))
         try:
             check(reply)

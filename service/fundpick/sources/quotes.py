@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
 import polars as pl
 
 from fundpick.errors import RefusedFile
@@ -63,6 +64,11 @@ def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last:
         set_aside["outside_the_period"] += int((wanted & ~in_period).sum())
         keep = wanted & in_period
         rows = _typed(table.filter(keep), ids.filter(keep), days.filter(keep), from_cvm)
+        if not from_cvm:  # an empty quota must not be laid over a stored one
+            set_aside["no_quota"] += rows["quota"].null_count()
+            rows = rows.drop_nulls("quota")
+        elif rows["quota"].null_count() > rows.height / 2:
+            raise RefusedFile(member, f"its column {AMOUNTS['quota']} is mostly empty")
         for (month,), part in rows.group_by(pl.col("day").dt.month_start().alias("month")):
             parts.setdefault(month, []).append(part)
     if not row_counts and not from_cvm:
@@ -78,7 +84,7 @@ def _fund_ids(table: Table, *, strict: bool) -> pl.Series:
     if strict and runs["id"].has_nulls():
         cause = "is not a CNPJ. In a spreadsheet, format that column as text"
         raise table.fault(text.name, runs["value"].filter(runs["id"].is_null())[0], cause)
-    return runs["id"].gather(text.rle_id())
+    return runs["id"].gather(np.repeat(np.arange(runs.height), runs["len"].to_numpy()))
 
 
 def _typed(table: Table, ids: pl.Series, days: pl.Series, from_cvm: bool) -> pl.DataFrame:
@@ -88,8 +94,14 @@ def _typed(table: Table, ids: pl.Series, days: pl.Series, from_cvm: bool) -> pl.
     labels = {"subclass_id": subclass, "regime": table.find("TP_FUNDO_CLASSE", "TP_FUNDO")}
     amounts = table.numbers([table.need(column) for column in AMOUNTS.values()])
     amounts.columns = list(AMOUNTS)
-    text = {
-        name: table.rows[column].str.to_uppercase().fill_null("") if column else pl.lit("")
-        for name, column in labels.items()
-    }
+    text = {name: _label(table.rows[column]) if column else pl.lit("") for name, column in labels.items()}
     return amounts.with_columns(fund_id=ids, day=days, **text).select("fund_id", *labels, "day", *AMOUNTS)
+
+
+def _label(cells: pl.Series) -> pl.Series:
+    """Part of a row's key, so an editor's other case, dash or space must not make it another row."""
+    filed = cells.unique().drop_nulls()
+    plain = (
+        filed.str.normalize("NFKC").str.replace_all(r"\p{Pd}", "-").str.to_uppercase().str.strip_chars().str.head(40)
+    )
+    return cells.replace_strict(filed, plain, default="", return_dtype=pl.String)

@@ -16,7 +16,7 @@ MAX_INVESTMENT = 1e9
 
 
 def text(cell: pl.Expr) -> pl.Expr:
-    return cell.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
+    return cell.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
 
 
 def _meaning(cell: pl.Expr, patterns: dict[str, str], otherwise: pl.Expr | None = None) -> pl.Expr:

@@ -7,6 +7,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
 
 import charset_normalizer
 import numpy as np
@@ -17,6 +19,7 @@ from fundpick.sources import spellings
 
 SEPARATORS = "\t;|,"  # a comma may be a decimal mark, so it loses a tie
 HEAD_BYTES = 1 << 16  # the header is looked for within these
+MAX_CELLS = 30_000_000  # bounds memory; a month of quotes has 6 million
 CUT_SHORT = "it is cut short: its last line is incomplete"
 
 
@@ -73,6 +76,7 @@ class Table:
         return spellings.share_of_numbers(self.rows[column]) > 0.5
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).lower())
 
@@ -90,8 +94,8 @@ def split_table(
     if b"\n" not in data[:HEAD_BYTES]:
         data = data.replace(b"\r", b"\n")
     table, above = _header(name, data, known)
-    separator, columns = table.separator, table.rows.columns
-    if (rows := _split_regular(data, separator, above, columns)) is None:
+    columns = table.rows.columns
+    if (rows := _split_regular(table, data, above)) is None:
         table = _split_irregular(table, data.decode(), above, columns, from_cvm, skip_ragged)
     else:
         if not from_cvm and b'"' in data:
@@ -106,7 +110,7 @@ def split_table(
 
 def read_header(name: str, data: bytes, known: Collection[str] = ()) -> Table:
     """The table's columns without its rows, from the start of a file."""
-    return _header(name, to_utf8(name, data).replace(b"\r", b"\n"), known)[0]
+    return _header(name, re.sub(b"\r\n?", b"\n", to_utf8(name, data)), known)[0]
 
 
 def to_utf8(name: str, data: bytes, encoding: str | None = None) -> bytes:
@@ -125,10 +129,10 @@ def is_page(data: bytes) -> bool:
 
 
 def _decode(name: str, data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1)
+    if not matches:
         raise RefusedFile(name, "it is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(match)
+    return str(max(matches, key=lambda match: match.encoding == "utf_8"))  # which is never valid by chance
 
 
 def _header(name: str, data: bytes, known: Collection[str]) -> tuple[Table, int]:
@@ -153,7 +157,8 @@ def _find_header(name: str, head: list[str], known: Collection[str]) -> tuple[st
         if not widths:
             continue
         width, agreeing = max(widths.items(), key=lambda item: item[::-1])
-        named = [at for at, row in enumerate(rows) if filled[at] > 1 and wanted.intersection(map(fold, row))]
+        naming = (at for at, row in enumerate(rows) if filled[at] > 1 and wanted.intersection(map(fold, row)))
+        named = list(islice(naming, 1))
         full = [at for at, row in enumerate(rows) if len(row) >= width and filled[at] > max(filled) / 2]
         above = (named or full or [filled.index(max(filled))])[0]
         guesses.append(((bool(named), agreeing), separator, above, rows[above]))
@@ -162,18 +167,28 @@ def _find_header(name: str, head: list[str], known: Collection[str]) -> tuple[st
     return max(guesses, key=lambda guess: guess[0])[1:]
 
 
-def _split_regular(data: bytes, separator: str, above: int, columns: list[str]) -> pl.DataFrame | None:
+def _split_regular(table: Table, data: bytes, above: int) -> pl.DataFrame | None:
     """The rows, if every line has the header's number of separators. A quotation mark then hides none."""
+    start = sum(len(line) + 1 for line in data[:HEAD_BYTES].split(b"\n")[: above + 1])
+    parts = np.array_split(np.frombuffer(data, np.uint8)[start:], 1 + len(data) // 2**19)  # that fit the cache
+    separators, lines = np.sum(
+        [[np.count_nonzero(part == ord(mark)) for mark in (table.separator, "\n")] for part in parts], axis=0
+    )
+    if separators + lines > MAX_CELLS:
+        raise RefusedFile(table.name, f"it has more than the limit of {MAX_CELLS:,} cells. Split it")
+    if separators != (lines + (not data.endswith(b"\n"))) * (table.rows.width - 1):
+        return None
     try:
-        schema = dict.fromkeys(columns, pl.String)
-        rows = pl.read_csv(
-            data, separator=separator, skip_lines=above + 1, has_header=False, schema=schema, quote_char=None
+        return pl.read_csv(
+            data,
+            separator=table.separator,
+            skip_lines=above + 1,
+            has_header=False,
+            schema=table.rows.schema,
+            quote_char=None,
         )
     except pl.exceptions.PolarsError:
         return None
-    body = np.frombuffer(data, np.uint8)[sum(map(len, data[:HEAD_BYTES].splitlines(keepends=True)[: above + 1])) :]
-    found = sum(np.count_nonzero(part == ord(separator)) for part in np.array_split(body, 1 + len(body) // 2**20))
-    return rows if found == rows.height * (len(columns) - 1) else None
 
 
 def _split_irregular(
@@ -183,8 +198,8 @@ def _split_irregular(
         lines = io.StringIO(text.replace("\r", ""))
         for _ in range(above + 1):
             lines.readline()
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=table.separator, quoting=quoting, skipinitialspace=True, strict=True)
+        quote = '"' if quoted else None
+        reader = csv.reader(lines, delimiter=table.separator, quotechar=quote, skipinitialspace=True, strict=True)
         return [(above + 1 + reader.line_num, row) for row in reader if any(map(str.strip, row))]
 
     try:

@@ -16,6 +16,7 @@ HISTORY, CLASSES, UNADAPTED, TERMS = "history", "classes", "unadapted", "terms"
 
 _KEY = ["fund_id", "subclass_id", "attribute"]
 _FACT = [*_KEY, "since"]
+_MOST_OPEN_FIRST = pl.Enum(["general", "qualified", "professional", "false", "true"])
 
 
 def tracked_funds(connection: Connection) -> pl.DataFrame:
@@ -61,20 +62,26 @@ def read_timeline(
     return pl.concat([undated, dated]).select(TIMELINE.names()).sort(_FACT)
 
 
+def unknown_facts(connection: Connection, origin: str, facts: pl.DataFrame) -> pl.DataFrame:
+    """Those of `facts` about which this origin has said nothing yet."""
+    return facts.join(_stored(connection, origin, facts), on=_KEY, how="anti")
+
+
 def write_facts(
-    connection: Connection, origin: str, facts: pl.DataFrame, today: date, *, only_unknown: bool = False
+    connection: Connection, origin: str, facts: pl.DataFrame, today: date, *, partial: bool = False
 ) -> tuple[int, int]:
     """Stores what one file says (TIMELINE's columns), and counts the facts stored and removed.
 
-    A fact that the file does not mention stays. `only_unknown` is for an old file, which must not undo a newer one.
+    What the file does not mention stays. Unless it is `partial`, a history is the whole past of what it mentions.
     """
-    stored = _read(connection, sa.select(fund_facts).where(fund_facts.c.origin == origin)).drop("origin")
-    if only_unknown:
-        facts = facts.join(stored, on=_KEY, how="anti")
-    elif origin != HISTORY:
+    stored = _stored(connection, origin, facts)
+    if origin != HISTORY:
         facts = _dated_changes(stored, facts, today)
+    elif partial:
+        ends = facts.filter(pl.col("value").is_null()).join(stored, on=_FACT, how="semi")
+        facts = facts.join(ends, on=_FACT, how="anti")  # what followed an interval may just have been left out
     fresh = facts.join(stored, on=TIMELINE.names(), how="anti", nulls_equal=True)
-    outdated = stored.join(facts, on=_KEY if origin == HISTORY else _FACT, how="semi")
+    outdated = stored.join(facts, on=_KEY if origin == HISTORY and not partial else _FACT, how="semi")
     outdated = outdated.join(facts, on=TIMELINE.names(), how="anti", nulls_equal=True)
     if outdated.height:
         driver(connection).execute(
@@ -85,7 +92,7 @@ def write_facts(
     write_frame(connection, fund_facts, fresh.sort(_FACT).with_columns(origin=pl.lit(origin)))
     touched = tracked_funds(connection).join(pl.concat([fresh, outdated]), left_on="id", right_on="fund_id", how="semi")
     if touched.height:
-        _refresh_funds(connection, touched["id"].to_list())
+        _refresh_funds(connection, touched["id"].to_list(), UNDATED.names() if origin == TERMS else FACTS.names())
     return fresh.height, outdated.join(fresh, on=_FACT, how="anti").height
 
 
@@ -100,28 +107,29 @@ def _dated_changes(stored: pl.DataFrame, facts: pl.DataFrame, today: date) -> pl
     return changes.with_columns(since=since).select(TIMELINE.names())
 
 
-def _refresh_funds(connection: Connection, ids: list[str]) -> None:
-    """Copies the newest facts into `funds`."""
-    timeline = read_timeline(connection, ids)
-    attribute, value = pl.col("attribute"), pl.col("value")
-    newest = timeline.filter(value.is_not_null() | (attribute != "fund_class")).unique(_KEY, keep="last")
-    # A fund is as open as the most open of its live subclasses.
-    ended = newest.filter(attribute == "status", value.is_not_null())
-    of_subclasses = newest.filter(pl.col("subclass_id") != "", attribute != "status", value.is_not_null())
-    of_subclasses = of_subclasses.with_columns(
-        ended=pl.struct(_KEY[:2]).is_in(ended.select(_KEY[:2]).to_struct().implode())
-    )
-    openness = value.cast(pl.Enum(["general", "qualified", "professional", "false", "true"]))
-    candidates = [of_subclasses.sort("ended", openness).drop("ended"), newest.filter(pl.col("subclass_id") == "")]
-    chosen = pl.concat(candidates).unique(["fund_id", "attribute"], keep="first")
-    wide = chosen.pivot("attribute", FACTS.names(), index="fund_id", values="value").rename({"fund_id": "id"})
-    wide = wide.with_columns(search_text=plain(pl.concat_str("name", "manager", separator=" ", ignore_nulls=True)))
-    names = [*FACTS, "search_text"]
+def _refresh_funds(connection: Connection, ids: list[str], names: list[str]) -> None:
+    """Copies the newest facts into `funds`. A fund is as open as the most open of its live subclasses."""
+    attribute, value, of_class = pl.col("attribute"), pl.col("value"), pl.col("subclass_id") == ""
+    timeline = read_timeline(connection, ids, names).filter(value.is_not_null() | (attribute != "fund_class"))
+    newest = timeline.unique(_KEY, keep="last").drop_nulls("value")
+    ended = (attribute == "status").any().over("fund_id", "subclass_id")  # a live subclass has no status of its own
+    ranked = newest.with_columns(rank=pl.when(of_class).then(1).when(ended).then(2).otherwise(0))
+    ranked = ranked.filter(of_class | (attribute != "status")).sort("rank", value.cast(_MOST_OPEN_FIRST, strict=False))
+    chosen = ranked.unique(["fund_id", "attribute"], keep="first").rename({"fund_id": "id"})
+    wide = chosen.pivot("attribute", names, index="id", values="value")
+    wide = pl.DataFrame({"id": ids}).join(wide, on="id", how="left")
+    if "name" in names:
+        wide = wide.with_columns(search_text=plain(pl.concat_str("name", "manager", separator=" ", ignore_nulls=True)))
     driver(connection).execute(
-        f"UPDATE funds SET {', '.join(f'{name} = newest.{name}' for name in names)}"
+        f"UPDATE funds SET {', '.join(f'{name} = newest.{name}' for name in wide.columns[1:])}"
         " FROM json_populate_recordset(NULL::funds, %s) AS newest WHERE funds.id = newest.id",
         [wide.write_json()],
     )
+
+
+def _stored(connection: Connection, origin: str, facts: pl.DataFrame) -> pl.DataFrame:
+    mentioned = _among(facts["fund_id"].unique().to_list())
+    return _read(connection, sa.select(fund_facts).where(fund_facts.c.origin == origin, mentioned)).drop("origin")
 
 
 def _among(ids: Sequence[str] | None) -> sa.ColumnElement[bool]:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import insert
 
-from fundpick.quant.calendar import month_start, months
+from fundpick.quant.calendar import month_end, month_start, months
 from fundpick.store.benchmarks import stored_days
 from fundpick.store.database import CHANGES
 from fundpick.store.quotes import stored_months
@@ -122,21 +122,19 @@ def period(name: str) -> list[date]:
 
 
 def source_health(connection: Connection) -> list[SourceHealth]:
-    oldest_error = sa.literal_column("(array_agg(error ORDER BY failing_since, name))[1]", sa.Text)
-    checked = sa.func.max(_files.checked_at).filter(~_files.name.startswith(LOCAL))
     summary = sa.select(
-        _files.source, checked, sa.func.max(_files.changed_at), sa.func.min(_files.failing_since), oldest_error
+        _files.source,
+        sa.func.max(_files.checked_at).filter(~_files.name.startswith(LOCAL)),
+        sa.func.max(_files.changed_at),
+        sa.func.min(_files.failing_since),
+        sa.literal_column("(array_agg(error ORDER BY failing_since, name))[1]", sa.Text),
     )
-    states = {source: state for source, *state in connection.execute(summary.group_by(_files.source))}
-    last_month = sa.select(sa.func.max(quote_months.c.month)).scalar_subquery()
-    last_day = sa.func.max(quote_months.c.day[sa.func.cardinality(quote_months.c.day)])
-    newest = {QUOTES: sa.select(last_day).where(quote_months.c.month == last_month)}
-    newest |= {name: sa.select(sa.func.max(benchmarks.c.day)).where(benchmarks.c.name == name) for name in BENCHMARKS}
-    days = dict(
-        zip(newest, connection.execute(sa.select(*(q.scalar_subquery() for q in newest.values()))).one(), strict=True)
-    )
+    states: dict[str, Any] = {source: state for source, *state in connection.execute(summary.group_by(_files.source))}
+    newest = {QUOTES: _last_day(connection, sa.select(sa.func.max(quote_months.c.month)).scalar_subquery())}
+    for name in BENCHMARKS:
+        newest[name] = connection.scalar(sa.select(sa.func.max(benchmarks.c.day)).where(benchmarks.c.name == name))
     return [
-        SourceHealth(source, days.get(source), *states.get(source, [None] * 4))
+        SourceHealth(source, newest.get(source), *states.get(source, [None] * 4))
         for source in (QUOTES, REGISTRY, *BENCHMARKS)
     ]
 
@@ -151,28 +149,36 @@ def gaps(connection: Connection, first_day: date) -> list[str]:
             span = names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"
             found.append(f"{span}: missing, though there are quotes for earlier and later months")
     for name in BENCHMARKS:
-        pauses = (
-            pair for pair in pairwise(stored_days(connection, name, first_day)) if pair[1] - pair[0] > LONGEST_PAUSE
-        )
-        found += [f"{name}: no values between {before} and {after}" for before, after in pauses]
+        days = stored_days(connection, name, first_day)
+        if days and stored and days[0] - month_end(stored[0]) > LONGEST_PAUSE:
+            found.append(f"{name}: no values before {days[0]}, though quotes start in {stored[0]:%Y-%m}")
+        found += [f"{name}: no values between {a} and {b}" for a, b in pairwise(days) if b - a > LONGEST_PAUSE]
     return found
 
 
 def holes(connection: Connection, first_day: date) -> list[str]:
     """What makes it unsafe to train now: a version never changes, so it would keep the hole for good."""
-    files = read_files(connection).values()
+    files, stored = read_files(connection).values(), stored_months(connection)
     found = gaps(connection, first_day)
     if connection.scalar(sa.select(funds.c.id).limit(1)) is None:
         found.append("No registry with equity funds has been loaded")
     answering = {file.source for file in files if file.checksum and not file.is_local}
-    stored = stored_months(connection)
-    for file in files:
-        if file.checksum or file.source not in answering.intersection([QUOTES, REGISTRY]):
+    for file in [file for file in files if file.error and file.source in answering]:
+        if file.source == REGISTRY:
+            if not file.checksum and not any(other.name.startswith(f"{LOCAL}{file.name}/") for other in files):
+                found.append(f"{file.error}. It has never been loaded")
             continue
-        if file.source == QUOTES:
-            covered = all(month in stored or month < month_start(first_day) for month in period(file.name))
-        else:
-            covered = any(other.name.startswith(f"{LOCAL}{file.name}/") for other in files)
-        if not covered:
+        needed = [month for month in period(file.name) if month >= month_start(first_day)]
+        if not file.checksum and not set(needed) <= set(stored):
             found.append(f"{file.error}. It has never been loaded")
+        elif any(
+            (_last_day(connection, month) or month) < month_end(month) for month in needed if month in stored[:-1]
+        ):
+            found.append(f"{file.error}. The stored copy stops before the month's end")
     return found
+
+
+def _last_day(connection: Connection, month: date | sa.ScalarSelect[date]) -> date | None:
+    last = sa.func.max(quote_months.c.day[sa.func.cardinality(quote_months.c.day)])
+    day: date | None = connection.scalar(sa.select(last).where(quote_months.c.month == month))
+    return day
