@@ -27,6 +27,11 @@ class Unauthorized(FundpickError):
     title = "Unauthorized"
 
 
+class Forbidden(FundpickError):
+    status = 403
+    title = "Forbidden"
+
+
 class NotFound(FundpickError):
     status = 404
     title = "Not found"
@@ -58,3 +63,8 @@ class NotReady(FundpickError):
 class DatabaseUnavailable(FundpickError):
     status = 503
     title = "Database unavailable"
+
+
+class Busy(FundpickError):
+    status = 503
+    title = "Busy"

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, RowMapping
 
 from fundpick.pipeline.history import History
 from fundpick.pipeline.run import Run
-from fundpick.quant.calendar import is_stale, month_end, shift
+from fundpick.quant.calendar import is_stale, last_quarter_end, shift
 from fundpick.quant.drift import drift
 from fundpick.quant.forests import Model, explain, predict
 from fundpick.quant.universe import twins
@@ -46,8 +46,7 @@ def days_to_score(connection: Connection, recipe: Recipe, horizon: Horizon) -> d
     trained = attempts(connection, recipe, horizon)
     due: dict[str, dict[date, int]] = {}
     for day, universe_id, version in unscored(connection, recipe, horizon):
-        cutoff = month_end(day, -(day.month % 3))
-        if (cutoff if cutoff <= day else month_end(cutoff, -3)) in trained:
+        if last_quarter_end(day) in trained:
             due.setdefault(version, {})[day] = universe_id
     return due
 

@@ -26,6 +26,7 @@ PIPELINE = "pipeline"  # the actor in promotions that nobody asked for
 @dataclass
 class Outcome:
     latest_complete_day: date | None = None
+    cleaning_notes: dict[str, int] = field(default_factory=dict)
     trained: list[str] = field(default_factory=list)
     rejected: dict[str, list[str]] = field(default_factory=dict)  # version: the gates that it failed
     blockers: list[str] = field(default_factory=list)
@@ -45,7 +46,7 @@ def catch_up(run: Run) -> Outcome:
     except NotReady as blocker:
         return Outcome(blockers=[str(blocker)])
     latest = history.market.last_day
-    outcome = Outcome(latest)
+    outcome = Outcome(latest, history.market.notes)
     with run.database.reading() as connection:
         stored = fingerprints(connection)
     due = due_days(history, stored)

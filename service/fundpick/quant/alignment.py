@@ -1,5 +1,6 @@
 """Lays cleaned rows and benchmarks on the business calendar, and finds the latest complete day."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 
@@ -44,7 +45,9 @@ def build_market(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: 
     returns, quoted = np.zeros(shape), np.zeros(shape, dtype=bool)
     amounts = {name: np.full(shape, np.nan, dtype=np.float32) for name in ("net_assets", "flows", "shareholders")}
     subclasses: dict[str, list[tuple[date, str]]] = {}
+    notes: Counter[str] = Counter()
     for part in cleaned:
+        notes.update(dict(part["note"].drop_nulls().value_counts().iter_rows()))
         valid = part.filter("valid", pl.col("day").is_between(days[0].item(), days[-1].item()))
         valid = valid.with_columns(flows=pl.col("subscriptions") - pl.col("redemptions"))
         runs = valid["fund_id"].rle().struct.unnest()
@@ -55,7 +58,7 @@ def build_market(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: 
             array[cells] = valid[name].to_numpy()
         subclasses |= _subclasses_followed(valid)
     series = benchmark_returns(benchmarks, days)
-    return Market(days, funds, returns, quoted, subclasses=subclasses, **amounts, **series)
+    return Market(days, funds, returns, quoted, subclasses=subclasses, notes=dict(notes), **amounts, **series)
 
 
 def _subclasses_followed(valid: pl.DataFrame) -> dict[str, list[tuple[date, str]]]:

@@ -69,3 +69,9 @@ def quarter(day: date) -> int:
 
 def is_stale(day: date, today: date) -> bool:
     return int(np.busday_count(day, today, busdaycal=banking_calendar())) > STALE_AFTER
+
+
+def last_quarter_end(day: date) -> date:
+    """The newest last business day of a quarter, on or before `day`."""
+    end = month_end(day, -(day.month % 3))
+    return end if end <= day else month_end(end, -3)

@@ -6,10 +6,10 @@ import numpy as np
 
 from fundpick.quant.calendar import DAYS_A_YEAR
 from fundpick.quant.market import Floats, Indices, Market
+from fundpick.quant.vocabulary import INDICATORS as INDICATORS
+from fundpick.quant.vocabulary import MEASURES
+from fundpick.quant.vocabulary import WINDOWS as WINDOWS
 
-WINDOWS = {"1m": 21, "3m": 63, "6m": 126, "12m": 252, "24m": 504}
-MEASURES = ("return", "volatility", "beta", "tracking_error", "sharpe", "information_ratio")
-INDICATORS = [f"{measure}_{window}" for window in WINDOWS for measure in MEASURES]
 HISTORY = max(WINDOWS.values())
 
 _BLOCK = 21  # every window is a whole number of these

@@ -1,6 +1,6 @@
 """The market as aligned arrays: a row per business day, a column per fund."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -29,6 +29,7 @@ class Market:
     ibovespa: Floats  # (T,) NaN where unknown, as in the next two
     cdi: Floats  # (T,)
     selic: Floats  # (T,)
+    notes: dict[str, int] = field(default_factory=dict)  # how many rows cleaning gave each of its notes
 
     @cached_property
     def levels(self) -> Floats:

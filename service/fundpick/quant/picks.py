@@ -8,7 +8,6 @@ import polars as pl
 
 from fundpick.quant.vocabulary import Criterion
 
-MOST_PICKS = 20
 PER_MANAGER = 2
 SINGLE_STOCK_FUNDS = 1
 SELECTION_NEEDS = [

@@ -1,6 +1,11 @@
-"""The choices that a caller makes, under the names they have in code, SQL, API and docs."""
+"""The choices that a caller makes, under the names they have in code, SQL, API and docs. Quick to import."""
 
 from enum import StrEnum
+
+WINDOWS = {"1m": 21, "3m": 63, "6m": 126, "12m": 252, "24m": 504}  # in business days
+MEASURES = ("return", "volatility", "beta", "tracking_error", "sharpe", "information_ratio")
+INDICATORS = [f"{measure}_{window}" for window in WINDOWS for measure in MEASURES]
+MOST_PICKS = 20
 
 
 class Horizon(StrEnum):

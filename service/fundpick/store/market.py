@@ -13,7 +13,7 @@ from fundpick.quant.cleaning import clean
 from fundpick.quant.market import Market
 from fundpick.store.frames import read_frame
 from fundpick.store.quotes import AMOUNTS, read_quotes
-from fundpick.store.tables.market import benchmarks
+from fundpick.store.tables.market import benchmarks, quote_months
 
 FUNDS_AT_A_TIME = 100  # bounds memory, and keeps the work in the processor's cache
 CLEANING_NEEDS = [name for name in AMOUNTS if name != "portfolio_value"]
@@ -31,3 +31,10 @@ def load_market(connection: Connection, funds: Iterable[str], first: date, last:
         for start in range(0, len(ids), FUNDS_AT_A_TIME)
     )
     return build_market(parts, ids, read_benchmarks(connection), business_days(first, last))
+
+
+def quoted_span(connection: Connection, fund: str) -> tuple[date, date] | None:
+    """The first and last day that a fund filed."""
+    days = sa.select(sa.func.unnest(quote_months.c.day).label("day")).where(quote_months.c.fund_id == fund).subquery()
+    first, last = connection.execute(sa.select(sa.func.min(days.c.day), sa.func.max(days.c.day))).one()
+    return (first, last) if first else None

@@ -34,7 +34,7 @@ def fingerprint(rows: pl.DataFrame) -> str:
 
 
 def add_universe(connection: Connection, rows: pl.DataFrame, twins: pl.Series) -> None:
-    """One day of `quant.universe`. Inputs without a column of their own go in an array, so recipes need no migration."""
+    """One day of `quant.universe`. Inputs that have no column go in an array, so a recipe needs no migration."""
     further = [name for name in rows.columns if name not in universe_funds.c and name != "day"]
     heading = {
         "day": rows["day"][0],
