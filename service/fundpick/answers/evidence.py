@@ -7,6 +7,8 @@ from itertools import pairwise
 import numpy as np
 from sqlalchemy import Connection
 
+from fundpick.answers.backtest_queries import EvidenceQuery
+from fundpick.answers.base import is_simulated
 from fundpick.answers.evidence_schemas import (
     Baseline,
     Baselines,
@@ -56,8 +58,9 @@ def _summary(months: Months) -> EvidenceSummary:
     )
 
 
-def evidence(connection: Connection, recipe: Recipe, horizon: Horizon, as_of: date | None = None) -> Evidence:
+def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
     """All of it. Before any month has matured, the verdict is inconclusive and the figures are null."""
+    recipe, horizon, as_of = query.recipe, query.horizon, query.as_of
     columns = ["horizon", *_MONTH_FACTS, "ibovespa", *FIGURES, "confusion", "calibration", "random_returns"]
     months = read_months(connection, columns, as_of, recipe=recipe, horizon=horizon)
     figures = {name: np.array(months[name], dtype=float) for name in ["ibovespa", *FIGURES]}
@@ -73,6 +76,7 @@ def evidence(connection: Connection, recipe: Recipe, horizon: Horizon, as_of: da
 
     return Evidence(
         **dict(_summary(months)) | dict(_skill(figures, "model", horizon)),
+        simulated=is_simulated(connection),
         recipe=recipe,
         horizon=horizon,
         matured_by=max(months["matured"], default=None),

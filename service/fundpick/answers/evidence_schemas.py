@@ -3,8 +3,9 @@
 from datetime import date
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from fundpick.answers.base import Answer, Marked
 from fundpick.quant.evidence import Verdict
 from fundpick.quant.vocabulary import Horizon, Recipe
 
@@ -13,7 +14,7 @@ Interval = Annotated[
 ]
 
 
-class RankIC(BaseModel):
+class RankIC(Answer):
     months: int = Field(description="Month-ends judged: those whose horizon has passed.")
     rank_ic: float | None = Field(description="Mean monthly Spearman correlation of score and forward return.")
     rank_ic_interval: Interval
@@ -43,7 +44,7 @@ class Baseline(Skill):
     model_lead_interval: Interval
 
 
-class RandomSets(BaseModel):
+class RandomSets(Answer):
     """Sets of six eligible funds drawn by lot, each kept for as long as its funds stay eligible."""
 
     sets: int
@@ -52,14 +53,14 @@ class RandomSets(BaseModel):
     beaten: float = Field(description="The share of sets that the six best scores beat.")
 
 
-class Baselines(BaseModel):
+class Baselines(Answer):
     logistic_regression: Baseline
     return_12m: Baseline
     average_fund: float | None = Field(description="Mean forward return of all eligible funds.")
     random_sets: RandomSets | None
 
 
-class CalibrationPoint(BaseModel):
+class CalibrationPoint(Answer):
     """The predictions whose probability for a class fell in one tenth."""
 
     fund_class: int
@@ -68,7 +69,7 @@ class CalibrationPoint(BaseModel):
     observed: float = Field(description="The share that ended in the class.")
 
 
-class ClassMeasures(BaseModel):
+class ClassMeasures(Answer):
     """Walk-forward, against the class of the real forward return. Means over classes are weighted by their size."""
 
     accuracy: float
@@ -83,7 +84,7 @@ class ClassMeasures(BaseModel):
     calibration: list[CalibrationPoint]
 
 
-class Stability(BaseModel):
+class Stability(Answer):
     """Spearman correlation of the inputs' importances between each quarter's version and the next."""
 
     versions: int
@@ -92,7 +93,7 @@ class Stability(BaseModel):
     latest: float
 
 
-class EvidenceMonth(BaseModel):
+class EvidenceMonth(Answer):
     day: date
     matured: date = Field(description="The last day of the forward return.")
     version: str
@@ -105,7 +106,7 @@ class EvidenceMonth(BaseModel):
     ibovespa: float
 
 
-class Evidence(Skill, EvidenceSummary):
+class Evidence(Skill, EvidenceSummary, Marked):
     """Walk-forward results of the score, with no criterion or filter. Returns are per horizon and before costs."""
 
     recipe: Recipe
