@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from fundpick.errors import RefusedFile
 from fundpick.sources.tables import CUT_SHORT, is_page
@@ -84,6 +84,6 @@ def _unpack(name: str, body: bytes, entry: zipfile.ZipInfo, most: int) -> bytes:
             data = isal_zlib.decompressobj(-15).decompress(packed, min(entry.file_size + 1, most))
         if len(data) == most < entry.file_size or (len(data), isal_zlib.crc32(data)) == (entry.file_size, entry.CRC):
             return data
-    except (igzip_lib.IsalError, struct.error):
+    except (isal_zlib.error, struct.error):  # type: ignore[misc]
         pass
     raise RefusedFile(name, f"it is damaged: {entry.filename} does not match its checksum")
