@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -191,3 +192,16 @@ def test_cutting_the_data_off_changes_nothing_before_that_day(row, assumptions, 
     assert np.array(part.weights[:-1]) == pytest.approx(np.array(whole.weights[: len(known) - 1]), abs=1e-12)
     if known[-1].traded:
         assert part.weights[-1][0] == pytest.approx(whole.weights[len(known) - 1][0], abs=1e-12)
+
+
+def test_the_worked_ledger_in_the_docs_is_what_the_engine_does():
+    page = (Path(__file__).parents[2] / "docs" / "backtests.md").read_text()
+    days, _, *quotas, values, withheld = zip(
+        *(map(str.strip, line.split("|")[1:-1]) for line in page.splitlines() if line.startswith("| 202")), strict=True
+    )
+    prices = {fund: dict(zip(days, map(float, own), strict=True)) for fund, own in zip("XYZ", quotas, strict=True)}
+    outcome = hold(["XY", "YZ"], prices, {"X": Terms(30, 34, False, 0.02)})
+    rows = np.searchsorted(DAYS, np.array(days, dtype="datetime64[D]"))
+    assert [f"{1000 * value:.2f}" for value in outcome.values[rows, 0]] == list(values)
+    assert 1000 * (1 + outcome.after_tax) == pytest.approx(float(withheld[-1]) - 4.87, abs=0.005)
+    assert f"{total(outcome):.4f} and `total.after_tax` is {outcome.after_tax[0]:.4f}." in page
