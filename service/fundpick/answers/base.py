@@ -20,7 +20,7 @@ SIMULATED_PREFIX = "SIMULATED "  # the simulator starts every name with it, so t
 class Answer(BaseModel):
     """Written as JSON, a NaN or an infinity is null."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True, json_schema_serialization_defaults_required=True)
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
 
 class Marked(Answer):

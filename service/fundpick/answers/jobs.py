@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from fundpick.answers.base import Answer, Page, is_simulated, paged
 from fundpick.answers.queries import JobsQuery
 from fundpick.errors import NotFound
-from fundpick.store.jobs import Kind, State, count_workers
+from fundpick.store.jobs import Kind, State
 from fundpick.store.tables.jobs import jobs
 
 CATCHING_UP = jobs.c.kind.in_([Kind.UPDATE, Kind.TRAIN])
@@ -77,8 +77,4 @@ def why_not_ready(connection: Connection) -> str:
     if last:
         rejected = [f"{name} failed its gates: {'; '.join(gates)}." for name, gates in last.result.rejected.items()]
         said += [*last.result.blockers, *rejected[:2], *last.errors[:3]]
-    if said:
-        return " ".join(said)
-    return (
-        "An update is about to start." if count_workers(connection) else "No worker is running: run `fundpick update`."
-    )
+    return " ".join(said) or "No update has started. A running `fundpick serve` or `worker` starts one within seconds."

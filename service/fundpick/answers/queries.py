@@ -39,7 +39,7 @@ Limit = Annotated[int, Field(ge=1, le=LARGEST_PAGE, description="The most items 
 
 
 class Query(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Exportable(Query):

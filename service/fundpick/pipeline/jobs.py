@@ -28,7 +28,7 @@ class Lane:
     kinds: tuple[Kind, ...]
 
 
-UPDATES = Lane("updates", (Kind.UPDATE, Kind.TRAIN, Kind.RETRAIN))
+UPDATES = Lane(jobs.UPDATE_LOCK, (Kind.UPDATE, Kind.TRAIN, Kind.RETRAIN))
 PROMOTIONS = Lane("promote jobs", (Kind.PROMOTE,))  # apart, so that a rollback never waits for a backfill
 
 

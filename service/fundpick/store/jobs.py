@@ -10,6 +10,7 @@ from sqlalchemy import Connection, RowMapping
 from fundpick.store.database import lock_key, lock_until_commit
 from fundpick.store.tables.jobs import jobs
 
+UPDATE_LOCK = "updates"  # held by whatever ingests or trains
 WORKERS_LOCK = lock_key("workers")  # every live worker holds it, shared
 
 

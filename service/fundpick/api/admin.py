@@ -1,0 +1,56 @@
+"""The requests that change something. Each queues a job, so any replica may take them."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, Response
+from pydantic import Field
+
+from fundpick.answers.jobs import Job, job
+from fundpick.answers.queries import AnyModel, Query, Text
+from fundpick.api.models import VersionName
+from fundpick.api.service import Served, Service
+from fundpick.store.jobs import Kind, queue
+from fundpick.store.versions import read_promotable
+
+router = APIRouter()
+
+NO_REASON = "No reason was given"
+
+
+class PromotionRequest(Query):
+    reason: Text = Field(NO_REASON, description="For the promotion log.", examples=["Rollback: bad quotes in 2025Q3"])
+
+
+class UpdateRequest(Query):
+    kind: Literal["update"] = Field(description="Ingest, then train and predict whatever is due.")
+
+
+class RetrainRequest(AnyModel):
+    kind: Literal["retrain"] = Field(description="A new version of the newest cutoff, live if it passes its gates.")
+
+
+@router.post("/models/{version}/promote", status_code=202, tags=["Models"])
+def promote_model(
+    version: VersionName, service: Served, response: Response, request: PromotionRequest | None = None
+) -> Job:
+    """Promote or roll back. A worker rescores today within seconds; the choice holds until the next quarter's version."""
+    with service.database.reading() as connection:
+        read_promotable(connection, version)
+    reason = request.reason if request else NO_REASON
+    return _queued(service, response, Kind.PROMOTE, {"version": version, "reason": reason})
+
+
+@router.post("/jobs", status_code=202, tags=["Operations"])
+def queue_job(
+    request: Annotated[UpdateRequest | RetrainRequest, Body(discriminator="kind")], service: Served, response: Response
+) -> Job:
+    """Ask a worker for an update or a retrain. If an equal job is already waiting, that one is given."""
+    arguments = request.model_dump(mode="json", exclude={"kind"}, exclude_none=True)
+    return _queued(service, response, Kind(request.kind), arguments)
+
+
+def _queued(service: Service, response: Response, kind: Kind, arguments: dict[str, Any]) -> Job:
+    with service.database.writing(changes_answers=False) as connection:
+        queued = job(connection, queue(connection, kind, arguments, "api"))
+    response.headers["Location"] = f"{service.settings.root_path}/jobs/{queued.id}"
+    return queued

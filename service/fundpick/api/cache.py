@@ -1,0 +1,125 @@
+"""Replies kept in memory until the database changes, with ETags and gzip."""
+
+import asyncio
+import gzip
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+
+import psycopg
+from cachetools import LRUCache
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from fundpick.store.database import CHANGES, WAIT_SECONDS
+
+MOST_BYTES = 64 * 2**20
+_SMALLEST_GZIP = 1000
+_Headers = list[tuple[bytes, bytes]]
+
+
+@dataclass(frozen=True)
+class _Reply:
+    status: int
+    headers: _Headers
+    body: bytes
+    zipped: bytes | None
+    etag: bytes | None  # only on a reply that may be reused
+    route: object
+
+    @property
+    def size(self) -> int:
+        return len(self.body) + len(self.zipped or b"") + 1000
+
+
+class ReplyCache:
+    """Every commit that changes an answer notifies every replica. One that is not listening caches nothing."""
+
+    def __init__(self) -> None:
+        self.replies: LRUCache[object, _Reply] = LRUCache(MOST_BYTES, getsizeof=lambda reply: reply.size)
+        self.underway: dict[object, asyncio.Event] = {}
+        self.generation = 0
+        self.listening = False
+
+    def clear(self) -> None:
+        self.generation += 1
+        self.replies.clear()
+
+    async def listen(self, url: str) -> None:
+        while True:
+            try:
+                connecting = psycopg.AsyncConnection.connect(
+                    url, autocommit=True, connect_timeout=WAIT_SECONDS, tcp_user_timeout=WAIT_SECONDS * 1000
+                )
+                async with await connecting as connection:
+                    await connection.execute(f"LISTEN {CHANGES}")
+                    self.clear()
+                    self.listening = True
+                    while True:
+                        async for _ in connection.notifies(timeout=1):
+                            self.clear()
+                        await connection.execute("SELECT 1")  # a connection that died silently hears nothing
+            except psycopg.Error:
+                self.listening = False
+                self.clear()
+                await asyncio.sleep(1)
+
+
+class Cached:
+    """ASGI middleware. Credentials are part of the key, so a reply is reused only for those who were let through."""
+
+    def __init__(self, app: ASGIApp, cache: ReplyCache, today: Callable[[], date]) -> None:
+        self.app, self.cache, self.today = app, cache, today
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["method"] != "GET":
+            return await self.app(scope, receive, send)
+        asked = dict(scope["headers"])
+        key = (scope["path"], scope["query_string"], asked.get(b"x-api-key"), asked.get(b"authorization"), self.today())
+        reply = self.cache.replies.get(key) or await self._compute_once(key, scope, receive)
+        scope["route"] = reply.route
+        status, headers, body = reply.status, reply.headers, reply.body
+        if reply.etag and reply.etag in asked.get(b"if-none-match", b""):
+            status, body = 304, b""
+        elif reply.zipped and b"gzip" in asked.get(b"accept-encoding", b""):
+            headers, body = [*headers, (b"content-encoding", b"gzip")], reply.zipped
+        length = [] if status == 304 else [(b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": status, "headers": headers + length})
+        await send({"type": "http.response.body", "body": body})
+
+    async def _compute_once(self, key: object, scope: Scope, receive: Receive) -> _Reply:
+        """Equal requests that arrive together, as they do after a promotion, wait for the first of them."""
+        cache = self.cache
+        if first := cache.underway.get(key):
+            await first.wait()
+            if reply := cache.replies.get(key):
+                return reply
+        done = cache.underway[key] = asyncio.Event()
+        generation = cache.generation
+        try:
+            reply = await self._compute(scope, receive)
+            if reply.etag and cache.listening and generation == cache.generation and reply.size < MOST_BYTES / 8:
+                cache.replies[key] = reply
+            return reply
+        finally:
+            cache.underway.pop(key, None)
+            done.set()
+
+    async def _compute(self, scope: Scope, receive: Receive) -> _Reply:
+        messages: list[Message] = []
+
+        async def keep(message: Message) -> None:
+            messages.append(message)
+
+        await self.app(scope, receive, keep)
+        status, body = messages[0]["status"], b"".join(message.get("body", b"") for message in messages[1:])
+        headers = [(name, value) for name, value in messages[0]["headers"] if name != b"content-length"]
+        etag = None
+        if scope.get("never_cached"):
+            headers.append((b"cache-control", b"no-store"))
+        elif status == 200:
+            etag = b'"%s"' % hashlib.sha256(body).hexdigest()[:24].encode()
+            headers = [header for header in headers if header[0] != b"etag"]
+            headers += [(b"etag", b"W/" + etag), (b"cache-control", b"private, no-cache")]
+        zipped = await asyncio.to_thread(gzip.compress, body, 1) if len(body) >= _SMALLEST_GZIP else None
+        return _Reply(status, [*headers, (b"vary", b"Accept-Encoding")], body, zipped, etag, scope.get("route"))

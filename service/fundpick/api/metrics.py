@@ -1,0 +1,121 @@
+"""Prometheus metrics. All but the requests' are read from the database, so any replica gives the same."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+import sqlalchemy as sa
+from prometheus_client import CollectorRegistry, Histogram
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from sqlalchemy import Connection
+
+from fundpick.answers.jobs import newest_job
+from fundpick.answers.status import Status, status
+from fundpick.api.service import Service
+from fundpick.errors import DatabaseUnavailable
+from fundpick.store.jobs import Kind, State
+from fundpick.store.tables.jobs import jobs
+
+_BUCKETS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.3, 1, 3, 10)
+
+
+def metrics_registry(service: Service) -> tuple[CollectorRegistry, Histogram]:
+    """The registry, and its histogram of request latency."""
+    registry = CollectorRegistry()
+    registry.register(_Stored(service))
+    labels = ["method", "route", "status"]
+    return registry, Histogram(
+        "fundpick_request_seconds", "Time to answer.", labels, registry=registry, buckets=_BUCKETS
+    )
+
+
+class _Stored(Collector):
+    def __init__(self, service: Service) -> None:
+        self.service = service
+
+    def collect(self) -> Iterator[Metric]:
+        try:
+            with self.service.database.reading() as connection:
+                found = [*_of_status(status(connection, self.service.today())), *_of_jobs(connection)]
+        except DatabaseUnavailable:
+            found = []
+        yield _gauge("database_up", "Postgres answered this scrape.", [], {(): bool(found)})
+        yield from found
+
+
+def _gauge(name: str, meaning: str, labels: list[str], values: dict[Any, Any]) -> Metric:
+    """Days and times become Unix times. A None is left out."""
+    gauge = GaugeMetricFamily(f"fundpick_{name}", meaning, labels=labels)
+    for key, value in values.items():
+        if type(value) is date:
+            value = datetime.combine(value, time(), UTC)
+        if value is not None:
+            gauge.add_metric(key, value.timestamp() if isinstance(value, datetime) else float(value))
+    return gauge
+
+
+def _of_status(now: Status) -> Iterator[Metric]:
+    for name, meaning, value in [
+        ("ready", "The default picks exist.", now.ready),
+        ("stale", "The latest complete day is over five business days old.", now.stale),
+        ("simulated", "The market is invented.", now.simulated),
+        ("latest_complete_day_timestamp_seconds", "The latest complete day.", now.latest_complete_day),
+        ("eligible_funds", "Funds eligible on that day.", now.eligible_funds),
+        ("workers", "Schedulers that are running.", now.workers),
+        (
+            "blockers",
+            "Reasons the last update could not train or predict.",
+            len(now.last_update.result.blockers) if now.last_update else 0,
+        ),
+    ]:
+        yield _gauge(name, meaning, [], {(): value})
+    notes = {(note,): count for note, count in now.cleaning_notes.items()}
+    yield _gauge("rows_set_aside", "Rows of widely held funds that cleaning set aside or linked.", ["reason"], notes)
+
+    for name, meaning, of_source in [
+        ("source_newest_day_timestamp_seconds", "The newest day in a source's data.", lambda s: s.newest_day),
+        ("source_stale", "It has given nothing new for over five business days.", lambda s: s.stale),
+        ("source_failing", "Its last fetch failed, or its file was refused.", lambda s: s.failing_since is not None),
+    ]:
+        yield _gauge(name, meaning, ["source"], {(source.source,): of_source(source) for source in now.sources})
+
+    for name, meaning, of_model in [
+        ("model_age_days", "Days since the live version's cutoff.", lambda m: m.age_days),
+        ("model_file_unusable", "Its file is missing, altered or outdated.", lambda m: m.file_fault is not None),
+        ("model_successor_rejected", "A newer version failed its gates.", lambda m: m.rejected_successor is not None),
+        ("input_drift", "Median population stability index of its inputs against training.", lambda m: m.drift),
+        (
+            "rank_ic",
+            "Mean realised rank IC of its recipe and horizon, backfill included.",
+            lambda m: m.evidence.rank_ic,
+        ),
+        ("evidence_months", "Matured months behind the rank IC.", lambda m: m.evidence.months),
+        ("evidence_harmful", "The rank IC's interval is below zero.", lambda m: m.evidence.verdict == "harmful"),
+    ]:
+        values = {(model.recipe, model.horizon, model.version): of_model(model) for model in now.models}
+        yield _gauge(name, meaning, ["recipe", "horizon", "version"], values)
+
+
+def _of_jobs(connection: Connection) -> Iterator[Metric]:
+    counted = connection.execute(
+        sa.select(jobs.c.kind, jobs.c.state, sa.func.count()).group_by(jobs.c.kind, jobs.c.state)
+    )
+    counts = {(kind, state): count for kind, state, count in counted}
+    ended = CounterMetricFamily("fundpick_jobs", "Jobs that have ended.", labels=["kind", "state"])
+    for kind in Kind:
+        for state in (State.SUCCEEDED, State.FAILED, State.STOPPED, State.CRASHED):
+            ended.add_metric([kind, state], counts.get((kind, state), 0))
+    yield ended
+    yield _gauge(
+        "jobs_queued",
+        "Jobs that wait for a worker.",
+        ["kind"],
+        {(kind,): counts.get((kind, State.QUEUED), 0) for kind in Kind},
+    )
+    succeeded = (newest_job(connection, jobs.c.kind == kind, jobs.c.state == State.SUCCEEDED) for kind in Kind)
+    times = {(job.kind,): (job.started_at, job.finished_at) for job in succeeded if job}
+    seconds = {kind: (end - start).total_seconds() for kind, (start, end) in times.items() if start and end}
+    yield _gauge("job_duration_seconds", "How long the last successful job took.", ["kind"], seconds)
+    ends = {kind: end for kind, (_, end) in times.items()}
+    yield _gauge("job_last_success_timestamp_seconds", "When it ended.", ["kind"], ends)

@@ -1,0 +1,68 @@
+"""A request id, a log line and a latency sample for every request."""
+
+import os
+import re
+import time
+from functools import cache
+
+import structlog
+from prometheus_client import Histogram
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_SAFE_ID = re.compile(rb"[\w.-]{1,64}")
+_METHODS = {"GET", "POST", "HEAD", "OPTIONS"}
+
+
+class Observed:
+    """ASGI middleware. The query is not logged: a caller may have put a key in it."""
+
+    def __init__(self, app: ASGIApp, latency: Histogram) -> None:
+        self.app = app
+        self.samples = cache(latency.labels)
+        self.log = structlog.get_logger().bind()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        started, status = time.perf_counter(), 500
+        given = dict(scope["headers"]).get(b"x-request-id")
+        request_id = scope["request_id"] = (
+            given.decode() if given and _SAFE_ID.fullmatch(given) else os.urandom(8).hex()
+        )
+
+        async def marked(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [
+                    *message["headers"],
+                    (b"x-request-id", request_id.encode()),
+                    (b"x-content-type-options", b"nosniff"),
+                ]
+            await send(message)
+
+        await self.app(scope, receive, marked)
+        seconds, method = time.perf_counter() - started, scope["method"]
+        route = getattr(scope.get("route"), "path_format", "other")
+        self.samples(method if method in _METHODS else "other", route, status).observe(seconds)
+        self.log.info(
+            "request",
+            request_id=request_id,
+            method=method,
+            path=scope["path"],
+            status=status,
+            ms=round(seconds * 1000, 2),
+        )
+
+
+class LoggingFailures:
+    """ASGI middleware just outside the application, which answers 500 and then raises the cause again."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self.app(scope, receive, send)
+        except Exception:
+            structlog.get_logger().exception("request broke", request_id=scope.get("request_id"))

@@ -1,0 +1,38 @@
+"""The `fundpick` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from fundpick.cli import backup, models, picks, pipeline, serve, status
+from fundpick.errors import FundpickError
+
+
+def create_cli() -> typer.Typer:
+    cli = typer.Typer(
+        help="Selects Brazilian equity funds from CVM's daily quotes. It is not investment advice.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for command in (serve.serve, serve.worker, serve.demo, pipeline.update, pipeline.ingest, pipeline.train):
+        cli.command()(command)
+    cli.command()(picks.picks)
+    cli.add_typer(models.commands, name="models")
+    cli.command()(status.status)
+    cli.command()(backup.backup)
+    cli.command()(backup.restore)
+    return cli
+
+
+def main() -> None:
+    # Our matrices are small: BLAS's own threads only get in the way of the forests' and of polars's.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    serve.stop_on(signal.SIGTERM)
+    try:
+        create_cli()(prog_name="fundpick")
+    except (FundpickError, OSError) as error:
+        sys.exit(f"Error: {error}")

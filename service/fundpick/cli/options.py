@@ -1,0 +1,60 @@
+"""Command options made from the query models, so that the CLI asks exactly what the API does."""
+
+import inspect
+from collections.abc import Callable
+from enum import Enum
+from functools import wraps
+from typing import Annotated, Any, get_args, get_origin
+
+import typer
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from fundpick.answers.queries import Query
+from fundpick.errors import InvalidInput
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON, for scripts.")]
+
+
+def with_query(command: Callable[..., None]) -> Callable[..., None]:
+    """Replaces a command's `query` parameter by an option for each of that model's fields."""
+    parameters = dict(inspect.signature(command).parameters)
+    model: type[Query] = parameters.pop("query").annotation
+    fields = {name: field for name, field in model.model_fields.items() if name != "format"}
+
+    @wraps(command)
+    def wrapper(**given: Any) -> None:
+        asked = {name: value for name in fields if (value := given.pop(name)) not in (None, [], ())}
+        try:
+            query = model(**asked)
+        except ValidationError as error:
+            faults = (
+                f"{_flag(str(fault['loc'][0]))}: {fault['msg']}" if fault["loc"] else fault["msg"]
+                for fault in error.errors()
+            )
+            raise InvalidInput("; ".join(faults)) from None
+        command(query=query, **given)
+
+    options = [_option(name, field) for name, field in fields.items()]
+    wrapper.__signature__ = inspect.Signature([*parameters.values(), *options])  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {option.name: option.annotation for option in [*parameters.values(), *options]}
+    return wrapper
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _option(name: str, field: FieldInfo) -> inspect.Parameter:
+    """Flags and choices keep their types. Everything else is passed on as text, for the model to judge."""
+    kinds = [field.annotation, *get_args(field.annotation)]
+    kind: Any = next(
+        (kind for kind in kinds if kind is bool or (inspect.isclass(kind) and issubclass(kind, Enum))), str
+    )
+    kind = list[str] if get_origin(field.annotation) is list else kind
+    flag = f"{_flag(name)}/{_flag(f'no_{name}')}" if kind is bool else _flag(name)
+    default = "" if field.is_required() or field.default in (None, [], False) else f" [default: {field.default}]"
+    option = typer.Option(flag, help=f"{field.description}{default}")
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+    )

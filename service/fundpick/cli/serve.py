@@ -1,0 +1,167 @@
+"""The commands that keep running."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from types import FrameType
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from fundpick.settings import Settings
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+
+STOP_SECONDS = 8  # for the worker to end its step; below the ten that a container is given
+DEMO_YEARS = 7
+
+
+def stop_on(*signals: signal.Signals) -> None:
+    """Makes the first of these signals unwind the stack, so that jobs are marked and the private Postgres stops."""
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        for each in signals:
+            signal.signal(each, signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    for each in signals:
+        signal.signal(each, stop)
+
+
+@contextmanager
+def _stopping_is_success() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        pass
+    except SystemExit as stop:
+        if stop.code != 128 + signal.SIGTERM:
+            raise
+
+
+def serve(
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    scheduler: Annotated[bool, typer.Option(help="Keep the data up to date too, in a second process.")] = True,
+) -> None:
+    """Serve the API and the dashboard, and keep everything up to date."""
+    from fundpick.settings import read_settings
+
+    _serve(read_settings(), host, port, scheduler)
+
+
+def worker() -> None:
+    """Run the scheduler alone."""
+    from fundpick.settings import read_settings
+
+    _work(read_settings())
+
+
+def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
+    """Serve a simulated market, offline. Nothing is kept."""
+    from datetime import date
+
+    from fundpick.quant.calendar import shift
+    from fundpick.settings import read_settings, today
+    from fundpick.simulator import Scenario, simulate, stand_in, write_market
+
+    last_day = shift(today(), -1)
+    scenario = Scenario(date(last_day.year - DEMO_YEARS, last_day.month, 1), last_day, equity_funds=200, dirt=True)
+    with tempfile.TemporaryDirectory(prefix="fundpick-demo-") as name:
+        folder = Path(name)
+        write_market(simulate(scenario), folder / "sources")
+        with stand_in(folder / "sources") as sources:
+            own = {"database_url": None, "data_dir": folder / "data", "models_dir": None, "request_interval": None}
+            own |= {"history_start": f"{scenario.first_day:%Y-%m}", "min_shareholders": 100}
+            _serve(read_settings().model_copy(update=own | sources.urls), host, port, scheduler=True)
+
+
+def _serve(settings: "Settings", host: str, port: int, scheduler: bool) -> None:
+    import socket
+
+    from fundpick.logs import configure_logs
+    from fundpick.settings import today
+    from fundpick.store.database import open_database
+
+    configure_logs()
+    with (
+        _stopping_is_success(),
+        # Bound first, so that a port in use is reported before any work starts.
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener,
+        open_database(settings, statement_timeout=settings.statement_timeout) as database,
+        _worker_process(settings) if scheduler else nullcontext(),
+    ):
+        import uvicorn
+
+        from fundpick.api.app import create_app
+        from fundpick.api.service import Service
+
+        app = create_app(Service(settings, database, today))
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            timeout_graceful_shutdown=5,
+        )
+        print(f"fundpick is at http://{host}:{listener.getsockname()[1]}/", flush=True)
+        uvicorn.Server(config).run([listener])
+
+
+def _work(settings: "Settings") -> None:
+    from fundpick.logs import configure_logs
+    from fundpick.settings import today
+    from fundpick.store.database import open_database
+
+    configure_logs()
+    with _stopping_is_success(), open_database(settings) as database:
+        from fundpick.pipeline.worker import work
+
+        work(settings, database, today, threading.Event())
+
+
+@contextmanager
+def _worker_process(settings: "Settings") -> Iterator[None]:
+    """A worker in a process of its own, so that training never holds up a request. If it dies, another starts."""
+    stop = threading.Event()
+
+    def supervise() -> None:
+        while not stop.is_set():
+            child = multiprocessing.get_context("spawn").Process(target=_work_for_parent, args=(settings,))
+            child.start()
+            while not stop.wait(0.2) and child.is_alive():
+                pass
+            child.terminate()
+            child.join(STOP_SECONDS)
+            child.kill()
+            stop.wait(3)
+
+    supervisor = threading.Thread(target=supervise)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        supervisor.join()
+
+
+def _work_for_parent(settings: "Settings") -> None:
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops this in order
+    stop_on(signal.SIGTERM)
+    os.nice(10)
+    threading.Thread(target=follow_parent, daemon=True).start()
+    _work(settings)

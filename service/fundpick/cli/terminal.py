@@ -1,0 +1,96 @@
+"""Opens the store for a command, and shows tables and progress."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from fundpick.pipeline.run import Run
+
+AnyAnswer = TypeVar("AnyAnswer", bound="BaseModel")
+
+
+def read(answer: Callable[..., AnyAnswer], *arguments: Any) -> AnyAnswer:
+    """Calls `answer` with a connection, then the arguments."""
+    from fundpick.settings import read_settings
+    from fundpick.store.database import open_database
+
+    with open_database(read_settings()) as database, database.reading() as connection:
+        return answer(connection, *arguments)
+
+
+@contextmanager
+def running() -> Iterator["Run"]:
+    """A run whose progress shows on standard error: as a bar in a terminal, and otherwise a line for each step."""
+    from rich import progress
+
+    from fundpick.logs import configure_logs
+    from fundpick.pipeline.run import Run
+    from fundpick.settings import read_settings, today
+    from fundpick.store.database import open_database
+
+    configure_logs(logging.ERROR)
+    settings, console = read_settings(), Console(stderr=True, markup=False, highlight=False)
+    columns = [progress.SpinnerColumn(), progress.TextColumn("{task.description}", markup=False), progress.BarColumn()]
+    columns += [progress.MofNCompleteColumn(), progress.TimeElapsedColumn()]
+    bar = progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task("Starting", total=None)
+
+    def report(step: str, done: int, total: int) -> None:
+        if bar.disable and step != bar.tasks[task].description:
+            console.print(step)
+        bar.update(task, description=step, completed=done, total=total)
+
+    with open_database(settings) as database, bar:
+        yield Run(settings, database, today(), report)
+
+
+def show(answer: AnyAnswer, as_json: bool, describe: Callable[[AnyAnswer], None]) -> None:
+    if as_json:
+        print(answer.model_dump_json(indent=2))
+        return
+    if getattr(answer, "simulated", False):
+        say("SIMULATED MARKET: no figure here is real.", "bold yellow")
+    describe(answer)
+
+
+def _console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    return console
+
+
+def _text(value: object) -> str:
+    """Without control characters, by which a fund's name could command the terminal."""
+    return "" if value is None else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))
+
+
+def say(text: str, style: str | None = None) -> None:
+    _console().print(_text(text), style=style, soft_wrap=True)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A header that starts with `>` is of numbers, and one with `*` of long text, which gives way on a narrow screen."""
+    columns = [
+        Column(
+            name.lstrip(">*"), justify="right" if name[:1] == ">" else "left", no_wrap=name[:1] != "*", overflow="fold"
+        )
+        for name in headers
+    ]
+    shown = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for row in rows:
+        shown.add_row(*map(_text, row))
+    _console().print(shown)
+
+
+def percent(fraction: float | None) -> str:
+    return "" if fraction is None or fraction != fraction else f"{fraction:.1%}"
