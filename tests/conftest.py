@@ -1,18 +1,21 @@
 """A real Postgres for every test, and settings that can reach nothing but loopback."""
 
 import os
+import shutil
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import hypothesis
 import psycopg
 import pytest
-from psycopg.conninfo import make_conninfo
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from fundpick.settings import Settings
+from fundpick.simulator import Scenario, simulate, stand_in, write_market
 from fundpick.store.database import Database, open_database
 from fundpick.store.private_postgres import private_postgres
+from tests.running import FIRST_DAY, LAST_DAY, run_job, serving
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -79,3 +82,53 @@ def reference():
     if not (folder / "data" / "real").is_dir():
         pytest.skip("the reference data is not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def simulation():
+    hostile = {"name_suffixes": ("<script>alert(1)</script>", "=1+1"), "manager_names": ("<b>GESTÃO</b>", "=1+1")}
+    return simulate(Scenario(FIRST_DAY, LAST_DAY, dirt=True, **hostile))
+
+
+@pytest.fixture(scope="session")
+def market_folder(simulation, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("market")
+    write_market(simulation, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def new_populated(new_settings, market_folder):
+    """`with new_populated(**overrides) as settings`: a copy, free to change, of a store updated on `simulation`."""
+    start = {"history_start": f"{FIRST_DAY:%Y-%m}"}
+    with ExitStack() as stack:
+        with stand_in(market_folder) as sources:
+            original = stack.enter_context(new_settings(**start, **sources.urls))
+            assert run_job(original).errors == []
+        template = conninfo_to_dict(original.database_url.get_secret_value())["dbname"]
+
+        @contextmanager
+        def new(**overrides):
+            with new_settings(template, **start, **overrides) as settings:
+                shutil.copytree(original.data_dir, settings.data_dir, dirs_exist_ok=True)
+                yield settings
+
+        yield new
+
+
+@pytest.fixture(scope="session")
+def populated(new_populated):
+    """Shared, so only to be read."""
+    with new_populated() as settings:
+        yield settings
+
+
+@pytest.fixture(scope="session")
+def served(populated):
+    with serving(populated) as client:
+        yield client
+
+
+@pytest.fixture(name="serving", scope="session")
+def _serving():
+    return serving

@@ -33,7 +33,7 @@ class RetrainRequest(AnyModel):
 def promote_model(
     version: VersionName, service: Served, response: Response, request: PromotionRequest | None = None
 ) -> Job:
-    """Promote or roll back. A worker rescores today within seconds; the choice holds until the next quarter's version."""
+    """Promote or roll back. A worker rescores today within seconds. It holds until the next quarter's version."""
     with service.database.reading() as connection:
         read_promotable(connection, version)
     reason = request.reason if request else NO_REASON

@@ -73,7 +73,8 @@ class Cached:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] != "GET":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         asked = dict(scope["headers"])
         key = (scope["path"], scope["query_string"], asked.get(b"x-api-key"), asked.get(b"authorization"), self.today())
         reply = self.cache.replies.get(key) or await self._compute_once(key, scope, receive)

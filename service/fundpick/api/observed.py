@@ -23,7 +23,8 @@ class Observed:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         started, status = time.perf_counter(), 500
         given = dict(scope["headers"]).get(b"x-request-id")
         request_id = scope["request_id"] = (

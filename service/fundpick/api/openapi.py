@@ -13,7 +13,7 @@ It is not investment advice.
 Returns are fractions, money is in reais, and dates are ISO. Errors are RFC 9457 problem documents. \
 A parameter that is not listed here is a 422. A list parameter may be repeated, or have commas.
 
-Fund data is from CVM's open data portal, under the ODbL. Rates are from Banco Central do Brasil, the Ibovespa from B3."""
+Fund data is from CVM's open data portal, under the ODbL. Rates are from BCB, and the Ibovespa from B3."""
 
 _ERRORS = {
     "401": "A key or token is needed, and none that is valid was sent.",

@@ -67,11 +67,12 @@ def _describe_versions(answer: "Versions") -> None:
 
 def _describe_card(card: "ModelCard") -> None:
     limits = card.class_limits
+    scope = "pooled" if limits.pooled else "in the mean month"
     facts = {
         "State": _state(card),
         "Cutoff": card.cutoff,
         "Rows": f"{card.row_count:,} of {card.fund_count:,} funds, {card.first_month} to {card.last_month}",
-        "Class limits": f"{percent(limits.lower)} and {percent(limits.upper)}, {'pooled' if limits.pooled else 'in the mean month'}",
+        "Class limits": f"{percent(limits.lower)} and {percent(limits.upper)}, {scope}",
         "Rows by class": card.class_counts,
         "Parameters": ", ".join(f"{name}={value}" for name, value in card.parameters.items()),
         "Top inputs": ", ".join(f"{name} {percent(share)}" for name, share in list(card.importances.items())[:5]),

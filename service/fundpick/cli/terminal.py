@@ -79,7 +79,7 @@ def say(text: str, style: str | None = None) -> None:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A header that starts with `>` is of numbers, and one with `*` of long text, which gives way on a narrow screen."""
+    """A header that starts with `>` is of numbers, and one with `*` of long text, which may wrap."""
     columns = [
         Column(
             name.lstrip(">*"), justify="right" if name[:1] == ">" else "left", no_wrap=name[:1] != "*", overflow="fold"
@@ -89,7 +89,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     shown = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for row in rows:
         shown.add_row(*map(_text, row))
-    _console().print(shown)
+    _console().print(shown, crop=False)
 
 
 def percent(fraction: float | None) -> str:

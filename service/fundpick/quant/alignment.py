@@ -43,7 +43,7 @@ def build_market(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: 
     """`cleaned` is the output of `clean` for `funds` (ascending), in as many parts as suit the caller's memory."""
     shape = (len(days), len(funds))
     returns, quoted = np.zeros(shape), np.zeros(shape, dtype=bool)
-    amounts = {name: np.full(shape, np.nan, dtype=np.float32) for name in ("net_assets", "flows", "shareholders")}
+    amounts = {name: np.full(shape, np.nan) for name in ("net_assets", "flows", "shareholders")}
     subclasses: dict[str, list[tuple[date, str]]] = {}
     notes: Counter[str] = Counter()
     for part in cleaned:

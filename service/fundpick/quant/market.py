@@ -22,9 +22,9 @@ class Market:
     funds: list[str]  # (F,) ids, ascending
     returns: Floats  # (T, F) zero on a day without a valid quota: the fund is worth its last one
     quoted: Flags  # (T, F) a valid quota was filed that day
-    net_assets: NDArray[np.float32]  # (T, F) reais; NaN where not filed, as in the next two
-    flows: NDArray[np.float32]  # (T, F) subscriptions less redemptions
-    shareholders: NDArray[np.float32]  # (T, F)
+    net_assets: Floats  # (T, F) reais; NaN where not filed, as in the next two
+    flows: Floats  # (T, F) subscriptions less redemptions
+    shareholders: Floats  # (T, F)
     subclasses: dict[str, list[tuple[date, str]]]  # for funds that have them: the subclass followed from each day on
     ibovespa: Floats  # (T,) NaN where unknown, as in the next two
     cdi: Floats  # (T,)

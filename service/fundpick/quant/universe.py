@@ -72,7 +72,7 @@ def _measure(market: Market, row: int, funds: pl.DataFrame, values: np.ndarray) 
     columns = market.columns(funds["fund_id"].to_list())
     age = (funds["day"] - funds["constituted"]).dt.total_days().to_numpy() / 365.25
     numbers = dict(zip(INDICATORS, values[:, columns], strict=True)) | further_inputs(market, row, columns, age)
-    numbers["shareholders"] = market.shareholders[row, columns].astype(float)
+    numbers["shareholders"] = market.shareholders[row, columns]
     still = (market.returns[row + 1 - WINDOWS["1m"] : row + 1, columns] == 0).sum(axis=0)
     return funds.hstack(pl.DataFrame(numbers | {"frozen": still >= FROZEN_DAYS}, nan_to_null=True))
 
