@@ -10,7 +10,7 @@ from fastapi import Depends, FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from fundpick.api import admin, funds, models, operations, picks
+from fundpick.api import admin, backtests, evidence, funds, models, operations, picks
 from fundpick.api.access import may_administer, may_read, only_known_parameters, taking_turns
 from fundpick.api.cache import Cached, ReplyCache
 from fundpick.api.metrics import metrics_registry
@@ -62,9 +62,10 @@ def create_app(service: Service) -> ASGIApp:
 def _add_routes(api: FastAPI, wait_seconds: float) -> None:
     strict = Depends(only_known_parameters)
     reading = [Depends(may_read), strict]
-    heavy = [*reading, Depends(taking_turns(HEAVY_AT_ONCE, wait_seconds))]  # noqa: F841
-    for router in (picks.router, funds.router, models.router):
+    heavy = [*reading, Depends(taking_turns(HEAVY_AT_ONCE, wait_seconds))]
+    for router in (picks.router, evidence.router, funds.router, models.router):
         api.include_router(router, dependencies=reading)
+    api.include_router(backtests.router, dependencies=heavy)
     api.include_router(admin.router, dependencies=[Depends(may_administer), strict])
     api.include_router(operations.router, dependencies=[Depends(never_cached), *reading])
     api.include_router(operations.health, dependencies=[Depends(never_cached), strict])

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fundpick.cli import backup, models, picks, pipeline, serve, status
+from fundpick.cli import backtest, backup, evidence, models, picks, pipeline, serve, status
 from fundpick.errors import FundpickError
 
 
@@ -21,6 +21,8 @@ def create_cli() -> typer.Typer:
     for command in (serve.serve, serve.worker, serve.demo, pipeline.update, pipeline.ingest, pipeline.train):
         cli.command()(command)
     cli.command()(picks.picks)
+    cli.add_typer(backtest.commands, name="backtest")
+    cli.command()(evidence.evidence)
     cli.add_typer(models.commands, name="models")
     cli.command()(status.status)
     cli.command()(backup.backup)

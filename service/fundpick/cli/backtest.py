@@ -1,0 +1,81 @@
+from typing import TYPE_CHECKING
+
+import typer
+
+from fundpick.answers.backtest_queries import CustomBacktestQuery, NaiveBacktestQuery, PicksBacktestQuery
+from fundpick.cli.options import AsJson, with_query
+from fundpick.cli.terminal import percent, read, say, show, table
+from fundpick.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from fundpick.answers.backtest_schemas import Backtest
+
+commands = typer.Typer()
+
+_RETURNS = {
+    "all_funds": "All funds",
+    "highest": "Highest*",
+    "lowest": "Lowest*",
+    "cdi": "CDI",
+    "ibovespa": "Ibovespa",
+    "average_fund": "Average fund",
+}
+_PERCENTS = {"annual_return": "A year", "volatility": "Vol.", "max_drawdown": "Drawdown", "turnover": "Turnover"}
+_RATIOS = {"sharpe": "Sharpe", "sortino": "Sortino", "calmar": "Calmar", "omega": "Omega", "deflated_sharpe": "Defl."}
+
+
+@commands.callback(invoke_without_command=True)
+@with_query
+def backtest(context: typer.Context, query: PicksBacktestQuery, as_json: AsJson = False) -> None:
+    """Show what following the picks would have returned."""
+    if context.invoked_subcommand is None:
+        from fundpick.answers.backtests import picks_backtest
+
+        show(read(picks_backtest, query), as_json, _describe)
+    elif query.model_fields_set or as_json:
+        raise InvalidInput(f"Put the options after `{context.invoked_subcommand}`.")
+
+
+@commands.command()
+@with_query
+def naive(query: NaiveBacktestQuery, as_json: AsJson = False) -> None:
+    """Keep the funds with the best month before the start: the paper's S3."""
+    from fundpick.answers.backtests import naive_backtest
+
+    show(read(naive_backtest, query), as_json, _describe)
+
+
+@commands.command()
+@with_query
+def custom(query: CustomBacktestQuery, as_json: AsJson = False) -> None:
+    """Keep up to 20 funds of your own."""
+    from fundpick.answers.backtests import custom_backtest
+
+    show(read(custom_backtest, query), as_json, _describe)
+
+
+def _describe(answer: "Backtest") -> None:
+    say(answer.strategy, "bold")
+    say(f"{answer.start} to {answer.end}, {answer.assumptions} assumptions, {answer.portfolio_count:,} combinations")
+    lines = [(period.name + " (part)" * period.partial, period) for period in answer.periods]
+    table(
+        ["Period", *(f">{header}" for header in _RETURNS.values())],
+        (
+            [name, *(percent(getattr(returns, column)) for column in _RETURNS)]
+            for name, returns in [*lines, ("Compounded", answer.total), ("Added up", answer.sum_of_quarters)]
+        ),
+    )
+    if answer.total.after_tax is not None:
+        say(f"All funds, after tax: {percent(answer.total.after_tax)}")
+    names = _RETURNS | {"best": f"{answer.best_portfolio} (best*)", "worst": f"{answer.worst_portfolio} (worst*)"}
+    table(
+        ["*", *(f">{header}" for header in (_PERCENTS | _RATIOS).values())],
+        (
+            [names[name], *(percent(getattr(measures, column)) for column in _PERCENTS)]
+            + ["" if (ratio := getattr(measures, column)) is None else f"{ratio:z.2f}" for column in _RATIOS]
+            for name, measures in answer.measures
+        ),
+    )
+    say("* Hindsight. Defl. is the deflated Sharpe ratio, a probability.")
+    for note in answer.notes:
+        say(note)

@@ -1,0 +1,54 @@
+from typing import TYPE_CHECKING
+
+from fundpick.answers.backtest_queries import EvidenceQuery
+from fundpick.cli.options import AsJson, with_query
+from fundpick.cli.picks import evidence_in_words
+from fundpick.cli.terminal import percent, read, say, show, table
+
+if TYPE_CHECKING:
+    from fundpick.answers.evidence_schemas import Evidence
+
+
+@with_query
+def evidence(query: EvidenceQuery, as_json: AsJson = False) -> None:
+    """Show whether the score has ranked the returns that followed."""
+    from fundpick.answers import evidence
+
+    show(read(evidence.evidence, query), as_json, _describe)
+
+
+def _describe(answer: "Evidence") -> None:
+    say(f"{answer.recipe} {answer.horizon}, walk-forward, against the real forward return", "bold")
+    say(evidence_in_words(answer))
+    if not answer.months:
+        return
+    baselines = answer.baselines
+    rows = [
+        ("The model", answer),
+        ("Logistic regression", baselines.logistic_regression),
+        ("12-month return", baselines.return_12m),
+        *((f"The model, {origin}", skill) for origin, skill in answer.by_origin.items()),
+        *((f"The model, {market} market", skill) for market, skill in answer.by_market.items()),
+        *((f"The model, {year}", skill) for year, skill in answer.by_year.items()),
+    ]
+    table(
+        ["*", ">Months", ">Rank IC", ">95% interval", ">Top - bottom fifth", ">Six - average"],
+        (
+            [
+                name,
+                skill.months,
+                f"{skill.rank_ic:+.3f}",
+                skill.rank_ic_interval and "{:+.3f} to {:+.3f}".format(*skill.rank_ic_interval),
+                percent(skill.quintile_spread),
+                percent(skill.picks_excess),
+            ]
+            for name, skill in rows
+            if skill.months
+        ),
+    )
+    say(f"Returns are per {answer.horizon}, before costs. The average fund returned {percent(baselines.average_fund)}.")
+    if baselines.random_sets:
+        say(f"The six best scores beat {percent(baselines.random_sets.beaten)} of random sets of six.")
+    if measures := answer.classification:
+        commonest = percent(measures.commonest_class_accuracy)
+        say(f"Accuracy is {percent(measures.accuracy)}; always answering the commonest class gives {commonest}.")
