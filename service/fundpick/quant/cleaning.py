@@ -81,7 +81,7 @@ def _drop_duplicates(quotes: pl.DataFrame, rows: Indices, fund_day: np.ndarray, 
     ranked = rivals.sort(pl.col("regime").str.to_uppercase().str.starts_with("CLASSE"), "row")
     losers = ranked.filter(~pl.struct("fund_day", "subclass_id").is_last_distinct())["row"].to_numpy()
     notes[losers] = _CODE[Note.DUPLICATE]
-    return rows[notes[rows] == _NO_NOTE]
+    return np.extract(notes[rows] == _NO_NOTE, rows)
 
 
 def _follow_lines(quotes: pl.DataFrame, rows: Indices, fund: np.ndarray, notes: np.ndarray) -> Indices:
@@ -94,7 +94,7 @@ def _follow_lines(quotes: pl.DataFrame, rows: Indices, fund: np.ndarray, notes: 
             filed = lines[own]
             line = (filed["subclass_id"].rank("dense") * (filed["subclass_id"] != "")).to_numpy()
             notes[own] = _line_notes(line, filed["day"].to_numpy(), filed["shareholders"].to_numpy())
-    return rows[notes[rows] != _CODE[Note.OTHER_SUBCLASS]]
+    return np.extract(notes[rows] != _CODE[Note.OTHER_SUBCLASS], rows)
 
 
 def _line_notes(line: np.ndarray, days: np.ndarray, holders: Floats) -> np.ndarray:

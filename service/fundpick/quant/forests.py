@@ -38,7 +38,9 @@ def fit(rows: pl.DataFrame, recipe: Recipe, horizon: Horizon) -> Model:
 
 
 def _without_gaps(matrix: np.ndarray) -> Floats:
-    return np.nan_to_num(matrix.astype(float))  # only `paper` has any: a ratio over zero, for which zero is neutral
+    """Only `paper` has any: a ratio over zero, for which zero is neutral."""
+    filled: Floats = np.nan_to_num(matrix.astype(float))
+    return filled
 
 
 def probabilities(model: Model, rows: pl.DataFrame) -> Floats:

@@ -1,52 +1,60 @@
-"""What `peer` reads besides the indicators, after published research on funds."""
+"""What `peer` reads besides the indicators: a fund's record against the other funds, and its size.
+
+Funds share a few styles, whose luck makes up much of every month's ranking. A forest given betas and volatilities
+learns that luck, because ten years hold only forty independent quarters of it. These inputs leave it out.
+"""
 
 import numpy as np
 
 from fundpick.quant.calendar import DAYS_A_YEAR
-from fundpick.quant.indicators import WINDOWS, ratio
+from fundpick.quant.indicators import ratio
 from fundpick.quant.market import Floats, Indices, Market
 
-FURTHER_INPUTS = [
-    "momentum_12_1",
-    "alpha_12m",
-    "alpha_t_12m",
-    "r_squared_12m",
-    "cvar_12m",
-    "drawdown_12m",
-    "net_flows_12m",
-    "shareholder_growth_12m",
-    "net_assets",
-    "age",
-]
+FURTHER_INPUTS = ["relative_momentum", "style_alpha", "recent_style_alpha", "net_assets"]
+
+WEEK = 5  # business days; weekly returns forgive a quota that lags the market by a day
+WEEKS = 100
+HALF_LIFE = 38  # weeks, or nine months
+STYLES = 5
+FUNDS_PER_STYLE = 10  # with fewer, a style would be little more than one fund's own returns
 
 
 def further_inputs(market: Market, row: int, columns: Indices, age: Floats) -> dict[str, Floats]:
-    """FURTHER_INPUTS for the funds in `columns`, which are eligible on `row`. `age` is in years; NaN is missing."""
-    days = WINDOWS["12m"]
-    year = slice(row + 1 - days, row + 1)
-    returns = market.returns[year][:, columns]
-    levels = np.cumprod(1 + returns, axis=0)
+    """FURTHER_INPUTS for the funds in `columns`, which are all those eligible on `row`. NaN is missing.
 
-    fund, index = returns - market.selic[year, None], (market.ibovespa - market.selic)[year, None]
-    fund_mean, index_mean = fund.mean(axis=0), index.mean()
-    fund_spread, index_spread = np.square(fund - fund_mean).sum(axis=0), np.square(index - index_mean).sum()
-    beta = ratio((fund * (index - index_mean)).sum(axis=0), index_spread)
-    alpha = fund_mean - beta * index_mean
-    residual = np.maximum(fund_spread - beta**2 * index_spread, 0)
-
-    flows = market.flows[year][:, columns].astype(float)
-    net_flows = np.where(np.isnan(flows).all(axis=0), np.nan, np.nansum(flows, axis=0))
-    net_assets = market.net_assets[row, columns].astype(float)
-    holders, holders_before = (market.shareholders[at, columns].astype(float) for at in (row, row - days))
+    The first three are yearly returns above the median fund's, per unit of their own volatility. The alphas count
+    only what the market and the styles leave unexplained.
+    """
+    days = slice(row + 1 - WEEKS * WEEK, row + 1)
+    returns = np.log1p(market.returns[days][:, columns])
+    median = np.median(returns, axis=1)
+    active = _weekly(returns - median[:, None])
+    factors = np.column_stack([np.ones(WEEKS), _weekly(median - market.selic[days]), _styles(active)])
+    loadings = np.linalg.lstsq(factors, active)[0]
+    unexplained = active - factors[:, 1:] @ loadings[1:]
+    recent = 0.5 ** (np.arange(WEEKS)[::-1] / HALF_LIFE)
     return {
-        "momentum_12_1": levels[-1 - WINDOWS["1m"]] - 1,
-        "alpha_12m": alpha * DAYS_A_YEAR,
-        "alpha_t_12m": ratio(alpha, np.sqrt(residual / (days - 2) / days)),
-        "r_squared_12m": 1 - ratio(residual, fund_spread),
-        "cvar_12m": np.sort(returns, axis=0)[: round(days * 0.05)].mean(axis=0),
-        "drawdown_12m": (levels / np.maximum(np.maximum.accumulate(levels, axis=0), 1)).min(axis=0) - 1,
-        "net_flows_12m": ratio(net_flows, market.net_assets[row - days, columns].astype(float)),
-        "shareholder_growth_12m": ratio(holders, holders_before) - 1,
-        "net_assets": net_assets,
-        "age": age,
+        "relative_momentum": _per_unit_of_risk(active, recent),
+        "style_alpha": _per_unit_of_risk(unexplained, np.ones(WEEKS)),
+        "recent_style_alpha": _per_unit_of_risk(unexplained, recent),
+        "net_assets": market.net_assets[row, columns].astype(float),
     }
+
+
+def _weekly(daily: Floats) -> Floats:
+    weekly: Floats = daily.reshape(WEEKS, WEEK, -1).sum(axis=1)
+    return weekly
+
+
+def _styles(active: Floats) -> Floats:
+    """(WEEKS, styles): the returns of the principal portfolios of funds."""
+    scaled = np.nan_to_num(ratio(active, active.std(axis=0)))
+    centred = scaled - scaled.mean(axis=0)
+    count = min(STYLES, active.shape[1] // FUNDS_PER_STYLE)
+    strongest = np.linalg.eigh(centred @ centred.T).eigenvectors[:, WEEKS - count :]
+    styles: Floats = scaled @ (centred.T @ strongest)
+    return styles
+
+
+def _per_unit_of_risk(weekly: Floats, weights: Floats) -> Floats:
+    return ratio(np.average(weekly, axis=0, weights=weights) * np.sqrt(DAYS_A_YEAR / WEEK), weekly.std(axis=0))

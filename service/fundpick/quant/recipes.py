@@ -13,7 +13,7 @@ from fundpick.quant.inputs import FURTHER_INPUTS
 from fundpick.quant.market import Floats
 from fundpick.quant.vocabulary import Criterion, Horizon, Recipe
 
-CONFIGURATIONS_TRIED = 8  # of `peer`, ever; the deflated Sharpe ratio discounts for them
+CONFIGURATIONS_TRIED = 21  # of `peer`, ever; the deflated Sharpe ratio discounts for them
 
 PARAMETERS: dict[Recipe, dict[str, Any]] = {
     Recipe.PAPER: {
@@ -27,11 +27,12 @@ PARAMETERS: dict[Recipe, dict[str, Any]] = {
         "class_weight": None,
         "random_state": 123,
     },
+    # The signal is faint, so the trees are small, and take their inputs at random rather than chase the luckiest.
     Recipe.PEER: {
         "n_estimators": 200,
-        "min_samples_leaf": 0.02,
-        "max_samples": 0.5,
-        "max_features": "sqrt",
+        "max_samples": 2000,
+        "min_weight_fraction_leaf": 0.15,
+        "max_features": 1,
         "random_state": 123,
     },
 }
@@ -43,7 +44,7 @@ DEFAULT_DIVERSIFY = {Recipe.PEER: True, Recipe.PAPER: False}
 def input_names(recipe: Recipe, horizon: Horizon) -> list[str]:
     if recipe == Recipe.PAPER:
         return [name for name in INDICATORS if name != f"return_{horizon}"]
-    return INDICATORS + FURTHER_INPUTS
+    return ["return_12m", *FURTHER_INPUTS]
 
 
 def percentiles(rows: pl.DataFrame, names: Sequence[str]) -> Floats:

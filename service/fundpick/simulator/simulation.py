@@ -56,6 +56,7 @@ def simulate(scenario: Scenario) -> Simulation:
         name: np.where(quoted, getattr(books, name), np.nan).astype(np.float32)
         for name in ("net_assets", "flows", "shareholders")
     }
+    arrays |= series
     has_return = quoted & (days[:, None] > funds["first_day"].to_numpy())
     market = Market(
         days,
@@ -63,7 +64,7 @@ def simulate(scenario: Scenario) -> Simulation:
         np.where(has_return, books.returns, 0),
         quoted,
         subclasses={fund: [(day, line)] for fund, day, line in lines.iter_rows()},
-        **(arrays | series),
+        **arrays,
     )
     others = invent_funds(scenario, days, rng, equity=False)
     return Simulation(scenario, market, true_returns, funds, others, true_timeline(funds), benchmarks, events, books)

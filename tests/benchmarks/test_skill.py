@@ -1,0 +1,20 @@
+from dataclasses import replace
+from datetime import date
+
+from benchmarks.skill import MARKET, simulated
+from fundpick.quant.vocabulary import Horizon
+from fundpick.simulator import Signal
+
+SMALL = replace(MARKET, first_day=date(2019, 1, 1), last_day=date(2025, 12, 31), equity_funds=150)
+
+
+def test_no_skill_is_found_where_nothing_is_predictable():
+    found = simulated(replace(SMALL, skill=0, equal_fees_and_betas=True), Horizon.ONE_MONTH)["forest"]
+    assert found.months > 24
+    assert found.verdict == "inconclusive"
+
+
+def test_planted_skill_is_found():
+    found = simulated(replace(SMALL, skill=0.08, signals=(Signal.PERSISTENT,)), Horizon.ONE_MONTH)
+    assert found["forest"].verdict == "skill"
+    assert found["forest"].mean >= 0.9 * max(found["logistic"].mean, found["12-month return"].mean)
