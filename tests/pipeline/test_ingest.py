@@ -172,7 +172,7 @@ def test_a_source_that_is_down_is_given_up_on_and_shows_since_when(sources, faul
     before = sources.data()
     sources.server.fail("/cvm/", fault)
     long_ago = {"history_start": "2023-11", "request_timeout": 0.3}
-    assert len(sources.ingest(**long_ago).errors) <= 4
+    assert sum("CVM" in error for error in sources.ingest(**long_ago).errors) <= 4
     first = sources.health()
     assert cause in first["cvm_quotes"].error and cause in first["cvm_registry"].error
     sources.ingest(**long_ago)

@@ -1,5 +1,6 @@
 import io
 import zipfile
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -67,7 +68,7 @@ def test_a_partial_history_keeps_the_intervals_it_leaves_out(sources, save):
 
 def test_each_bad_file_is_named_with_its_cause_and_the_rest_load(sources, save, tmp_path):
     sources.ingest()
-    good = quote(EQUITY, "2024-03-30")
+    good = quote(EQUITY, "2024-03-24")
     bomb = zipfile.ZipFile(packed := io.BytesIO(), "w")
     bomb.writestr("a.csv", "a")
     bomb.infolist()[0].file_size = MAX_BYTES + 1
@@ -86,23 +87,24 @@ def test_each_bad_file_is_named_with_its_cause_and_the_rest_load(sources, save, 
         save("empty.csv", b""): "is empty",
         save("other.csv", b"a,b\n1,2\n"): "not a CVM file",
         save("fundo.csv", table("registro_fundo.csv", {"ID_Registro_Fundo": 1})): "no table of classes",
+        save("pointless.csv", text(QUOTE_HEADER, quote(EQUITY, "2024-01-02", 15 * 10**11))): "lost their decimal point",
         save("rounded.csv", text(QUOTE_HEADER, "FI;1,11222E+11;;2024-01-02;;1;1;0;0;1")): "format that column as text",
         save(
             "mangled.csv", text(QUOTE_HEADER, quote(EQUITY, "2024-01-02", "1.500.000.000.000"))
         ): "line 2, column VL_QUOTA",
         save(
-            "half.zip", bundle({"a.csv": text(QUOTE_HEADER, quote(EQUITY, "2024-03-29")), "b.csv": b"a;b\n"})
+            "half.zip", bundle({"a.csv": text(QUOTE_HEADER, quote(EQUITY, "2024-03-23")), "b.csv": b"a;b\n"})
         ): "b.csv",
     }
     report = sources.load(*causes, save("good.csv", text(QUOTE_HEADER, good)))
     assert len(report.errors) == len(causes)
     for path, cause in causes.items():
         assert any(path.name in error and cause in error for error in report.errors), path.name
-    assert sources.sql("SELECT day FROM quotes WHERE day > '2024-03-28'") == [(date(2024, 3, 30),)]
+    assert sources.sql("SELECT day FROM quotes WHERE day IN ('2024-03-23', '2024-03-24')") == [(date(2024, 3, 24),)]
 
 
 def test_every_sample_of_the_real_formats_is_read_or_refused_as_what_it_is(sources, reference):
-    sources.run = type(sources.run)(sources.run.settings, sources.run.database, date(2026, 12, 1))
+    sources.run = replace(sources.run, today=date(2026, 12, 1))
     report = sources.load(reference / "data/samples")
     refused = {error.partition(":")[0] for error in report.errors}
     assert {name for name in refused if not name.startswith(("error_", "meta_", "lamina_"))} == {

@@ -43,8 +43,8 @@ def ingest_files(run: Run, paths: list[Path]) -> IngestReport:
     kinds["classes"] = [path for path in kinds["classes"] if path not in loose]
     for folder in dict.fromkeys(path.parent for path in loose):
         with loader.attempt(LOCAL, ""):
-            body = bundle({f"{path.stem}.csv": _read(path) for path in loose if path.parent == folder})
-            loader.load_registry("classes", _local("classes", "registro_fundo_classe", body))
+            tables = {f"{path.stem}.csv": _read(path) for path in loose if path.parent == folder}
+            loader.load_registry("classes", _local("classes", " + ".join(tables)[:100], bundle(tables)))
     for origin in REGISTRY_NAMES:
         for file in each(origin):
             loader.load_registry(origin, file)

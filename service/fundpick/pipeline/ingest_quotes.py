@@ -17,6 +17,7 @@ from fundpick.store.quote_changes import write_month
 from fundpick.store.source_files import QUOTES, period
 
 READERS = 2  # threads that unzip and parse, each one member at a time, while the caller's downloads and stores
+LARGE_BYTES = 50 * 10**6  # a year's file, of which no spare is held in memory
 
 
 def load_quotes(loader: Loader, files: Iterable[File]) -> None:
@@ -39,7 +40,7 @@ def read_ahead(files: Iterable[File], read: Callable[[File], Quotes]) -> Iterato
     with ThreadPoolExecutor(READERS) as pool:
         for file in files:
             pending.append((file, pool.submit(read, file)))
-            if len(pending) > READERS:
+            if len(pending) > READERS or (len(pending) > 1 and len(file.body) > LARGE_BYTES):
                 yield pending.popleft()
         yield from pending
 

@@ -54,8 +54,12 @@ def replay(loader: Loader) -> set[str]:
                 source_files.record_replay(connection, file.name, last_serial)
             loader.count(file.name, sum(reading.result().row_counts.values()), stored, 0)
 
-    for name in [name for name in sorted(lost) if name.startswith(LOCAL)]:
-        loader.errors.append(f"{name.rpartition('/')[2]}: it has new equity funds, but its copy is gone. Load it again")
+    # Only its user can mend a local file, so its fault is reported once.
+    for name in [name for name in behind if name.startswith(LOCAL) and name in lost | loader.failed]:
+        if name in lost:
+            loader.errors.append(
+                f"{name.rpartition('/')[2]}: it has new equity funds, but its copy is gone. Load it again"
+            )
         with loader.transaction() as connection:
             source_files.record_replay(connection, name, last_serial)
     return lost

@@ -1,5 +1,6 @@
 """Asks a source politely, retries what may pass, and gives up on a source that is down."""
 
+import io
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -115,10 +116,10 @@ class Source:
     def _body(self, name: str, response: httpx.Response) -> bytes:
         check_size(name, int(response.headers.get("Content-Length", 0)))
         deadline = time.monotonic() + 30 * self.timeout  # a trickle never trips the time-out between reads
-        chunks, size = [], 0
+        body = io.BytesIO()
         for chunk in response.iter_bytes():
-            chunks.append(chunk)
-            check_size(name, size := size + len(chunk))
+            body.write(chunk)
+            check_size(name, body.tell())
             if time.monotonic() > deadline:
                 raise _Fault(f"{self.label} is sending it too slowly")
-        return b"".join(chunks)
+        return body.getvalue()

@@ -23,6 +23,7 @@ AMOUNTS = {
     "redemptions": "RESG_DIA",
     "shareholders": "NR_COTST",
 }
+MAX_USUAL_QUOTA = 1e9  # a Brazilian spreadsheet can read 27.503335800000 as 27 trillion
 NO_QUOTES = pl.DataFrame(
     schema=dict.fromkeys(["fund_id", "subclass_id", "regime"], pl.String)
     | {"day": pl.Date}
@@ -67,6 +68,8 @@ def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last:
         if not from_cvm:  # an empty quota must not be laid over a stored one
             set_aside["no_quota"] += rows["quota"].null_count()
             rows = rows.drop_nulls("quota")
+            if (rows["quota"] > MAX_USUAL_QUOTA).sum() > rows.height / 2:
+                raise RefusedFile(member, "its quotas have lost their decimal point. Load the file as CVM published it")
         elif rows["quota"].null_count() > rows.height / 2:
             raise RefusedFile(member, f"its column {AMOUNTS['quota']} is mostly empty")
         for (month,), part in rows.group_by(pl.col("day").dt.month_start().alias("month")):
