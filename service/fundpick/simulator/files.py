@@ -22,8 +22,12 @@ MONTHLY_SINCE = date(2021, 1, 1)
 def write_market(simulation: Simulation, folder: Path, *, provisional: bool = False) -> None:
     """Fills `cvm/` and `series/`. A `provisional` last month has rows that the final one changes or drops."""
     scenario = simulation.scenario
+    # With dirt, the day after the last already has its benchmarks, but the filings of only a few funds.
+    early_day = shift(scenario.last_day, 1)
     (folder / "series").mkdir(parents=True, exist_ok=True)
     for (name,), rows in simulation.benchmarks.group_by("name"):
+        if scenario.dirt:
+            rows = pl.concat([rows, rows.tail(1).with_columns(day=early_day)])
         rows.select(date="day", value="value").write_csv(folder / "series" / f"{name}.csv")
     for path, members in registry_files(simulation).items():
         if isinstance(members, bytes):
@@ -34,8 +38,6 @@ def write_market(simulation: Simulation, folder: Path, *, provisional: bool = Fa
             for member, content in members.items():
                 add_member(archive, member, content)
 
-    # With dirt, a few funds have already filed for the day after the last.
-    early_day = shift(scenario.last_day, 1)
     span = months(scenario.first_day, early_day if scenario.dirt else scenario.last_day)
     for path, group in groupby(span, _archive_path):
         with _archive(folder / path) as archive:

@@ -1,0 +1,88 @@
+"""A dirty simulated market, through files, HTTP and Postgres."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from fundpick.pipeline.history import History, read_history
+from fundpick.pipeline.ingest import ingest_sources
+from fundpick.pipeline.run import Run
+from fundpick.quant.calendar import shift
+from fundpick.simulator import Scenario, Simulation, simulate, stand_in, write_market
+from fundpick.simulator.dirt import Dirt
+from fundpick.store.database import open_database
+from fundpick.store.quotes import read_quotes
+
+SCENARIO = Scenario(date(2020, 10, 1), date(2024, 12, 18), equity_funds=80, widely_held=1, dirt=True)
+
+
+@dataclass(frozen=True)
+class Ingested:
+    truth: Simulation
+    provisional: pl.DataFrame
+    stored: pl.DataFrame
+    history: History
+
+
+@pytest.fixture(scope="module")
+def ingested(new_settings, tmp_path_factory):
+    """First as provisionally published, then as revised."""
+    truth, folder, stored = simulate(SCENARIO), tmp_path_factory.mktemp("market"), []
+    with (
+        stand_in(folder) as server,
+        new_settings(history_start="2020-10", min_shareholders=0, **server.urls) as settings,
+        open_database(settings) as database,
+    ):
+        run = Run(settings, database, date(2024, 12, 20))
+        for provisional in (True, False):
+            write_market(truth, folder, provisional=provisional)
+            assert ingest_sources(run).errors == []
+            with database.reading() as connection:
+                stored.append(read_quotes(connection))
+        return Ingested(truth, *stored, read_history(run))
+
+
+def test_each_fund_has_its_true_total_return_less_the_days_of_splits_and_changes_of_line(ingested):
+    truth, market = ingested.truth, ingested.history.market
+    assert set(truth.dirt["kind"]) == set(Dirt)
+    assert market.funds == truth.market.funds
+    expected = truth.true_returns.copy()
+    events = {kind: rows.select("fund_id", "day").rows() for (kind,), rows in truth.dirt.group_by("kind")}
+    feeders = {day: fund for fund, day in events[Dirt.FEEDER_STOPPED]}
+    for master, day in events[Dirt.FEEDER_ABSORBED]:
+        into, out_of = market.columns([master, feeders[day]])
+        expected[market.row(day) :, into] = expected[market.row(day) :, out_of]
+    for fund, day in events[Dirt.SPLIT] + events[Dirt.FEEDER_ABSORBED]:
+        expected[market.row(day), market.columns([fund])] = 0
+    born, closed = truth.funds["first_day"].to_numpy(), truth.funds["closed"].fill_null(date.max).to_numpy()
+    lived = (market.days[:, None] > born) & (market.days[:, None] < closed)
+    np.testing.assert_allclose(market.levels[-1], np.prod(1 + expected, axis=0, where=lived), rtol=1e-8)
+
+
+def test_the_store_follows_a_revised_file_and_keeps_every_row_as_filed(ingested):
+    stored = ingested.stored.filter(pl.col("day") <= SCENARIO.last_day)
+    assert ingested.provisional.height > ingested.stored.height
+    # The oldest layout has no regime.
+    found, filed = (
+        rows.select(stored.columns).drop("regime").sort(pl.all()) for rows in (stored, ingested.truth.quotes())
+    )
+    assert_frame_equal(found, filed, rel_tol=1e-9)
+    assert (stored["day"].dt.weekday() == 6).any()
+
+
+def test_a_nearly_empty_day_is_not_the_latest_complete_one(ingested):
+    early_day = shift(SCENARIO.last_day, 1)
+    assert ingested.stored["day"].max() == early_day
+    assert ingested.history.market.last_day == SCENARIO.last_day
+
+
+def test_a_fund_is_barred_while_its_quota_is_frozen(ingested):
+    truth = ingested.truth
+    frozen = truth.dirt.filter(pl.col("day") > date(2022, 11, 1), kind=Dirt.FROZEN)
+    fund, since = frozen.select("fund_id", "day").row(0)
+    universes = ingested.history.universes([shift(since, -1), shift(since, 15)])
+    assert [rows.filter(fund_id=fund)["barred"].item() for rows in universes.values()] == [None, "frozen"]
