@@ -1,0 +1,153 @@
+# Scrape the API's /metrics as the job `fundpick`. Replicas report the same database, hence `max`.
+groups:
+  - name: fundpick
+    rules:
+      - alert: FundpickDown
+        expr: up{job="fundpick"} == 0 or absent(up{job="fundpick"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: An API replica cannot be scraped.
+          runbook: docs/operations.md#fundpickdown
+
+      - alert: FundpickDatabaseDown
+        expr: fundpick_database_up == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Postgres does not answer this replica.
+          runbook: docs/operations.md#fundpickdatabasedown
+
+      - alert: FundpickNoPicks
+        expr: max(fundpick_ready) == 0
+        for: 2h
+        labels: {severity: critical}
+        annotations:
+          summary: There are still no picks.
+          runbook: docs/operations.md#fundpicknopicks
+
+      - alert: FundpickPicksStale
+        expr: max(fundpick_stale) == 1 and max(fundpick_ready) == 1
+        for: 1h
+        labels: {severity: critical}
+        annotations:
+          summary: The picks are more than five business days old.
+          runbook: docs/operations.md#fundpickpicksstale
+
+      - alert: FundpickServerErrors
+        # Until the first picks exist, 503 is the right answer.
+        expr: >
+          sum(rate(fundpick_request_seconds_count{status=~"5.."}[5m])) / sum(rate(fundpick_request_seconds_count[5m]))
+          > 0.05 unless max(fundpick_ready) == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: Over 5% of requests fail.
+          runbook: docs/operations.md#fundpickservererrors
+
+      - alert: FundpickSlowPicks
+        expr: histogram_quantile(0.95, sum by (le) (rate(fundpick_request_seconds_bucket{route="/picks"}[5m]))) > 0.3
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The 95th percentile of /picks is over 300 ms.
+          runbook: docs/operations.md#fundpickslowpicks
+
+      - alert: FundpickNoWorker
+        expr: max(fundpick_workers) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: No scheduler is running.
+          runbook: docs/operations.md#fundpicknoworker
+
+      - alert: FundpickUpdatesFailing
+        expr: time() - max(fundpick_job_last_success_timestamp_seconds{kind="update"}) > 12 * 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: No update has succeeded for twelve hours.
+          runbook: docs/operations.md#fundpickupdatesfailing
+
+      - alert: FundpickJobsCrashing
+        expr: max(sum without (kind) (increase(fundpick_jobs_total{state="crashed"}[1h]))) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs keep dying before they end.
+          runbook: docs/operations.md#fundpickjobscrashing
+
+      - alert: FundpickSourceFailing
+        expr: max by (source) (fundpick_source_failing) == 1
+        for: 6h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.source }} cannot be fetched, or its file is refused."
+          runbook: docs/operations.md#fundpicksourcefailing
+
+      - alert: FundpickSourceStale
+        expr: max by (source) (fundpick_source_stale) == 1
+        for: 6h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.source }} has given nothing new for over five business days."
+          runbook: docs/operations.md#fundpicksourcestale
+
+      - alert: FundpickUniverseShrank
+        expr: max(fundpick_eligible_funds) < 0.8 * max(max_over_time(fundpick_eligible_funds[7d]))
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: A fifth of the eligible funds have gone within a week.
+          runbook: docs/operations.md#fundpickuniverseshrank
+
+      - alert: FundpickRowsSetAside
+        expr: >
+          max by (reason) (fundpick_rows_set_aside) - max by (reason) (fundpick_rows_set_aside offset 1d)
+          > on () group_left () max(fundpick_eligible_funds) / 4
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Cleaning has set aside unusually many rows in a day: {{ $labels.reason }}."
+          runbook: docs/operations.md#fundpickrowssetaside
+
+      - alert: FundpickModelOld
+        # A quarter has up to 92 days, and its last filings take about a week.
+        expr: max by (version) (fundpick_model_age_days) > 110
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.version }} is live, but is not of the last quarter."
+          runbook: docs/operations.md#fundpickmodelold
+
+      - alert: FundpickModelRejected
+        expr: max by (version) (fundpick_model_successor_rejected) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The successor of {{ $labels.version }} failed its gates."
+          runbook: docs/operations.md#fundpickmodelrejected
+
+      - alert: FundpickModelFileUnusable
+        expr: max by (version) (fundpick_model_file_unusable) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The file of {{ $labels.version }} is missing, altered or outdated."
+          runbook: docs/operations.md#fundpickmodelfileunusable
+
+      - alert: FundpickInputDrift
+        # The usual limit of 0.25 does not fit: one day of a market always differs from its pooled years.
+        expr: max by (recipe, horizon) (fundpick_input_drift) > 1
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "The inputs of {{ $labels.recipe }} {{ $labels.horizon }} are far from those it was trained on."
+          runbook: docs/operations.md#fundpickinputdrift
+
+      - alert: FundpickEvidenceHarmful
+        expr: max by (recipe, horizon) (fundpick_evidence_harmful) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.recipe }} {{ $labels.horizon }} has ranked funds worse than chance."
+          runbook: docs/operations.md#fundpickevidenceharmful
