@@ -76,7 +76,7 @@ def test_a_past_day_is_answered_by_the_version_of_its_time(served):
 def test_a_day_before_the_first_answer_names_the_span(served):
     reply = served.get("/picks?as_of=2021-01-01")
     assert reply.status_code == 404
-    assert "from 2024-03-28 to 2025-01-15" in reply.json()["detail"]
+    assert "from 2023-12-29 to 2025-01-15" in reply.json()["detail"]
 
 
 def test_changes_are_against_the_last_quarters_end(served):
@@ -153,7 +153,8 @@ def test_an_empty_store_answers_503_with_the_cause(settings):
 
         sql(
             settings,
-            "INSERT INTO jobs (kind, arguments, actor, state, step, done, total) VALUES ('update', '{}', 'test', 'running', 'Fetching quotes', 3, 9)",
+            "INSERT INTO jobs (kind, arguments, actor, state, step, done, total)"
+            " VALUES ('update', '{}', 'test', 'running', 'Fetching quotes', 3, 9)",
         )
         assert "Fetching quotes (3 of 9)" in client.get("/picks").json()["detail"]
         assert client.get("/health/ready").status_code == 200

@@ -68,7 +68,7 @@ def quarter(day: date) -> int:
 
 
 def is_stale(day: date, today: date) -> bool:
-    return int(np.busday_count(day, today, busdaycal=banking_calendar())) > STALE_AFTER
+    return shift(day, STALE_AFTER + 1) <= today
 
 
 def last_quarter_end(day: date) -> date:

@@ -16,7 +16,8 @@ def daily_record(market: Market) -> pl.DataFrame:
 
 def curves(record: pl.DataFrame) -> pl.DataFrame:
     """Each series' return since the first day, and the fund's `drawdown`. NaN after a benchmark's missing day."""
-    levels = record.with_columns(pl.col(SERIES).slice(1).add(1).cum_prod().reverse().extend_constant(1, 1).reverse())
+    growth = pl.when(pl.col("date") > pl.min("date")).then(pl.col(SERIES) + 1).otherwise(1)
+    levels = record.with_columns(growth.cum_prod())
     return levels.with_columns(pl.col(SERIES) - 1, drawdown=pl.col("fund") / pl.col("fund").cum_max() - 1)
 
 
