@@ -16,6 +16,7 @@ from fundpick.api.cache import Cached, ReplyCache
 from fundpick.api.metrics import metrics_registry
 from fundpick.api.observed import LoggingFailures, Observed
 from fundpick.api.openapi import describe
+from fundpick.api.pages import add_pages
 from fundpick.api.problems import explain_errors
 from fundpick.api.service import Service, never_cached
 
@@ -45,6 +46,7 @@ def create_app(service: Service) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
     )
     _add_routes(api, settings.statement_timeout)
+    add_pages(api)
     explain_errors(api)
     api.openapi = cache(lambda: describe(api))  # type: ignore[method-assign]
     api.state.service = service

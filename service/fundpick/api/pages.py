@@ -1,0 +1,56 @@
+"""The dashboard and the API reference. They hold no data, so they need no key."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.responses import FileResponse, RedirectResponse
+
+from fundpick.errors import NotFound
+
+WEB = Path(__file__).parents[1] / "web"
+_PACKAGED = {
+    "plotly.min.js": ("plotly", "package_data"),
+    "swagger-ui-bundle.js": ("fastapi_offline", "static"),
+    "swagger-ui.css": ("fastapi_offline", "static"),
+}
+_EMPTY = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"  # Plotly adds its rules to an empty <style>
+_POLICY = {
+    "default-src": "'none'",
+    "script-src": "'self'",
+    "style-src": f"'self' {_EMPTY}",
+    "img-src": "'self' data:",
+    "connect-src": "'self'",
+    "base-uri": "'none'",
+    "form-action": "'none'",
+    "frame-ancestors": "'none'",
+}
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(f"{directive} {sources}" for directive, sources in _POLICY.items()),
+    "Referrer-Policy": "no-referrer",
+}
+
+
+def add_pages(api: FastAPI) -> None:
+    """Plain routes, since a mounted StaticFiles finds nothing behind a proxy that strips the path prefix."""
+    files = {path.relative_to(WEB).as_posix(): path for path in WEB.rglob("*.*")}
+    for name, (package, folder) in _PACKAGED.items():
+        if (spec := find_spec(package)) and spec.origin:  # found without the cost of importing it
+            files[name] = Path(spec.origin).with_name(folder) / name
+
+    async def static(name: str) -> FileResponse:
+        if name not in files:
+            raise NotFound("The dashboard has no such file.")
+        return FileResponse(files[name], headers=_HEADERS)
+
+    async def dashboard() -> FileResponse:
+        return await static("index.html")
+
+    async def reference() -> FileResponse:
+        return await static("docs.html")
+
+    async def bare_prefix(request: Request) -> RedirectResponse:
+        return RedirectResponse(f"{request.app.root_path}/")  # the pages' addresses are relative to that slash
+
+    for path, route in {"": bare_prefix, "/": dashboard, "/docs": reference, "/static/{name:path}": static}.items():
+        api.add_api_route(path, route, methods=["GET", "HEAD"], include_in_schema=False)

@@ -1,0 +1,177 @@
+import { get, getAll, orNothing } from "../api.js";
+import { benchmarks, COLOURS, lines, SCORES } from "../charts.js";
+import { MODEL, names, tabs } from "../controls.js";
+import { backfilled, badge, button, card, csv, empty, facts, figures, h, link, note, signed, table } from "../dom.js";
+import * as format from "../format.js";
+import { changed, only } from "../route.js";
+import { AUDIENCES, CLASSES, indicatorFormat, MEASURES, WINDOWS } from "../words.js";
+
+const SPANS = [["1 year", "1"], ["3 years", "3"], ["5 years", "5"], ["All", ""]];
+const MOST_NOTED = 200;
+const INELIGIBLE = {
+  not_equity: "it is not classed as equity",
+  no_valid_quota: "it filed no valid quota that day",
+  too_few_shareholders: "it has too few shareholders",
+  history_too_short: "it has under two years of quotas",
+  too_many_days_missing: "too many of its days are missing",
+};
+const NOTES = {
+  not_a_business_day: "Not a business day",
+  invalid_quota: "The quota is missing or not above zero",
+  duplicate: "Filed more than once",
+  other_subclass: "Of a subclass that is not followed",
+  misplaced_decimal: "A misplaced decimal point",
+  split: "A split of the quota, which is no return",
+  unconfirmed_jump: "A jump that net assets do not confirm",
+  line_continued: "The same series, under a new subclass or regime",
+  line_changed: "Another subclass is followed from here",
+  large_move_believed: "A large move, believed",
+};
+
+export const heading = () => ["Fund"];
+
+export async function body({ subject, query, retitle }) {
+  const fund = await get(`funds/${encodeURIComponent(subject)}`);
+  retitle(fund.name ?? fund.cnpj, [fund.manager, `CNPJ ${fund.cnpj}`].filter(Boolean).join(" · "));
+  if (!fund.last_quote) return [h("div.card", empty("No quotes", "CVM has no valid quota of this fund in the stored months.")), factsCards(fund)];
+
+  const path = `funds/${fund.id}`;
+  const model = only(query, names(MODEL));
+  const start = query.years ? `${fund.last_quote.slice(0, 4) - query.years}${fund.last_quote.slice(4).replace("02-29", "02-28")}` : "";
+  const [curve, months, years, measured, predictions, quotes] = await Promise.all([
+    getAll(`${path}/drawdown`, { start }),
+    getAll(`${path}/returns`, { by: "month" }),
+    getAll(`${path}/returns`, { by: "year" }),
+    get(`${path}/indicators`).catch(orNothing),
+    getAll(`${path}/predictions`, model),
+    getAll(`${path}/quotes`),
+  ]);
+  const current = measured && measured.as_of <= fund.last_quote; // after its last quota, a fund only looks flat
+  return [
+    h("div.provenance",
+      h("p",
+        h("strong", `Last quota on ${format.day(fund.last_quote)}`),
+        fund.simulated && badge("Simulated", "simulated"),
+        fund.status && fund.status !== "active" && badge(format.words(fund.status), "bad"),
+        measured && (measured.eligible ? badge("Eligible", "good") : badge("Not eligible", "warn")),
+        measured && !measured.eligible &&
+          h("small", `On ${format.day(measured.as_of)} ${measured.ineligible_because.map((cause) => INELIGIBLE[cause]).join("; ")}.`),
+      ),
+      h("div.actions", button("Backtest this fund", "backtest/custom", { funds: fund.id })),
+    ),
+    h("div.card", figures([
+      current && ["Return, 12 months", signed(measured.indicators.return_12m)],
+      current && ["Volatility, 12 months", format.percent(measured.indicators.volatility_12m)],
+      ["Net assets", format.reais(fund.net_assets)],
+      ["Shareholders", format.count(fund.shareholders)],
+      ["Quota, R$", format.quota(fund.quota)],
+    ])),
+    curveCard(curve, query.years ?? "", csv(`${path}/drawdown`, { start })),
+    returnsCard(months.items, years.items, csv(`${path}/returns`)),
+    factsCards(fund),
+    current && indicatorsCard(measured),
+    predictionsCard(predictions, model, csv(`${path}/predictions`, model)),
+    notedCard(quotes.items, csv(`${path}/quotes`)),
+  ];
+}
+
+function curveCard({ items, max_drawdown, simulated }, span, download) {
+  const column = (name) => items.map((day) => day[name]);
+  return card("Cumulative return", { about: "Net of management and performance fees, before tax.", aside: download },
+    tabs("Span", SPANS.map(([text, years]) => [text, changed({ years }), years === span])),
+    lines({ label: "Cumulative return of the fund, the Ibovespa and the CDI, as in the table below", simulated }, column("date"), [
+      { name: "This fund", values: column("fund"), color: COLOURS.own, width: 2.2 },
+      ...benchmarks(column("cdi"), column("ibovespa")),
+    ]),
+    h("h3", `Fall from the peak: at most ${format.percent(max_drawdown)}`),
+    lines({ label: "The fund's fall from its peak", simulated, short: true }, column("date"), [
+      { name: "Drawdown", values: column("drawdown"), color: COLOURS.loss, width: 1, filled: true },
+    ]),
+  );
+}
+
+function returnsCard(months, years, download) {
+  const byName = new Map(months.map((month) => [month.period, month]));
+  const star = (period) => period.partial && "*";
+  function cell(month) {
+    if (!month) return null;
+    const title = `Ibovespa ${format.gain(month.ibovespa)}, CDI ${format.gain(month.cdi)}`;
+    const strength = Math.round(Math.min(Math.abs(month.fund) / 0.12, 1) * 30);
+    const background = `color-mix(in srgb, var(--${month.fund < 0 ? "bad" : "good"}) ${strength}%, transparent)`;
+    return h("span.heat", { title, style: { background } }, format.percent(month.fund), star(month));
+  }
+  return card("Returns by month and year", { about: "* Part of the period; the benchmarks cover the same days.", aside: download },
+    table("Returns by month and year", years.toReversed(), [
+      ["Year", (year) => [year.period, star(year)]],
+      ["Fund", (year) => h("b", signed(year.fund))],
+      ["Ibovespa", (year) => format.gain(year.ibovespa)],
+      ["CDI", (year) => format.gain(year.cdi)],
+      ...format.MONTHS.map((name, at) => [name, (year) => cell(byName.get(`${year.period}-${String(at + 1).padStart(2, "0")}`)), "month"]),
+    ]),
+  );
+}
+
+function factsCards({ terms, ...fund }) {
+  const delay = (days) => (days == null ? format.text(days) : format.plural(days, terms.in_business_days === false ? "calendar day" : "business day"));
+  return h("div.columns",
+    card("Facts", { about: "From CVM's registry." }, facts([
+      ["Class", format.words(fund.fund_class)],
+      ["ANBIMA category", format.text(terms.category)],
+      ["Open to", format.text(AUDIENCES[fund.audience])],
+      ["Exclusive, closed-end", `${format.yesNo(fund.exclusive)}, ${format.yesNo(fund.closed_end).toLowerCase()}`],
+      ["Constituted", format.day(fund.constituted)],
+      ["First stored quota", format.day(fund.first_quote)],
+      fund.subclass_id && ["Subclass followed", fund.subclass_id],
+    ])),
+    card("Terms", { about: "Today's. A dash means that CVM gives none." }, facts([
+      ["Management fee, a year", format.fee(terms.management_fee)],
+      ["Performance fee", format.fee(terms.performance_fee)],
+      ["Exit fee", format.fee(terms.exit_fee)],
+      ["Minimum investment", format.reais(terms.minimum_investment)],
+      ["A redemption is priced after", delay(terms.conversion_days)],
+      ["and paid after", delay(terms.payment_days)],
+    ])),
+  );
+}
+
+const indicatorsCard = ({ as_of, indicators }) =>
+  card("Indicators", { about: `On ${format.day(as_of)}. All but return and beta are annualised.` },
+    table("Indicators", Object.keys(MEASURES), [
+      ["Indicator", (measure) => MEASURES[measure]],
+      ...Object.entries(WINDOWS).map(([window, name]) => [name, (measure) => indicatorFormat(measure)(indicators[`${measure}_${window}`])]),
+    ]),
+  );
+
+function predictionsCard({ items, simulated }, model, download) {
+  const choices = MODEL.map(({ name, label, options }) =>
+    tabs(label, options.map(([value, text]) => [text, changed({ [name]: value }), value === (model[name] ?? options[0][0])])));
+  const late = items.filter((item) => item.backfilled).length;
+  const about = `Its score: the chance to lead less the chance to trail.${late ? ` ${late} of ${items.length} are backfilled: computed after the fact.` : ""}`;
+  return card("What the model said", { about, aside: items.length > 0 && download },
+    h("div.actions", choices),
+    !items.length ? note("This model has never scored the fund.") : [
+      lines({ label: "The fund's score over time, as in the table below", simulated, short: true }, items.map((item) => item.as_of), [
+        { name: "Score", values: items.map((item) => item.score), color: COLOURS.own, width: 2 },
+      ], SCORES),
+      h("details", h("summary", "Every prediction"), table("Predictions", items.toReversed(), [
+        ["Day", (item) => format.day(item.as_of)],
+        ["Score", (item) => signed(item.score, format.score)],
+        ["Expected to", (item) => CLASSES[item.predicted_class], "text"],
+        ["Model", (item) => [link(item.version, `models/${item.version}`), " ", item.backfilled && backfilled()], "text"],
+      ])),
+    ],
+  );
+}
+
+function notedCard(quotes, download) {
+  const noted = quotes.flatMap((day) => [day, ...day.other_rows.map((row) => ({ ...row, date: day.date }))]).filter((row) => row.note);
+  const about = `CVM's rows that were not taken at face value.${noted.length > MOST_NOTED ? ` The newest ${MOST_NOTED} of ${format.count(noted.length)}.` : ""}`;
+  return card("Rows set aside or linked", { about, aside: download },
+    table("Rows set aside or linked", noted.slice(-MOST_NOTED).reverse(), [
+      ["Day", (row) => format.day(row.date)],
+      ["Quota as filed", (row) => format.quota(row.quota)],
+      ["Treated as", (row) => (row.valid ? badge("Kept") : badge("Set aside", "warn")), "text"],
+      ["Why", (row) => NOTES[row.note] ?? format.words(row.note), "text"],
+    ]),
+  );
+}

@@ -1,0 +1,42 @@
+// The API's names, in a reader's words.
+
+import * as format from "./format.js";
+
+export const WINDOWS = { "1m": "1 month", "3m": "3 months", "6m": "6 months", "12m": "12 months", "24m": "24 months" };
+export const MEASURES = {
+  return: "Return",
+  volatility: "Volatility",
+  beta: "Beta to the Ibovespa",
+  tracking_error: "Tracking error",
+  sharpe: "Sharpe ratio",
+  information_ratio: "Information ratio",
+};
+export const INDICATORS = Object.fromEntries(
+  Object.entries(MEASURES).flatMap(([measure, name]) =>
+    Object.entries(WINDOWS).map(([window, span]) => [`${measure}_${window}`, `${name}, ${span}`]),
+  ),
+);
+export const isPercent = (indicator) => /^(return|volatility|tracking_error)/.test(indicator);
+export const indicatorFormat = (indicator) => (isPercent(indicator) ? format.percent : format.decimal);
+
+const INPUTS = {
+  ...INDICATORS,
+  relative_momentum: "Recent, steady lead over other funds",
+  style_alpha: "Return beyond its style, 2 years",
+  recent_style_alpha: "Return beyond its style, lately",
+  net_assets: "Size",
+};
+export const inputName = (input) => INPUTS[input] ?? format.words(input);
+
+export const CLASSES = ["Trail", "Keep pace", "Lead"];
+export const AUDIENCES = { general: "General public", qualified: "Qualified investors", professional: "Professionals" };
+export const CRITERIA = {
+  score: "Highest score",
+  low_vol_high_return: "Low volatility, high return",
+  high_return: "Highest 1-month return",
+};
+export const VERDICTS = {
+  skill: { tone: "good", name: "Skill", headline: "These rankings have shown skill" },
+  inconclusive: { tone: "warn", name: "Inconclusive", headline: "It is not proven that these rankings work" },
+  harmful: { tone: "bad", name: "Harmful", headline: "These rankings have done worse than chance" },
+};
