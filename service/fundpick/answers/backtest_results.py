@@ -38,7 +38,7 @@ class Strategy:
 
 
 def results(connection: Connection, market: Market, strategy: Strategy, query: BacktestQuery) -> Backtest:
-    periods, simulated = strategy.periods, is_simulated(connection)
+    periods = strategy.periods
     facts = read_funds(connection, market.funds)
     terms = {fund: Terms(*(row[term.name] for term in fields(Terms))) for fund, row in facts.items()}
     benchmarks = _benchmarks(connection, market, periods)
@@ -60,18 +60,22 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     earned, together = earned[:, :count], earned[:, -1]
     table = {"all_funds": together, "highest": earned.max(axis=1), "lowest": earned.min(axis=1)}
     table |= dict(zip(_BENCHMARKS, standard.T, strict=True))
+    described = [_period(market, strategy, outcome, at, query.months_held) for at in range(len(periods))]
+    notes = _notes(strategy, query, terms, outcome)
+    if stopped := {fund for period in described for fund in period["stopped"]}:
+        notes.append(f"Funds that stopped filing, and are valued at their last quota: {len(stopped)}.")
     answer = {
-        "simulated": simulated,
+        "simulated": is_simulated(connection),
         "strategy": strategy.description,
         "assumptions": query.assumptions,
         "start": f"{shift(periods[0].signal, 1):%Y-%m}",
         "end": f"{periods[-1].end:%Y-%m}",
-        "notes": _notes(strategy, query, terms, outcome, simulated),
+        "notes": notes,
         "periods": [
-            _period(market, strategy, outcome, at, query.months_held)
+            period
             | _figures(table, at)
             | {"highest_portfolio": names[earned[at].argmax()], "lowest_portfolio": names[earned[at].argmin()]}
-            for at in range(len(periods))
+            for at, period in enumerate(described)
         ],
         "total": {name: _known(np.prod(1 + column) - 1) for name, column in table.items()}
         | {"after_tax": _known(outcome.after_tax[-1])},
@@ -137,22 +141,19 @@ def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, month
     }
 
 
-def _notes(
-    strategy: Strategy, query: BacktestQuery, terms: dict[str, Terms], outcome: Outcome, simulated: bool
-) -> list[str]:
-    notes = ["The market is simulated: none of this happened."] if simulated else []
-    notes += strategy.notes
+def _notes(strategy: Strategy, query: BacktestQuery, terms: dict[str, Terms], outcome: Outcome) -> list[str]:
+    notes = list(strategy.notes)
     if short := sum(len(period.funds) < strategy.places for period in strategy.periods):
-        notes.append(f"In {short} periods fewer than {strategy.places} funds could be chosen; those were held.")
+        notes.append(
+            f"Periods in which fewer than {strategy.places} funds qualified, and just those were held: {short}."
+        )
     notes.append("The highest, lowest, best and worst combinations are hindsight: nobody could have chosen them.")
     if query.assumptions is Assumptions.PAPER:
         notes.append("The paper's assumptions leave out publication delay, redemption terms, fees on exit and tax.")
     elif outcome.redemptions:
         notes.append("Redemption terms and exit fees are today's, since CVM keeps no history of them.")
         if unknown := {due.fund for due in outcome.redemptions if terms[due.fund].conversion_days is None}:
-            notes.append(
-                f"{len(unknown)} funds sold have unknown terms, taken as {UNKNOWN_CONVERSION} days to convert."
-            )
+            notes.append(f"Funds sold on unknown terms, taken as {UNKNOWN_CONVERSION} days to convert: {len(unknown)}.")
     return notes
 
 

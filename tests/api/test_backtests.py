@@ -1,0 +1,187 @@
+import csv
+import math
+from datetime import date
+
+import pytest
+
+from fundpick.pipeline.history import read_history
+from fundpick.pipeline.ingest import ingest_files
+from fundpick.pipeline.predict import store_universes
+from fundpick.pipeline.run import Run
+from fundpick.store.database import open_database
+from tests.running import TODAY, sql
+
+SPAN = {"start": "2024-04", "end": "2024-12"}
+
+
+def get(client, path, **parameters):
+    reply = client.get(path, params=parameters)
+    assert reply.status_code == 200, reply.text
+    return reply.json()
+
+
+def daily_returns(client, fund, start, end):
+    quotes = get(client, f"/funds/{fund}/quotes", start=start, end=end)["items"]
+    return {quote["date"]: quote["daily_return"] or 0 for quote in quotes}
+
+
+@pytest.mark.parametrize(
+    "selection",
+    [
+        {},
+        {"recipe": "paper", "horizon": "1m"},
+        {"criterion": "high_return", "diversify": False, "n": 8},
+        {"audience": "general", "max_days_to_redeem": 10},
+    ],
+)
+def test_each_quarter_holds_what_picks_gave_on_its_eve(served, selection):
+    answer = get(served, "/backtests", **SPAN, **selection)
+    assert [period["signal"] for period in answer["periods"]] == ["2024-03-28", "2024-06-28", "2024-09-30"]
+    for period in answer["periods"]:
+        picks = get(served, "/picks", as_of=period["signal"], **selection)
+        assert period["funds"] == [pick["fund"]["id"] for pick in picks["picks"]]
+        assert period["version"] == picks["model"]["version"]
+
+
+def test_the_table_the_curves_and_the_points_tell_one_story(served):
+    answer = get(served, "/backtests", **SPAN)
+    curves, points = answer["curves"], answer["portfolios"]
+    for name in ("all_funds", "cdi", "ibovespa", "average_fund"):
+        returns = [period[name] for period in answer["periods"]]
+        total = pytest.approx(math.prod(1 + each for each in returns) - 1, abs=1e-7)
+        assert [answer["total"][name], curves[name][-1], answer["measures"][name]["total_return"]] == [total] * 3
+        assert answer["sum_of_quarters"][name] == pytest.approx(sum(returns))
+    assert (answer["portfolio_count"], points["name"][0], points["name"][-1]) == (15, "ABCD", "CDEF")
+    assert points["total_return"] == [curves["portfolios"][name][-1] for name in points["name"]]
+    assert curves["best"] == curves["portfolios"][answer["best_portfolio"]]
+    assert curves["best"][-1] == max(points["total_return"]) <= answer["total"]["highest"] + 1e-7
+    assert answer["simulated"]
+    assert all(word in " ".join(answer["notes"]) for word in ("backfilled", "hindsight", "today's"))
+
+
+def test_weights_by_score_give_the_weighted_mean_of_daily_returns(served):
+    period = get(served, "/backtests", start="2024-10", end="2024-12", assumptions="paper", weighting="score")[
+        "periods"
+    ][0]
+    scores = [max(pick["score"], 0) for pick in get(served, "/picks", as_of="2024-09-30")["picks"]]
+    weights = [score / sum(scores) for score in scores]
+    funds = [daily_returns(served, fund, "2024-10-02", "2024-12-31") for fund in period["funds"]]
+    days = set().union(*funds)
+    growth = math.prod(1 + sum(w * own.get(day, 0) for w, own in zip(weights, funds, strict=True)) for day in days)
+    assert (period["weights"], period["all_funds"]) == (pytest.approx(weights), pytest.approx(growth - 1))
+
+
+def test_redemptions_follow_the_stored_terms_and_fees(new_populated, serving):
+    with new_populated() as settings:
+        sql(settings, "UPDATE funds SET conversion_days = 0, payment_days = 3, in_business_days = true, exit_fee = 0.1")
+        with serving(settings) as client:
+            dear = get(client, "/backtests", **SPAN)["redemptions"][0]
+        sql(settings, "UPDATE funds SET exit_fee = NULL")
+        with serving(settings) as client:
+            free = get(client, "/backtests", **SPAN)["redemptions"][0]
+            costly = get(client, "/backtests", **SPAN, cost_per_trade=0.01)["redemptions"][0]
+    assert (dear["requested"], dear["converted"], dear["paid"]) == ("2024-07-02", "2024-07-02", "2024-07-05")
+    assert [dear["proceeds"], costly["proceeds"]] == pytest.approx([free["proceeds"] * 0.9, free["proceeds"] * 0.99**2])
+
+
+@pytest.mark.parametrize("path", ["/backtests", "/backtests/naive"])
+@pytest.mark.parametrize("assumptions", ["realistic", "paper"])
+def test_a_later_end_changes_nothing_before_it(served, path, assumptions):
+    short, long = (
+        get(served, path, start="2024-04", end=end, assumptions=assumptions, rebalance="monthly", n=6)
+        for end in ("2024-08", "2025-01")
+    )
+    assert [period["name"] for period in short["periods"]] == [f"2024-0{month}" for month in range(4, 9)]
+    for early, late in zip(short["periods"], long["periods"], strict=False):
+        assert early == {name: pytest.approx(value, abs=1e-12) for name, value in late.items()}
+
+
+def test_by_default_a_backtest_runs_from_the_first_model_to_the_latest_day(served):
+    periods = get(served, "/backtests")["periods"]
+    assert [(period["name"], period["partial"]) for period in (periods[0], periods[-1])] == [
+        ("2024Q1", False),
+        ("2025Q1", True),
+    ]
+    assert periods[-1]["end"] == "2025-01-15"
+    assert len(get(served, "/backtests/naive")["periods"]) == 4
+
+
+def test_the_naive_strategy_needs_no_model_and_equals_a_custom_one_of_its_funds(served):
+    span = {"start": "2023-01", "end": "2023-12"}
+    naive = get(served, "/backtests/naive", **span)
+    custom = get(served, "/backtests/custom", funds=",".join(naive["periods"][0]["funds"]), **span)
+    assert (naive["portfolio_count"], naive["curves"]["portfolios"]) == (4845, {})
+    assert custom["total"] == pytest.approx(naive["total"])
+
+
+def test_one_fund_is_one_portfolio(served):
+    fund = get(served, "/picks", as_of="2024-12-31")["picks"][0]["fund"]
+    answer = get(served, "/backtests/custom", funds=fund["cnpj"], start="2024-10", end="2024-12")
+    earned = math.prod(1 + each for each in daily_returns(served, fund["id"], "2024-10-03", "2024-12-31").values()) - 1
+    assert answer["portfolios"]["name"] == ["A"]
+    assert [answer["total"][name] for name in ("all_funds", "highest", "lowest", "after_tax")] == pytest.approx(
+        [earned, earned, earned, min(earned, 0.85 * earned)]
+    )
+
+
+@pytest.mark.parametrize(
+    ("request_", "status", "words"),
+    [
+        ("?start=2022-01", 404, "from 2024-01 to 2025-01"),
+        ("?end=2022-01", 404, "from 2024-01 to 2025-01"),
+        ("?end=2025-02", 404, "end by 2025-01"),
+        ("?start=2030-01", 404, "end by 2025-01"),
+        ("?start=2024-10&end=2024-07", 404, "Swap"),
+        ("?min_net_assets=1e15", 404, "No fund passes"),
+        ("?start=2024-10-01", 422, "start"),
+        ("?n=20&size=10", 422, "184,756 combinations of 10, and the limit is 5,000"),
+        ("?assumptions=paper&cost_per_trade=0.01", 422, "cost_per_trade"),
+        ("/naive?start=2021-01", 404, "from 2022-11 to 2025-01"),
+        ("/naive?weighting=score", 422, "weighting"),
+        ("/custom", 422, "funds"),
+        ("/custom?funds=11222333000181", 404, "11222333000181"),
+        ("/custom?funds={fund},{fund}", 422, "more than once"),
+        ("/custom?funds={fund}&start=2015-01", 404, "from 2020-11 to 2025-01"),
+    ],
+)
+def test_a_request_that_cannot_be_answered_is_told_why(served, simulation, request_, status, words):
+    reply = served.get("/backtests" + request_.format(fund=simulation.market.funds[0]))
+    assert (reply.status_code, words in reply.json()["detail"]) == (status, True), reply.text
+
+
+@pytest.mark.parametrize("path", ["", "/naive", "/custom?funds=11222333000181"])
+def test_an_empty_store_is_not_ready(settings, serving, path):
+    with serving(settings) as client:
+        assert client.get(f"/backtests{path}").status_code == 503
+
+
+def test_the_papers_six_funds_give_its_published_cells(reference, settings, database, serving):
+    ingest_files(Run(settings, database, TODAY), [reference / "data" / "paper"])
+    funds = ",".join(fund for (fund,) in sql(settings, "SELECT DISTINCT fund_id FROM quote_months"))
+    with serving(settings) as client:
+        (period,) = get(client, "/backtests/custom", funds=funds, assumptions="paper")["periods"]
+    cells = [round(period[name], 4) for name in ("all_funds", "highest", "lowest", "cdi", "ibovespa")]
+    assert (period["name"], period["average_fund"]) == ("2024Q4", None)
+    assert cells == [0.1103, 0.1959, 0.0606, 0.0268, -0.0875]
+
+
+def test_real_data_gives_the_published_benchmarks_and_the_independent_s3(reference, new_settings, serving):
+    with new_settings(history_start="2019-01") as settings, open_database(settings) as database:
+        run = Run(settings, database, date(2025, 10, 2))
+        ingest_files(run, [reference / "data" / "real"])
+        history = read_history(run)
+        store_universes(run, history, history.month_ends)
+        with serving(settings) as client:
+            *years, published = (
+                get(client, "/backtests/naive", start=start, end=end, assumptions="paper")
+                for start, end in [("2022-01", "2022-12"), ("2023-01", "2023-12"), ("2024-10", "2025-09")]
+            )
+    for answer in years:
+        rows = csv.DictReader((reference / "expected" / f"naive_{answer['start'][:4]}.csv").read_text().splitlines())
+        for period, row in zip(answer["periods"], rows, strict=True):
+            assert (period["name"], period["funds"]) == (row.pop("quarter"), row.pop("funds").split())
+            assert [period[name] for name in row] == pytest.approx(list(map(float, row.values())), abs=1e-6)
+    assert years[1]["periods"][-1]["stopped"]
+    assert [round(period["cdi"], 4) for period in published["periods"]] == [0.0268, 0.0299, 0.0333, 0.0370]
+    assert [round(period["ibovespa"], 4) for period in published["periods"]] == [-0.0875, 0.0829, 0.0660, 0.0532]
+    assert [round(published[total]["cdi"], 4) for total in ("sum_of_quarters", "total")] == [0.1270, 0.1331]

@@ -1,0 +1,27 @@
+import json
+
+import pytest
+
+from tests.running import command
+
+
+def test_the_command_gives_the_apis_answer(populated, served):
+    shown = command(populated, "backtest", "naive", "--n", "5", "--assumptions", "paper", "--json")
+    assert json.loads(shown.stdout) == served.get("/backtests/naive?n=5&assumptions=paper").json()
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("backtest", ["SIMULATED", "2024Q4", "after tax", "Hindsight", "backfilled"]),
+        ("evidence", ["SIMULATED", "inconclusive", "Logistic regression", "backfilled"]),
+    ],
+)
+def test_the_tables_say_what_they_show(populated, name, words):
+    shown = command(populated, name).stdout
+    assert [word for word in words if word not in shown] == []
+
+
+def test_an_option_before_the_strategy_is_not_ignored(settings):
+    shown = command(settings, "backtest", "--start", "2024-01", "naive")
+    assert (shown.returncode, shown.stderr.strip()) == (1, "Error: Put the options after `naive`.")
