@@ -1,0 +1,35 @@
+"""Timing, and the lines of the report."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+def timed(work: Callable[[], Result], runs: int = 1) -> tuple[float, Result]:
+    """The fastest of some runs, in seconds, and the last result."""
+    times = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def heading(*columns: str) -> None:
+    print()
+    line(*columns)
+    line(*["---"] * len(columns))
+
+
+def line(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def faster(work: str, ours: float, beside: str, theirs: float) -> None:
+    line(work, duration(ours), beside, duration(theirs), f"{theirs / ours:.1f} times faster")
