@@ -15,7 +15,7 @@ def market():
 
 
 def inputs(market, returns, count=60):
-    return further_inputs(replace(market, returns=returns), ROW, np.arange(count), np.ones(count))
+    return further_inputs(replace(market, returns=returns), ROW, np.arange(count))
 
 
 def noise(market):

@@ -19,7 +19,7 @@ STYLES = 5
 FUNDS_PER_STYLE = 10  # with fewer, a style would be little more than one fund's own returns
 
 
-def further_inputs(market: Market, row: int, columns: Indices, age: Floats) -> dict[str, Floats]:
+def further_inputs(market: Market, row: int, columns: Indices) -> dict[str, Floats]:
     """FURTHER_INPUTS for the funds in `columns`, which are all those eligible on `row`. NaN is missing.
 
     The first three are yearly returns above the median fund's, per unit of their own volatility. The alphas count

@@ -22,7 +22,6 @@ FACTS_USED = [
     "audience",
     "exclusive",
     "closed_end",
-    "constituted",
     "category",
 ]
 
@@ -70,8 +69,7 @@ def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_s
 
 def _measure(market: Market, row: int, funds: pl.DataFrame, values: np.ndarray) -> pl.DataFrame:
     columns = market.columns(funds["fund_id"].to_list())
-    age = (funds["day"] - funds["constituted"]).dt.total_days().to_numpy() / 365.25
-    numbers = dict(zip(INDICATORS, values[:, columns], strict=True)) | further_inputs(market, row, columns, age)
+    numbers = dict(zip(INDICATORS, values[:, columns], strict=True)) | further_inputs(market, row, columns)
     numbers["shareholders"] = market.shareholders[row, columns]
     still = (market.returns[row + 1 - WINDOWS["1m"] : row + 1, columns] == 0).sum(axis=0)
     return funds.hstack(pl.DataFrame(numbers | {"frozen": still >= FROZEN_DAYS}, nan_to_null=True))
