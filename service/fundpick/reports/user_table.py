@@ -9,7 +9,7 @@ import polars as pl
 from fundpick.errors import RefusedFile
 from fundpick.quant.facts import plain
 from fundpick.sources.archives import check_size
-from fundpick.sources.spellings import _NOTHING
+from fundpick.sources.spellings import NOTHING
 from fundpick.sources.tables import Table, fold, read_table
 from fundpick.sources.workbooks import is_workbook, read_workbook
 
@@ -20,6 +20,7 @@ LARGEST = 1e18  # trees compute in 32 bits
 
 IDENTIFIER_WORDS = {"id", "cnpj", "cpf", "isin", "cusip", "sedol", "cik", "ticker", "symbol"}
 CODE_WORDS = {"code", "codigo", "cod", "cd", "no", "number", "numero", "key"}  # identify only if they seldom repeat
+_DATE = r"^(\d{4}-\d\d-\d\d|\d\d?[-/. ]\w{1,3}[-/. ](\d\d|\d{4}))([t ]|$)"
 _SUMMARY = r"^(grand |sub ?)?(total|totals|totais|total geral|sum|soma|average|mean|media):?$"
 
 
@@ -44,7 +45,7 @@ def read_user_table(path: Path, target: str) -> UserTable:
     if not table.is_numeric(column):
         raise RefusedFile(table.name, f"column {column} does not hold numbers. --target names the funds' return")
 
-    words = table.rows.select(pl.all().str.to_lowercase().str.replace_all(r"\s+", " ").replace(_NOTHING, None))
+    words = table.rows.select(pl.all().str.to_lowercase().str.replace_all(r"\s+", " ").replace(NOTHING, None))
     others = [name for name in table.rows.columns if name != column]
     left_out = {name: why for name in others if (why := _unusable(words[name], table.is_numeric(name)))}
     used = [name for name in others if name not in left_out]
@@ -80,6 +81,8 @@ def _unusable(column: pl.Series, numeric: bool) -> str | None:
     cells = column.drop_nulls()
     if cells.n_unique() < 2:
         return "constant" if len(cells) else "empty"
+    if not numeric and cells.str.contains(_DATE).all():
+        return "date"
     words = {fold(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", column.name)}
     distinct = cells.n_unique() > len(cells) / 2
     if words & IDENTIFIER_WORDS or (distinct and not numeric):

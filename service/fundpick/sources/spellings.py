@@ -4,7 +4,7 @@ from datetime import date
 
 import polars as pl
 
-_NOTHING = ["-", "--", "na", "n/a", "n/d", "#n/a", "#n/d", "nan", "null", "none"]
+NOTHING = ["-", "--", "na", "n/a", "n/d", "#n/a", "#n/d", "nan", "null", "none"]
 _MONTHS = "jan fev|feb mar abr|apr mai|may jun jul ago|aug set|sep out|oct nov dez|dec"
 _TIME = r"[t ]\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m|z|[+-]\d\d:?\d\d)?$"
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -24,7 +24,7 @@ def dates(text: pl.Series, *, brazilian: bool, strict: bool = True) -> pl.Series
         if not iso.has_nulls():
             return text.replace_strict(distinct, iso, default=None, return_dtype=pl.Date).cast(pl.Date)
     bare = pl.col("text").str.to_lowercase().str.strip_chars().str.replace(_TIME, "")
-    cells = pl.DataFrame({"text": distinct}).with_columns(bare=bare).filter(~pl.col("bare").is_in([*_NOTHING, ""]))
+    cells = pl.DataFrame({"text": distinct}).with_columns(bare=bare).filter(~pl.col("bare").is_in([*NOTHING, ""]))
     readings = cells.select("text", day_first=_date(day_first=True), month_first=_date(day_first=False))
     day_first, month_first = readings["day_first"], readings["month_first"]
     best = min(day_first, month_first, key=pl.Series.null_count)
@@ -94,7 +94,7 @@ def share_of_numbers(text: pl.Series) -> float:
 def _bare(text: pl.Expr) -> pl.Expr:
     text = text.str.to_lowercase().str.replace(r"(r|us)?\$|%$", "").str.strip_chars().str.replace("\u2212", "-")
     text = text.str.replace(r"^\((.*)\)$", "-$1").str.replace(r"^([+-])\s+", "$1")
-    return text.str.replace_all(r"[\s'\u2019](\d{3})", "$1").replace(_NOTHING, None)
+    return text.str.replace_all(r"[\s'\u2019](\d{3})", "$1").replace(NOTHING, None)
 
 
 def _number(text: pl.Expr, pattern: str, thousands: str, decimal: str) -> pl.Expr:
