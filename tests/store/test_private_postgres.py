@@ -4,7 +4,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, suppress
 
 import psycopg
@@ -13,6 +12,7 @@ import pytest
 from fundpick.errors import DatabaseUnavailable
 from fundpick.store import postgres_programs
 from fundpick.store.private_postgres import private_postgres
+from tests.running import eventually
 
 only_as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs to act as two users")
 
@@ -35,13 +35,6 @@ def answers(url):
     with suppress(psycopg.OperationalError):
         return ask(url, "SELECT true")
     return False
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def server_pid(data_dir):
@@ -121,7 +114,7 @@ def test_a_server_left_by_a_killed_process_is_adopted_and_stopped(data_dir, anot
 
 def test_a_kill_during_initdb_is_recovered(tmp_path, another_process):
     killed = another_process(tmp_path)
-    wait_until((tmp_path / "postgres/draft/PG_VERSION").exists)
+    eventually(lambda: any(tmp_path.glob("postgres/*/PG_VERSION")))
     killed.kill()
     killed.wait()
     with private_postgres(tmp_path) as url:
@@ -142,7 +135,7 @@ def test_a_killed_server_comes_back_with_what_was_committed(data_dir):
     with private_postgres(data_dir) as url:
         ask(url, "INSERT INTO kept VALUES ('cota')")
         os.kill(server_pid(data_dir), signal.SIGKILL)
-        wait_until(lambda: answers(url))
+        eventually(lambda: answers(url))
         assert ask(url, "SELECT count(*) FROM kept") == 2
 
 
