@@ -68,6 +68,8 @@ def test_quotes_show_what_was_set_aside_and_compound_to_the_truth(served, simula
         days = served.get(f"/funds/{fund}/quotes").json()["items"]
         assert len({day["date"] for day in days}) == len(days)
         assert np.prod([1 + (day["daily_return"] or 0) for day in days]) == pytest.approx(market.levels[-1, column])
+        noted = served.get(f"/funds/{fund}/quotes?noted=true").json()["items"]
+        assert noted == [day for day in days if day["note"] or day["other_rows"]]
         notes |= {row["note"] for day in days for row in [day, *day["other_rows"]]}
     assert notes >= {"invalid_quota", "duplicate", "split", "misplaced_decimal", "other_subclass", "line_continued"}
 

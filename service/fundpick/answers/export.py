@@ -9,8 +9,16 @@ import orjson
 
 from fundpick.answers.base import Answer
 
-_LISTS = ("items", "picks", "portfolios")
-_BESIDE = ("as_of", "stale", "backfilled", "simulated", "model")  # repeated on each row, so that they travel with it
+_LISTS = ("items", "picks", "periods", "portfolios")
+_BESIDE = (
+    "as_of",
+    "stale",
+    "backfilled",
+    "simulated",
+    "model",
+    "assumptions",
+    "notes",
+)  # repeated on each row, so that they travel with it
 # A Brazilian spreadsheet splits cells at semicolons, even inside quotes, so a formula may start after one too.
 _FORMULA = re.compile(r"(^|[;\r\n])(?=[\s\"]*[=+\-@])")
 

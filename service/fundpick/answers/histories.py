@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from fundpick.answers.base import Answer, Marked, Page, is_simulated, paged, span
 from fundpick.answers.funds import Indicators, read_funds
 from fundpick.answers.predictions import PROBABILITIES, Forecast
-from fundpick.answers.queries import FundPredictionsQuery, IndicatorsQuery, Paged, ReturnsQuery, Span
+from fundpick.answers.queries import FundPredictionsQuery, IndicatorsQuery, Paged, QuotesQuery, ReturnsQuery, Span
 from fundpick.errors import NotFound
 from fundpick.quant import periods
 from fundpick.quant.alignment import BENCHMARKS
@@ -117,12 +117,14 @@ def _page(connection: Connection, rows: pl.DataFrame, query: Paged) -> dict[str,
     return {"simulated": is_simulated(connection), "total": rows.height, "items": items}
 
 
-def quotes(connection: Connection, fund_id: str, query: Span) -> Quotes:
+def quotes(connection: Connection, fund_id: str, query: QuotesQuery) -> Quotes:
     read_funds(connection, [fund_id])
     filed = clean(read_quotes(connection, [fund_id])).filter(pl.col("day").is_between(*span(query)))
     filed = filed.with_columns(
         pl.col("subclass_id", "regime").replace("", None), pl.col("shareholders").cast(pl.Int64, strict=False)
     )
+    if query.noted:
+        filed = filed.filter(pl.col("note").is_not_null().any().over("day"))
     followed_first = filed.sort(
         "day", ~pl.col("valid"), pl.col("note").is_in([Note.DUPLICATE, Note.OTHER_SUBCLASS]), maintain_order=True
     )

@@ -115,6 +115,10 @@ class FundsQuery(Paged, Filters):
     )
 
 
+class QuotesQuery(Span):
+    noted: bool = Field(False, description="Only the days on which a row was set aside or linked.")
+
+
 class IndicatorsQuery(Query):
     as_of: Day | None = Field(None, description="Any day; the latest complete day by default.")
 

@@ -6,7 +6,15 @@ from starlette.convertors import StringConvertor, register_url_convertor
 from fundpick.answers import funds, histories
 from fundpick.answers.funds import Fund, Funds
 from fundpick.answers.histories import Benchmarks, Drawdown, FundIndicators, PastPredictions, Quotes, Returns
-from fundpick.answers.queries import FundId, FundPredictionsQuery, FundsQuery, IndicatorsQuery, ReturnsQuery, Span
+from fundpick.answers.queries import (
+    FundId,
+    FundPredictionsQuery,
+    FundsQuery,
+    IndicatorsQuery,
+    QuotesQuery,
+    ReturnsQuery,
+    Span,
+)
 from fundpick.api.service import CSV, Served, exported
 
 
@@ -33,7 +41,7 @@ def get_fund(id: Id, service: Served) -> Fund:
 
 
 @router.get("/funds/{id:cnpj}/quotes", response_model=Quotes, responses=CSV)
-def list_quotes(id: Id, query: Annotated[Span, Query()], service: Served) -> Quotes | Response:
+def list_quotes(id: Id, query: Annotated[QuotesQuery, Query()], service: Served) -> Quotes | Response:
     """Each day as filed, with its cleaned return, and what was set aside or linked and why."""
     return exported(service.read(histories.quotes, id, query), query)
 

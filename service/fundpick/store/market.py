@@ -11,16 +11,26 @@ from fundpick.quant.alignment import build_market
 from fundpick.quant.calendar import business_days, month_start
 from fundpick.quant.cleaning import clean
 from fundpick.quant.market import Market
-from fundpick.store.frames import read_frame
+from fundpick.store.frames import driver
 from fundpick.store.quotes import AMOUNTS, read_quotes
-from fundpick.store.tables.market import benchmarks, quote_months
+from fundpick.store.tables.market import quote_months
 
 FUNDS_AT_A_TIME = 100  # bounds memory, and keeps the work in the processor's cache
 CLEANING_NEEDS = [name for name in AMOUNTS if name != "portfolio_value"]
 
 
 def read_benchmarks(connection: Connection) -> pl.DataFrame:
-    return read_frame(connection, sa.select(benchmarks).order_by(benchmarks.c.name, benchmarks.c.day))
+    """name, day and value, in that order. Every market needs them, so they travel as three arrays, not as rows."""
+    query = """
+        SELECT name, array_agg(day - DATE '1970-01-01' ORDER BY day), array_agg(value ORDER BY day)
+        FROM benchmarks GROUP BY name ORDER BY name
+    """
+    schema = pl.Schema({"name": pl.String, "day": pl.Date, "value": pl.Float64})
+    series = [
+        pl.DataFrame({"name": name, "day": pl.Series(days, dtype=pl.Int32), "value": values}).cast(schema)
+        for name, days, values in driver(connection).execute(query, binary=True)
+    ]
+    return pl.concat([schema.to_frame(), *series])
 
 
 def load_market(connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:

@@ -72,13 +72,16 @@ def read_predictions(
     same_fund = (universe_funds.c.universe_id == scorings.c.universe_id) & (
         universe_funds.c.fund_id == predictions.c.fund_id
     )
+    # Said twice, or Postgres reads every universe to join a few.
+    wanted = sa.select(scorings.c.universe_id).where(scorings.c.id.in_(scoring_ids)).correlate(None)
+    same_fund &= universe_funds.c.universe_id == sa.any_(sa.func.array(wanted.scalar_subquery()))
     query = (
         sa.select(scorings.c.day, *chosen)
         .join_from(scorings, predictions, predictions.c.scoring_id == scorings.c.id)
         # Outer, so that Postgres drops the joins that a query does not use.
         .outerjoin(universe_funds, same_fund)
         .outerjoin(funds, funds.c.id == predictions.c.fund_id)
-        .where(scorings.c.id.in_(scoring_ids), *conditions)
+        .where(predictions.c.scoring_id.in_(scoring_ids), scorings.c.id.in_(scoring_ids), *conditions)
     )
     return read_frame(connection, query.order_by(scorings.c.day, predictions.c.fund_id))
 
