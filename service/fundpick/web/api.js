@@ -27,7 +27,7 @@ export async function request(url) {
   throw new Problem({ type: "unreachable", title: "The service does not answer", detail });
 }
 
-export const get = async (path, query) => (await request(address(path, query))).json();
+export const get = async (path, query) => (await request(address(path, { ...query, format: null }))).json();
 
 /** A list with every one of its pages. */
 export async function getAll(path, query) {

@@ -4,7 +4,7 @@
 // parameters that it takes over from the view before, and `needsPicks` makes it wait for the first run.
 
 import { get, Problem } from "./api.js";
-import { fill, h } from "./dom.js";
+import { fill, h, refresh } from "./dom.js";
 import { here, href, only } from "./route.js";
 import { askForKey, banners, failure, waiting } from "./states.js";
 import * as avoid from "./views/avoid.js";
@@ -27,7 +27,7 @@ const BUSY_POLL = 2000;
 const IDLE_POLL = 60_000;
 
 const main = document.querySelector("main");
-const nav = document.querySelector("nav");
+const links = Object.keys(SECTIONS).map((name) => h("a", name));
 const [head, options, content] = [h("header.heading"), h("div"), h("div.content")];
 let status;
 let drawn = {}; // the path on show, and whether it waits for something that a later status may bring
@@ -38,7 +38,7 @@ const own = (views, name) => (Object.hasOwn(views, name) ? views[name] : NOWHERE
 const viewAt = (place) => own(place.subject ? WITH_SUBJECT : SECTIONS, place.view);
 
 function setHeading(title, about) {
-  fill(head, h("h1", title), about && h("p", about));
+  fill(head, h(title.length > 30 ? "h1.long" : "h1", title), about && h("p", about));
   document.title = `${status?.simulated ? "Simulated · " : ""}${title} · fundpick`;
 }
 
@@ -47,13 +47,14 @@ function drawFrame() {
   const place = here();
   const [view, moved, focused] = [viewAt(place), place.path !== drawn.path, document.activeElement.id];
   const section = place.view === "models" ? "operations" : place.view;
-  fill(nav, Object.entries(SECTIONS).map(([name, { shares = [] }]) =>
-    h("a", { href: href(name, only(place.query, shares)), "aria-current": name === section && "page" }, name)));
+  Object.entries(SECTIONS).forEach(([name, { shares = [] }], at) => {
+    links[at].href = href(name, only(place.query, shares));
+    links[at].setAttribute("aria-current", name === section ? "page" : "false");
+  });
   if (!head.isConnected) fill(main, head, options, content);
   if (moved) {
     setHeading(...view.heading(place));
     fill(content, h("div.card.loading", "Loading…"));
-    nav.querySelector("[aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });
     scrollTo(0, 0);
     if (drawn.path !== undefined) main.focus({ preventScroll: true });
   }
@@ -62,7 +63,7 @@ function drawFrame() {
   drawn = { path: place.path };
 }
 
-async function drawBody() {
+async function drawBody({ unasked } = {}) {
   const [place, mine] = [here(), ++turn];
   const view = viewAt(place);
   let body, heading, problem;
@@ -85,7 +86,8 @@ async function drawBody() {
   if (problem) body = problem.kind === "not-ready" ? waiting(status, problem.message) : failure(problem, draw);
   if (heading) setHeading(...heading);
   const focused = document.activeElement.id;
-  fill(content, body);
+  if (unasked) refresh(content, body);
+  else fill(content, body);
   document.getElementById(focused)?.focus({ preventScroll: true });
   poll();
 }
@@ -98,8 +100,7 @@ function draw() {
 
 async function readStatus() {
   status = await get("status");
-  const [shown, next] = [document.getElementById("banners"), h("div", banners(status))];
-  if (shown.textContent !== next.textContent) fill(shown, [...next.children]); // or a screen reader would repeat them
+  refresh(document.getElementById("banners"), banners(status));
 }
 
 /** Redraws a view that is waiting, or that newer data has overtaken. */
@@ -109,11 +110,12 @@ function poll() {
   timer = setTimeout(async () => {
     const before = answers();
     if (!document.hidden) await readStatus().catch(() => null); // a view reports its own failure when next drawn
-    if (head.isConnected && !document.hidden && (drawn.waits || answers() !== before)) drawBody();
+    if (head.isConnected && !document.hidden && (drawn.waits || answers() !== before)) drawBody({ unasked: true });
     else poll();
   }, status?.running || (drawn.waits && !viewAt(here()).live) ? BUSY_POLL : IDLE_POLL);
 }
 
+fill(document.querySelector("nav"), links);
 document.getElementById("skip").onclick = () => main.focus();
 addEventListener("hashchange", draw);
 draw();

@@ -57,7 +57,7 @@ export function lines(about, dates, series, layout = overTime(",~%", "+.1%")) {
   return chart(about, series.map(trace), layout);
 }
 
-export const SCORES = overTime("+.2~f", "+.3f");
+export const SCORES = overTime(".2~f", "+.3f");
 
 export const benchmarks = (cdi, ibovespa) => [
   { name: "Ibovespa", values: ibovespa, color: COLOURS.ibovespa },
@@ -70,8 +70,19 @@ export function bars(about, series) {
   return chart(about, series.map(trace), { ...SCORES, barmode: "overlay" });
 }
 
+/** Where a point's label goes: on the side away from its nearest neighbour. */
+function freeSide(point, points) {
+  const extent = (axis) => Math.max(...points.map((each) => each[axis])) - Math.min(...points.map((each) => each[axis]));
+  const [width, height] = [extent(1), extent(2)];
+  const offsets = points.filter((other) => other !== point).map((other) => [(other[1] - point[1]) / width, (other[2] - point[2]) / height]);
+  const [right, above] = offsets.sort((one, other) => Math.hypot(...one) - Math.hypot(...other))[0] ?? [0, 0];
+  if (Math.abs(right) > 3 * Math.abs(above) && Math.abs(right) < 0.06) return right > 0 ? "middle left" : "middle right";
+  return above > 0 ? "bottom center" : "top center";
+}
+
 /** Each group is {name, color, size, points}, and a point is [name, volatility, return]. */
 export function riskReturn(about, returnTitle, groups) {
+  const all = groups.flatMap((group) => group.points);
   const trace = ({ name, color, size, labelled, points }) => ({
     name,
     text: points.map((point) => point[0]),
@@ -79,7 +90,7 @@ export function riskReturn(about, returnTitle, groups) {
     y: points.map((point) => point[2]),
     mode: labelled ? "markers+text" : "markers",
     marker: { color, size, line: { color: "#fff", width: size > 6 ? 1 : 0 } },
-    textposition: "top center",
+    textposition: labelled ? points.map((point) => freeSide(point, all)) : undefined,
     textfont: { size: 10 },
     cliponaxis: false,
     hovertemplate: "<b>%{text}</b><br>Return %{y:.1%}<br>Volatility %{x:.1%}<extra></extra>",

@@ -22,6 +22,12 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** As `fill`, unless the text is the same: then scroll and selection stay, and a screen reader repeats nothing. */
+export function refresh(element, ...children) {
+  const next = h("div", children);
+  if (next.textContent !== element.textContent) fill(element, [...next.childNodes]);
+}
+
 export const link = (text, path, query) => h("a", { href: href(path, query) }, text);
 export const button = (text, path, query) => h("a.button", { href: href(path, query) }, text);
 export const fundLink = (fund, query) => link(fund.name ?? fund.cnpj ?? fund.id, `funds/${fund.id}`, query);
@@ -31,7 +37,7 @@ export const hindsight = () => badge("Hindsight", "note");
 export const backfilled = () => badge("Backfilled", "note");
 export const note = (...text) => h("p.muted", text);
 export const empty = (title, ...text) => h("div.empty", h("h2", title), h("p", text));
-export const list = (items) => h("ul", items.map((item) => h("li", item)));
+export const list = (items) => h("ul", items.filter(Boolean).map((item) => h("li", item)));
 
 /** A figure coloured by its sign. */
 export const signed = (value, write = format.gain) => h(value < 0 ? "span.down" : value > 0 ? "span.up" : "span", write(value));
@@ -48,6 +54,8 @@ export const figures = pairs("figures");
 export const bar = (fraction, tone = "good") =>
   h("span.bar", { "aria-hidden": "true" }, h(`span.${tone}`, { style: { width: `${100 * fraction}%` } }));
 
+export const gauge = (fraction, text, tone) => h("span.gauge", bar(fraction, tone), h("span", text));
+
 /** Each column is [heading, cell of a row, class]. Cells are figures unless classed `text`; the first heads its row. */
 export function table(label, rows, columns) {
   if (!rows.length) return note("None.");
@@ -59,10 +67,10 @@ export function table(label, rows, columns) {
   return h("div.scroll", { role: "region", "aria-label": label, tabindex: 0 }, h("table", h("thead", head), h("tbody", body)));
 }
 
-/** `name` is the parameter that holds this list's offset. */
-export function pager(page, size, offset = 0, name = "offset") {
+export function pager(page, size, offset = 0) {
   const first = Number(offset);
-  const turn = (text, to) => h("a.button", { href: changed({ [name]: to || "" }), id: `${name}-${text}` }, text);
+  const onclick = (event) => event.target.closest(".card").scrollIntoView();
+  const turn = (text, to) => h("a.button", { href: changed({ offset: to || "" }), id: `page-${text}`, onclick }, text);
   if (!first && page.total <= size) return null;
   return h("div.pager",
     note(page.items.length ? `${first + 1} to ${first + page.items.length}` : "Past the end", ` of ${format.count(page.total)}`),

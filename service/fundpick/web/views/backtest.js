@@ -29,7 +29,7 @@ const MEASURES = [
   ["sortino", "Sortino ratio", format.decimal],
   ["calmar", "Calmar ratio", format.decimal],
   ["omega", "Omega ratio", format.decimal],
-  ["deflated_sharpe", "Deflated Sharpe (chance it is not luck)", format.share],
+  ["deflated_sharpe", "Deflated Sharpe", format.share],
   ["turnover", "Turnover a year", format.share],
 ];
 

@@ -15,11 +15,12 @@ export const form = () => controls([...MODEL, AS_OF]);
 
 export const verdictBadge = ({ verdict }) => badge(VERDICTS[verdict].name, VERDICTS[verdict].tone);
 
-function finding({ months, rank_ic, verdict }, horizon) {
+function finding({ months, live_months, rank_ic, verdict }, horizon) {
   if (!months || rank_ic == null) return "No month's scores can be judged yet.";
   if (months < FEWEST_MONTHS) return `Only ${format.plural(months, "month")} can be judged so far, and a verdict takes ${FEWEST_MONTHS}.`;
   const found = `Over ${months} months, higher-scored funds did ${rank_ic > 0 ? "better" : "worse"} on average in the ${WINDOWS[horizon]} that followed`;
-  return `${found}, ${verdict === "inconclusive" ? "but luck could explain it" : "by more than luck would usually explain"}.`;
+  const luck = verdict === "inconclusive" ? "but luck could explain it" : "by more than luck would usually explain";
+  return `${found}, ${luck}.${live_months ? "" : " None of these months was predicted live."}`;
 }
 
 /** Whether the score has worked, in plain words. */
@@ -64,13 +65,13 @@ export async function body({ query }) {
         ["The six best scores", signed(evidence.picks_return), `mean return over ${WINDOWS[horizon]}`],
         ["The average fund", signed(baselines.average_fund), "over the same spans"],
         ["Random sets of six beaten", format.share(baselines.random_sets?.beaten), `of ${format.count(baselines.random_sets?.sets)}`],
-        ["Chance it is not luck", format.share(evidence.deflated_sharpe), `allowing for ${evidence.strategies_tried} strategies tried`],
+        ["Deflated Sharpe", format.share(evidence.deflated_sharpe), `chance of beating the luckiest of ${evidence.strategies_tried} tries`],
       ]),
     ),
     monthlyCard(evidence),
     card("By year", { about: units }, table("By year", Object.entries(evidence.by_year).reverse(), [["Year", ([year]) => year], ...SKILL])),
     card("By origin and market", { about: "Backfilled months were predicted afterwards, from data dated up to each." },
-      table("By origin and market", groups, [["Months", ([name]) => [GROUPS[name], name in evidence.by_market && [" ", hindsight()]]], ...SKILL, VERDICT]),
+      table("By origin and market", groups, [["Group", ([name]) => [GROUPS[name], name in evidence.by_market && [" ", hindsight()]]], ...SKILL, VERDICT]),
     ),
     evidence.classification && classesCards(evidence.classification),
     note(`This judges the score alone, with no criterion or filter, on what had matured by ${format.day(evidence.matured_by)}.`),

@@ -83,7 +83,7 @@ function curveCard({ items, max_drawdown, simulated }, span, download) {
       { name: "This fund", values: column("fund"), color: COLOURS.own, width: 2.2 },
       ...benchmarks(column("cdi"), column("ibovespa")),
     ]),
-    h("h3", `Fall from the peak: at most ${format.percent(max_drawdown)}`),
+    h("h3", `Fall from the peak (deepest: ${format.percent(max_drawdown)})`),
     lines({ label: "The fund's fall from its peak", simulated, short: true }, column("date"), [
       { name: "Drawdown", values: column("drawdown"), color: COLOURS.loss, width: 1, filled: true },
     ]),
@@ -106,7 +106,7 @@ function returnsCard(months, years, download) {
       ["Fund", (year) => h("b", signed(year.fund))],
       ["Ibovespa", (year) => format.gain(year.ibovespa)],
       ["CDI", (year) => format.gain(year.cdi)],
-      ...format.MONTHS.map((name, at) => [name, (year) => cell(byName.get(`${year.period}-${String(at + 1).padStart(2, "0")}`)), "month"]),
+      ...format.MONTHS.map((name, at) => [name, (year) => cell(byName.get(`${year.period}-${String(at + 1).padStart(2, "0")}`)), "tile"]),
     ]),
   );
 }
@@ -118,7 +118,8 @@ function factsCards({ terms, ...fund }) {
       ["Class", format.words(fund.fund_class)],
       ["ANBIMA category", format.text(terms.category)],
       ["Open to", format.text(AUDIENCES[fund.audience])],
-      ["Exclusive, closed-end", `${format.yesNo(fund.exclusive)}, ${format.yesNo(fund.closed_end).toLowerCase()}`],
+      ["Exclusive", format.yesNo(fund.exclusive)],
+      ["Closed-end", format.yesNo(fund.closed_end)],
       ["Constituted", format.day(fund.constituted)],
       ["First stored quota", format.day(fund.first_quote)],
       fund.subclass_id && ["Subclass followed", fund.subclass_id],
@@ -128,8 +129,8 @@ function factsCards({ terms, ...fund }) {
       ["Performance fee", format.fee(terms.performance_fee)],
       ["Exit fee", format.fee(terms.exit_fee)],
       ["Minimum investment", format.reais(terms.minimum_investment)],
-      ["A redemption is priced after", delay(terms.conversion_days)],
-      ["and paid after", delay(terms.payment_days)],
+      ["Redemption priced after", delay(terms.conversion_days)],
+      ["Redemption paid after", delay(terms.payment_days)],
     ])),
   );
 }

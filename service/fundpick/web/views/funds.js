@@ -30,9 +30,9 @@ export async function body({ query }) {
   const wanted = [...USUAL_INDICATORS, asked.sort.replace("-", ""), ...bounds.map((bound) => parts(bound)[0])];
 
   function sortable(key, read) {
-    const arrow = { [key]: " ↑", [`-${key}`]: " ↓" }[asked.sort];
+    const arrow = { [key]: "\u00a0↑", [`-${key}`]: "\u00a0↓" }[asked.sort];
     const to = changed({ sort: asked.sort === `-${key}` ? key : `-${key}` });
-    return [h("a", { href: to, id: `sort-${key}` }, SORTS[key], arrow), read];
+    return [h("a", { href: to, id: `sort-${key}` }, SORTS[key].replace(/(\d) /, "$1\u00a0"), arrow), read];
   }
   const standing = (fund) => !fund.eligible && badge(fund.status && fund.status !== "active" ? format.words(fund.status) : "Not eligible");
   const columns = [
@@ -68,9 +68,10 @@ function screener(bounds) {
     return h("a.badge.good", { href: without, "aria-label": `Remove ${text}` }, `${text} ×`);
   }
   const withUnits = Object.entries(INDICATORS).map(([key, name]) => [key, isPercent(key) ? `${name} (%)` : name]);
-  return h("div.screener",
-    h("form.fields", { onsubmit, "aria-label": "Screen by an indicator" },
-      field(choice("indicator", "Screen by", Object.fromEntries(withUnits)), "return_12m"),
+  return h("details.screener", { open: bounds.length > 0 },
+    h("summary", "Screen by an indicator"),
+    h("form.fields", { onsubmit },
+      field(choice("indicator", "Indicator", Object.fromEntries(withUnits)), "return_12m"),
       field(choice("sign", "Comparison", SIGNS)),
       field({ name: "limit", label: "Value", type: "number", step: "any", required: true }),
       h("button.button", { id: "add-bound" }, "Add"),

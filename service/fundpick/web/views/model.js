@@ -1,5 +1,5 @@
 import { get } from "../api.js";
-import { bar, card, facts, h, list } from "../dom.js";
+import { card, facts, gauge, h, list } from "../dom.js";
 import * as format from "../format.js";
 import { CLASSES, inputName } from "../words.js";
 import { verdict } from "./evidence.js";
@@ -27,16 +27,18 @@ export async function body({ subject, retitle }) {
           ...CLASSES.map((name, place) => [`Rows labelled “${name.toLowerCase()}”`, format.count(model.class_counts[place])]),
           ["Class limits", `${format.gain(limits.lower)} and ${format.gain(limits.upper)}`, limits.pooled ? "pooled over all months" : "the mean of each month's own"],
         ])),
-        card("Lineage", {}, facts(asGiven({
-          "Training rows' SHA-256": model.data_fingerprint,
+        card("Lineage", { about: "With the SHA-256 of its training rows and of its file." }, facts(asGiven({
+          Data: model.data_fingerprint,
           File: format.text(model.file),
-          "File's SHA-256": format.text(model.checksum),
+          Checksum: format.text(model.checksum),
           ...model.libraries,
         }))),
-        card("Forest", {}, facts(asGiven(model.parameters))),
       ),
-      card("Importance of each input", { about: "Its share of the decrease in impurity." },
-        facts(Object.entries(importances).map(([input, weight]) => [inputName(input), h("span.gauge", bar(weight / largest), format.percent(weight))])),
+      h("div.content",
+        card("Importance of each input", { about: "Its share of the decrease in impurity." },
+          facts(Object.entries(importances).map(([input, weight]) => [inputName(input), gauge(weight / largest, format.percent(weight))])),
+        ),
+        card("Forest", {}, facts(asGiven(model.parameters))),
       ),
     ),
   ];

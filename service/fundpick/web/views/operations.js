@@ -80,8 +80,8 @@ export async function body({ query }) {
     ),
     card("Sources", {}, table("Sources", status.sources, [
       ["Source", ({ source }) => h("span.nowrap", SOURCES[source] ?? source)],
-      ["State", freshness, "prose"],
       ["Newest day", (source) => format.day(source.newest_day)],
+      ["State", freshness, "text"],
       ["Last checked", (source) => format.moment(source.checked_at)],
       ["Last changed", (source) => format.moment(source.changed_at)],
     ])),
@@ -94,7 +94,7 @@ export async function body({ query }) {
 }
 
 function freshness({ failing_since, error, stale, newest_day }) {
-  if (failing_since) return [badge("Failing", "bad"), h("small", `Since ${format.moment(failing_since)}: ${error}`)];
+  if (failing_since) return [badge("Failing", "bad"), h("small.prose", `Since ${format.moment(failing_since)}: ${error}`)];
   if (!newest_day) return badge("Nothing yet");
   return stale ? badge("Stale", "warn") : badge("Fresh", "good");
 }

@@ -6,17 +6,17 @@ import { only } from "../route.js";
 import { AUDIENCES, CLASSES, CRITERIA, inputName, WINDOWS } from "../words.js";
 import { verdict } from "./evidence.js";
 
+const ABOUT = "The Brazilian equity funds that the model ranks highest, and why.";
+
 export const needsPicks = true;
 export const shares = [...SELECTION, "as_of"];
-export const heading = ({ query }) => [
-  query.as_of ? "Picks of a past day" : "Today's picks",
-  "The Brazilian equity funds that the model ranks highest, and why.",
-];
+export const heading = () => ["Picks", ABOUT];
 export const form = () => controls([...MODEL, ...ORDER, AS_OF], [...FILTERS, COUNT], "Only funds that I can buy");
 
-export async function body({ query }) {
+export async function body({ query, retitle }) {
   const answer = await get("picks", query);
   const { picks, changes } = answer;
+  retitle(query.as_of ? "Past picks" : answer.stale ? "Latest picks" : "Today's picks", ABOUT);
   const model = only(query, names(MODEL));
   const wanted = Number(query.n ?? 6);
   const largest = Math.max(...picks.flatMap((pick) => pick.reasons.map((reason) => Math.abs(reason.contribution))));
@@ -53,7 +53,7 @@ function pickCard(pick, isNew, largest, model) {
     facts([
       ["Open to", unknown(pick.audience, (audience) => AUDIENCES[audience])],
       ["Minimum", unknown(terms.minimum_investment, format.reais)],
-      ["Cash back in", unknown(terms.days_to_redeem, format.days)],
+      ["Redeem in", unknown(terms.days_to_redeem, format.days)],
       ["Yearly fee", unknown(terms.management_fee, format.fee)],
     ]),
     h("div.remarks",
@@ -72,9 +72,8 @@ const odds = (probabilities) =>
 
 function standing(percentile) {
   if (percentile == null) return "Not known for this fund";
-  if (percentile === 0 || percentile === 1) return `The ${percentile ? "highest" : "lowest"} of all funds`;
   const beyond = format.share(Math.min(Math.max(percentile, 1 - percentile), 0.99));
-  return `${percentile >= 0.5 ? "Higher" : "Lower"} than ${beyond} of funds`;
+  return `${percentile >= 0.5 ? "Higher" : "Lower"} than about ${beyond} of funds`;
 }
 
 const reason = ({ input, contribution, percentile }, largest) =>
@@ -93,6 +92,8 @@ const howToRead = (answer) =>
   card("How to read this", {},
     list([
       `The model gives each fund a chance to trail, keep pace or lead, at a horizon of ${WINDOWS[answer.horizon]}. The score is its chance to lead less its chance to trail.`,
+      answer.model.recipe === "paper" &&
+        "The paper's classes are pooled over all months, so these chances say more of the market than of the fund.",
       `Order: ${CRITERIA[answer.criterion].toLowerCase()}.`,
       answer.diversify
         ? "Diversified: near copies are skipped and, while other funds remain, no manager gets more than two places."
