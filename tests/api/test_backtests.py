@@ -114,6 +114,13 @@ def test_the_naive_strategy_needs_no_model_and_equals_a_custom_one_of_its_funds(
     assert custom["total"] == pytest.approx(naive["total"])
 
 
+def test_the_csv_has_the_periods_and_says_what_is_hindsight(served):
+    rows = list(csv.DictReader(served.get("/backtests", params=SPAN | {"format": "csv"}).text.splitlines()))
+    periods = get(served, "/backtests", **SPAN)["periods"]
+    assert [float(row["highest"]) for row in rows] == [period["highest"] for period in periods]
+    assert all("hindsight" in row["notes"] and row["simulated"] == "true" for row in rows)
+
+
 def test_one_fund_is_one_portfolio(served):
     fund = get(served, "/picks", as_of="2024-12-31")["picks"][0]["fund"]
     answer = get(served, "/backtests/custom", funds=fund["cnpj"], start="2024-10", end="2024-12")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fundpick.answers.queries import Commas, Day, FundId, ModelChoice, Query, Selection
+from fundpick.answers.queries import Commas, Day, Exportable, FundId, ModelChoice, Selection
 from fundpick.quant.vocabulary import MOST_PICKS, Assumptions
 
 MOST_PORTFOLIOS = 5000
@@ -13,7 +13,7 @@ MOST_MONTHS = 240
 Month = Annotated[str, Field(pattern=r"^20[0-9]{2}-(0[1-9]|1[0-2])$", examples=["2024-10"])]
 
 
-class BacktestQuery(Query):
+class BacktestQuery(Exportable):
     start: Month | None = Field(None, description="The first month, as YYYY-MM; by default the earliest possible.")
     end: Month | None = Field(None, description="The last month; by default that of the latest complete day.")
     assumptions: Assumptions = Field(

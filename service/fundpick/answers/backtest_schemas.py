@@ -11,7 +11,7 @@ from fundpick.quant.vocabulary import Assumptions
 Figure = TypeVar("Figure")
 
 
-class Returns(Answer):
+class BacktestReturns(Answer):
     all_funds: float = Field(description="Return of the whole list held together, after costs and before tax.")
     highest: float = Field(description="Hindsight: return of each period's best combination, chosen afterwards.")
     lowest: float = Field(description="Hindsight: return of each period's worst combination.")
@@ -20,13 +20,13 @@ class Returns(Answer):
     average_fund: float | None = Field(description="Of all eligible funds, before costs; null where none is known.")
 
 
-class Total(Returns):
+class BacktestTotal(BacktestReturns):
     after_tax: float | None = Field(
         description="`all_funds` after 15% tax on gains, as if all were sold at the end; null under `paper`."
     )
 
 
-class BacktestPeriod(Returns):
+class BacktestPeriod(BacktestReturns):
     name: str = Field(examples=["2024Q4"])
     signal: date = Field(description="The day before the period, from whose close its returns run.")
     start: date
@@ -110,8 +110,8 @@ class Backtest(Marked):
     end: str = Field(examples=["2025-09"])
     notes: list[str] = Field(description="What is hindsight, backfilled or assumed in this answer. Show them with it.")
     periods: list[BacktestPeriod]
-    total: Total = Field(description="The periods compounded.")
-    sum_of_quarters: Returns = Field(description="The periods added up, as in the paper. Nobody earns this.")
+    total: BacktestTotal = Field(description="The periods compounded.")
+    sum_of_quarters: BacktestReturns = Field(description="The periods added up, as in the paper. Nobody earns this.")
     portfolio_count: int = Field(description="Combinations, not counting the whole list unless it is the only one.")
     trials: int = Field(description="That a combination's deflated Sharpe allows for: combinations times strategies.")
     best_portfolio: str = Field(description="Hindsight: the one combination with the highest total return.")

@@ -102,8 +102,11 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
     # Where no fund is eligible there is no latest complete day on record, and these funds' own filings must do.
     newest = universe_as_of(connection, None)
     last_day = min(benchmarked[-1], newest.day if newest else max(days[-1] for days in quoted.values()))
-    what = f"quotas of all these funds ({youngest} starts on {born}; {first_to_stop} runs to {stopped})"
-    periods = [Period(*span, funds) for span in _spans(query, signals, last_day, what, kept=True)]
+    try:
+        spans = _spans(query, signals, last_day, "quotas of all these funds", kept=True)
+    except NotFound as error:
+        raise NotFound(f"{error} Quotas of {youngest} start on {born}; of {first_to_stop}, end on {stopped}.") from None
+    periods = [Period(*span, funds) for span in spans]
     notes = ["These funds were chosen by the caller, with hindsight of their past."]
     return results(
         connection, market, Strategy(f"{len(funds)} funds kept throughout", periods, len(funds), notes), query
@@ -154,8 +157,9 @@ def _spans(
         start = month_start(usable[0], 1) if usable else month_start(stop)
     spans = schedule(start, min(stop, last_day), query.months_held)
     lacking = [signal for signal, _ in (spans[:1] if kept else spans) if signal not in signals]
-    if lacking or stop > month_end(last_day):
-        cause = f"There are no {what} for {lacking[0]}" if lacking else f"The data ends on {last_day}"
+    too_late = max(start, stop) > month_end(last_day)
+    if lacking or too_late:
+        cause = f"The data ends on {last_day}" if too_late else f"There are no {what} for {lacking[0]}"
         raise NotFound(f"{cause}. A backtest can start {_runs(signals)}, and end by {last_day:%Y-%m}.")
     if stop > month_end(start, MOST_MONTHS - 1):
         raise InvalidInput(f"A backtest may span {MOST_MONTHS} months. Start later, or end sooner.")

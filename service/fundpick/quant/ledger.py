@@ -86,6 +86,8 @@ class Ledger:
 
     def rebalance(self, day: date, funds: list[str], members: Flags, stakes: Floats) -> list[Redemption]:
         """Asks to redeem what has left each portfolio, and promises the proceeds to what has entered it."""
+        if funds == self.funds:
+            return []
         stayed = members & (carried(self.members.astype(float), self.funds, funds) > 0)
         entered = members & ~stayed
         heirs = split(entered | (members & ~entered.any(axis=0)), stakes)
