@@ -39,7 +39,7 @@ def to_csv(answer: Answer) -> str:
 
 
 def _flat(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    cells = {}
+    cells: dict[str, Any] = {}
     for name, value in fields.items():
         if isinstance(value, dict):
             cells |= _flat(value, f"{prefix}{name}.")

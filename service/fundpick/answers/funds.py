@@ -113,7 +113,7 @@ def search(connection: Connection, query: FundsQuery) -> Funds:
     same_fund = (universe_funds.c.fund_id == funds.c.id) & (
         universe_funds.c.universe_id == (universe.id if universe else 0)
     )
-    select = sa.select(*FUND_COLUMNS, eligible.label("eligible"), measured).outerjoin_from(
+    select = sa.select(*FUND_COLUMNS, eligible.label("eligible"), *measured).outerjoin_from(
         funds, universe_funds, same_fund
     )
     select = select.where(*conditions(connection, query), *map(_bound, query.where))

@@ -196,8 +196,8 @@ def past_predictions(connection: Connection, fund_id: str, query: FundPrediction
     select = (
         sa.select(
             answers.c.day.label("as_of"),
-            answers.c["version", "backfilled"],
-            predictions.c["predicted_class", "score", *PROBABILITIES],
+            *answers.c["version", "backfilled"],
+            *predictions.c["predicted_class", "score", *PROBABILITIES],
         )
         .join_from(answers, predictions, predictions.c.scoring_id == answers.c.id)
         .where(predictions.c.fund_id == fund_id, answers.c.day.between(*span(query)))

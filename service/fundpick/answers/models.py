@@ -8,7 +8,8 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer, Marked, Page, is_simulated, paged
-from fundpick.answers.evidence import EvidenceSummary, version_results
+from fundpick.answers.evidence import version_results
+from fundpick.answers.evidence_schemas import EvidenceSummary
 from fundpick.answers.queries import AnyModel, ModelsQuery, PromotionsQuery
 from fundpick.quant.vocabulary import Horizon, Recipe
 from fundpick.store.tables.jobs import file_faults

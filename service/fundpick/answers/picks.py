@@ -8,7 +8,8 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer, FundName
-from fundpick.answers.evidence import EvidenceSummary, evidence_summary
+from fundpick.answers.evidence import evidence_summary
+from fundpick.answers.evidence_schemas import EvidenceSummary
 from fundpick.answers.filters import conditions, uses_terms
 from fundpick.answers.funds import Terms, read_funds
 from fundpick.answers.predictions import (

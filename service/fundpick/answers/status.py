@@ -9,7 +9,8 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer, Marked, is_simulated
-from fundpick.answers.evidence import EvidenceSummary, evidence_summary
+from fundpick.answers.evidence import evidence_summary
+from fundpick.answers.evidence_schemas import EvidenceSummary
 from fundpick.answers.jobs import Job, last_update, running_job, why_not_ready
 from fundpick.quant.calendar import is_stale
 from fundpick.quant.vocabulary import Horizon, Recipe
@@ -101,7 +102,7 @@ def _source(health: SourceHealth, today: date) -> Source:
 
 def _live_model(connection: Connection, scoring: Scoring, today: date) -> LiveModel:
     recipe, horizon = Recipe(scoring.recipe), Horizon(scoring.horizon)
-    query = sa.select(versions.c["version", "failed_gates"]).filter_by(recipe=recipe, horizon=horizon)
+    query = sa.select(*versions.c["version", "failed_gates"]).filter_by(recipe=recipe, horizon=horizon)
     newest = connection.execute(query.order_by(versions.c.cutoff.desc(), versions.c.revision.desc()).limit(1)).one()
     return LiveModel(
         **asdict(scoring),

@@ -1,6 +1,6 @@
 """Prometheus metrics. All but the requests' are read from the database, so any replica gives the same."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, time
 from typing import Any
 
@@ -11,13 +11,27 @@ from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
 from fundpick.answers.jobs import newest_job
-from fundpick.answers.status import Status, status
+from fundpick.answers.status import LiveModel, Source, Status, status
 from fundpick.api.service import Service
 from fundpick.errors import DatabaseUnavailable
 from fundpick.store.jobs import Kind, State
 from fundpick.store.tables.jobs import jobs
 
 _BUCKETS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.3, 1, 3, 10)
+_OF_SOURCE: dict[str, tuple[str, Callable[[Source], object]]] = {
+    "source_newest_day_timestamp_seconds": ("The newest day in a source's data.", lambda s: s.newest_day),
+    "source_stale": ("It has given nothing new for over five business days.", lambda s: s.stale),
+    "source_failing": ("Its last fetch failed, or its file was refused.", lambda s: s.failing_since is not None),
+}
+_OF_MODEL: dict[str, tuple[str, Callable[[LiveModel], object]]] = {
+    "model_age_days": ("Days since the live version's cutoff.", lambda m: m.age_days),
+    "model_file_unusable": ("Its file is missing, altered or outdated.", lambda m: m.file_fault is not None),
+    "model_successor_rejected": ("A newer version failed its gates.", lambda m: m.rejected_successor is not None),
+    "input_drift": ("Median population stability index of its inputs against training.", lambda m: m.drift),
+    "rank_ic": ("Mean realised rank IC of its recipe and horizon, backfill included.", lambda m: m.evidence.rank_ic),
+    "evidence_months": ("Matured months behind the rank IC.", lambda m: m.evidence.months),
+    "evidence_harmful": ("The rank IC's interval is below zero.", lambda m: m.evidence.verdict == "harmful"),
+}
 
 
 def metrics_registry(service: Service) -> tuple[CollectorRegistry, Histogram]:
@@ -73,26 +87,9 @@ def _of_status(now: Status) -> Iterator[Metric]:
     notes = {(note,): count for note, count in now.cleaning_notes.items()}
     yield _gauge("rows_set_aside", "Rows of widely held funds that cleaning set aside or linked.", ["reason"], notes)
 
-    for name, meaning, of_source in [
-        ("source_newest_day_timestamp_seconds", "The newest day in a source's data.", lambda s: s.newest_day),
-        ("source_stale", "It has given nothing new for over five business days.", lambda s: s.stale),
-        ("source_failing", "Its last fetch failed, or its file was refused.", lambda s: s.failing_since is not None),
-    ]:
+    for name, (meaning, of_source) in _OF_SOURCE.items():
         yield _gauge(name, meaning, ["source"], {(source.source,): of_source(source) for source in now.sources})
-
-    for name, meaning, of_model in [
-        ("model_age_days", "Days since the live version's cutoff.", lambda m: m.age_days),
-        ("model_file_unusable", "Its file is missing, altered or outdated.", lambda m: m.file_fault is not None),
-        ("model_successor_rejected", "A newer version failed its gates.", lambda m: m.rejected_successor is not None),
-        ("input_drift", "Median population stability index of its inputs against training.", lambda m: m.drift),
-        (
-            "rank_ic",
-            "Mean realised rank IC of its recipe and horizon, backfill included.",
-            lambda m: m.evidence.rank_ic,
-        ),
-        ("evidence_months", "Matured months behind the rank IC.", lambda m: m.evidence.months),
-        ("evidence_harmful", "The rank IC's interval is below zero.", lambda m: m.evidence.verdict == "harmful"),
-    ]:
+    for name, (meaning, of_model) in _OF_MODEL.items():
         values = {(model.recipe, model.horizon, model.version): of_model(model) for model in now.models}
         yield _gauge(name, meaning, ["recipe", "horizon", "version"], values)
 

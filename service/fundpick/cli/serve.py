@@ -79,7 +79,12 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
         folder = Path(name)
         write_market(simulate(scenario), folder / "sources")
         with stand_in(folder / "sources") as sources:
-            own = {"database_url": None, "data_dir": folder / "data", "models_dir": None, "request_interval": None}
+            own: dict[str, object] = {
+                "database_url": None,
+                "data_dir": folder / "data",
+                "models_dir": None,
+                "request_interval": None,
+            }
             own |= {"history_start": f"{scenario.first_day:%Y-%m}", "min_shareholders": 100}
             _serve(read_settings().model_copy(update=own | sources.urls), host, port, scheduler=True)
 

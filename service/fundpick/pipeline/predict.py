@@ -53,7 +53,7 @@ def days_to_score(connection: Connection, recipe: Recipe, horizon: Horizon) -> d
 
 def load_model(run: Run, file: model_files.ModelFile) -> Model:
     contents = model_files.load(run.settings.models_folder, file)
-    return Model(**contents | {"recipe": Recipe(contents["recipe"])})
+    return Model(Recipe(contents.pop("recipe")), **contents)
 
 
 def save_model(run: Run, version_name: str, model: Model) -> model_files.ModelFile:

@@ -8,8 +8,9 @@ from fundpick.errors import UnusableModel
 from fundpick.pipeline.predict import load_model, score
 from fundpick.pipeline.run import Run
 from fundpick.store.database import lock_until_commit
+from fundpick.store.model_files import file_of
 from fundpick.store.predictions import scoring_as_of
-from fundpick.store.versions import live_version, log_promotion, model_file, read_promotable, set_file_fault
+from fundpick.store.versions import live_version, log_promotion, read_promotable, set_file_fault
 
 PROMOTIONS = "promotions"  # held while the log is read and acted on, so that the newest day always has its answer
 
@@ -24,7 +25,7 @@ def promote(run: Run, name: str, reason: str, actor: str) -> None:
     with run.database.reading() as connection:
         version = read_promotable(connection, name)
     try:
-        model = load_model(run, model_file(version))
+        model = load_model(run, file_of(version))
     except UnusableModel as error:
         with run.database.writing() as connection:
             set_file_fault(connection, name, str(error))

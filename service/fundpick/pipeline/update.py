@@ -18,7 +18,7 @@ from fundpick.quant.vocabulary import Horizon, Recipe
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprints
-from fundpick.store.versions import attempts, live_version, model_file, read_version, set_file_fault
+from fundpick.store.versions import attempts, live_version, read_version, set_file_fault
 
 PIPELINE = "pipeline"  # the actor in promotions that nobody asked for
 
@@ -135,12 +135,12 @@ def _score_due(run: Run, history: History, recipe: Recipe, horizon: Horizon, out
         name, fault = version["version"], None
         try:
             if name in due:
-                model = load_model(run, model_file(version))
+                model = load_model(run, model_files.file_of(version))
                 with run.database.writing() as connection:
                     lock_until_commit(connection, PROMOTIONS)
                     score(run, connection, version, model)
             else:
-                model_files.checked_bytes(run.settings.models_folder, model_file(version))
+                model_files.checked_bytes(run.settings.models_folder, model_files.file_of(version))
         except UnusableModel as error:
             fault = str(error)
         if fault != version["file_fault"]:

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 from functools import cache
+from typing import cast
 
 import numpy as np
 from dateutil.easter import easter
@@ -38,8 +39,7 @@ def business_days(first: date, last: date) -> Days:
 
 def shift(day: date, count: int) -> date:
     """`count` business days after the last business day on or before `day`."""
-    shifted: date = np.busday_offset(day, count, roll="backward", busdaycal=banking_calendar()).item()
-    return shifted
+    return cast(date, np.busday_offset(day, count, roll="backward", busdaycal=banking_calendar()).item())
 
 
 def month_start(day: date, months_ahead: int = 0) -> date:

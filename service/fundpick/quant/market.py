@@ -34,7 +34,7 @@ class Market:
     @cached_property
     def levels(self) -> Floats:
         """(T, F) what one real has grown to: the quota without its dirt. Only ratios between rows mean anything."""
-        return np.cumprod(1 + self.returns, axis=0)
+        return np.cumprod(1 + self.returns, axis=0, dtype=np.float64)
 
     @property
     def first_day(self) -> date:

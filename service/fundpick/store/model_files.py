@@ -8,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import RowMapping
+
 from fundpick.errors import UnusableModel
 
 LIBRARIES = ("fundpick", "scikit-learn", "skops", "numpy", "polars")
@@ -19,6 +21,11 @@ class ModelFile:
     name: str
     checksum: str  # SHA-256
     scikit_learn: str  # the version that wrote it
+
+
+def file_of(card: RowMapping) -> ModelFile:
+    """From a row of `versions`."""
+    return ModelFile(card["file"], card["checksum"], card["libraries"]["scikit-learn"])
 
 
 def library_versions() -> dict[str, str]:

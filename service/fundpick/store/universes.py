@@ -50,7 +50,7 @@ def add_universe(connection: Connection, rows: pl.DataFrame, twins: pl.Series) -
 def read_universe(connection: Connection, universe_id: int, columns: Sequence[str] | None = None) -> pl.DataFrame:
     """`day` and these columns of `universe_funds`, by fund. With none named, all that `add_universe` was given."""
     heading = connection.execute(sa.select(universes).filter_by(id=universe_id)).one()
-    query = sa.select(universe_funds.c[tuple(columns)] if columns else universe_funds)
+    query = sa.select(*(universe_funds.c[name] for name in columns or universe_funds.c.keys()))
     query = query.where(universe_funds.c.universe_id == universe_id).order_by(universe_funds.c.fund_id)
     rows = read_frame(connection, query).with_columns(day=heading.day)
     if "further_inputs" not in rows:

@@ -9,7 +9,6 @@ from sqlalchemy.dialects.postgresql import insert
 
 from fundpick.errors import Conflict, NotFound
 from fundpick.quant.vocabulary import Horizon, Recipe
-from fundpick.store.model_files import ModelFile
 from fundpick.store.tables.jobs import file_faults
 from fundpick.store.tables.registry import promotions, versions
 
@@ -30,7 +29,8 @@ def in_force(
 
 
 def live_version(connection: Connection, recipe: Recipe, horizon: Horizon) -> str | None:
-    return connection.scalar(sa.select(in_force(recipe, horizon, date.max)))
+    version: str | None = connection.scalar(sa.select(in_force(recipe, horizon, date.max)))
+    return version
 
 
 def read_version(connection: Connection, version: str) -> RowMapping:
@@ -48,14 +48,10 @@ def read_promotable(connection: Connection, version: str) -> RowMapping:
     return row
 
 
-def model_file(version: RowMapping) -> ModelFile:
-    return ModelFile(version["file"], version["checksum"], version["libraries"]["scikit-learn"])
-
-
 def attempts(connection: Connection, recipe: Recipe, horizon: Horizon) -> dict[date, list[RowMapping]]:
     """Every version, passed or failed, by cutoff and oldest first."""
     columns = versions.c["cutoff", "failed_gates", "data_fingerprint", "trained_at"]
-    query = sa.select(columns).filter_by(recipe=recipe, horizon=horizon).order_by(versions.c.revision)
+    query = sa.select(*columns).filter_by(recipe=recipe, horizon=horizon).order_by(versions.c.revision)
     found: dict[date, list[RowMapping]] = {}
     for row in connection.execute(query).mappings():
         found.setdefault(row["cutoff"], []).append(row)
