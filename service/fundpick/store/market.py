@@ -34,13 +34,21 @@ def read_benchmarks(connection: Connection) -> pl.DataFrame:
 
 
 def load_market(connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:
-    """These funds from `first` to `last`, which must span a business day. Rows from `first`'s month on are cleaned."""
+    """These funds from `first` to `last`, which must span a business day."""
     ids = sorted(set(funds))
+    batches = (ids[start : start + FUNDS_AT_A_TIME] for start in range(0, len(ids), FUNDS_AT_A_TIME))
     parts = (
-        clean(read_quotes(connection, ids[start : start + FUNDS_AT_A_TIME], month_start(first), last, CLEANING_NEEDS))
-        for start in range(0, len(ids), FUNDS_AT_A_TIME)
+        clean(read_quotes(connection, batch, _first_month(connection, batch, first), last, CLEANING_NEEDS))
+        for batch in batches
     )
     return build_market(parts, ids, read_benchmarks(connection), business_days(first, last))
+
+
+def _first_month(connection: Connection, funds: list[str], first: date) -> date:
+    """Which subclass is followed was settled when the subclasses began, so cleaning has to start before that."""
+    divided = sa.select(sa.func.min(quote_months.c.month)).where(quote_months.c.subclass_id != "")
+    began = connection.scalar(divided.where(quote_months.c.fund_id.in_(funds)))
+    return min(month_start(first), month_start(began, -1) if began else date.max)
 
 
 def quoted_span(connection: Connection, fund: str) -> tuple[date, date] | None:
