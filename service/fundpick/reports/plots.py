@@ -12,7 +12,6 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from fundpick.answers.backtest_schemas import Backtest
 from fundpick.quant.labels import CLASSES
@@ -32,6 +31,7 @@ _STYLE = {
     "grid.color": "#e8ebee",
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.wspace": 0.05,
     "text.parse_math": False,  # a column named "US$ or R$" is text
     "svg.hashsalt": "fundpick",  # the same figure gives the same file
 }
@@ -51,7 +51,9 @@ def _drawing(file: io.BytesIO, kind: str, size: tuple[float, float], simulated: 
 
 def _percent(*axes: Axes, axis: str = "y") -> None:
     for each in axes:
-        getattr(each, f"{axis}axis").set_major_formatter(PercentFormatter(1))
+        getattr(each, f"{axis}axis").set_major_formatter(
+            lambda value, _: f"{round(100 * value, 6) + 0:g}%".replace("-", "\N{MINUS SIGN}")
+        )
 
 
 def _dated(axes: Axes) -> None:
@@ -118,7 +120,10 @@ def backtest(paper: Backtest, realistic: Backtest) -> bytes:
             width = 2 if colour == BLUE else 1.1
             left.plot(np.array(curves.dates), np.array(curve, float), dashes, color=colour, linewidth=width, label=name)
             place = np.array([point.volatility, point.total_return], float)
-            right.plot(*place, "o", color=colour, markerfacecolor="white" if dashes == ":" else colour)
+            if point is found.cdi:  # as a point, at no volatility, it would squeeze the others into a corner
+                right.axhline(place[1], color=colour, linewidth=width, zorder=1)
+            else:
+                right.plot(*place, "o", color=colour, markerfacecolor="white" if dashes == ":" else colour)
         left.set(title="Cumulative return, backtested", xmargin=0)
         right.set(title="Risk and return", xlabel="Annualised volatility", ylabel="Total return")
         figure.legend(loc="outside lower center", ncols=4)

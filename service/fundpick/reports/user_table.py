@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -20,7 +21,9 @@ LARGEST = 1e18  # trees compute in 32 bits
 
 IDENTIFIER_WORDS = {"id", "cnpj", "cpf", "isin", "cusip", "sedol", "cik", "ticker", "symbol"}
 CODE_WORDS = {"code", "codigo", "cod", "cd", "no", "number", "numero", "key"}  # identify only if they seldom repeat
-_DATE = r"^(\d{4}-\d\d-\d\d|\d\d?[-/. ]\w{1,3}[-/. ](\d\d|\d{4}))([t ]|$)"
+DATE_WORDS = {"date", "data", "dt", "inception"}
+_DATE = r"^(\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/. ](\d\d?|[a-z]{3})[-/. ](\d\d|\d{4}))([t ]|$)"
+_DAY_NUMBER = r"^(\d{5}|\d{8})$"  # a spreadsheet's serial, or 20240131
 _SUMMARY = r"^(grand |sub ?)?(total|totals|totais|total geral|sum|soma|average|mean|media):?$"
 
 
@@ -35,8 +38,7 @@ class UserTable:
 
 def read_user_table(path: Path, target: str) -> UserTable:
     whole = _read(path, target)
-    if not (column := target if target in whole.rows.columns else whole.find(target)):
-        raise RefusedFile(whole.name, f"it has no column {target!r}. Its columns are {list_names(whole.rows.columns)}")
+    column = _target_column(whole, target)
     first_cell = plain(pl.coalesce(pl.all()))
     below = whole.rows.select(first_cell.str.contains(_SUMMARY).cum_min(reverse=True)).to_series()
     table = whole.filter(~below)
@@ -45,7 +47,8 @@ def read_user_table(path: Path, target: str) -> UserTable:
     if not table.is_numeric(column):
         raise RefusedFile(table.name, f"column {column} does not hold numbers. --target names the funds' return")
 
-    words = table.rows.select(pl.all().str.to_lowercase().str.replace_all(r"\s+", " ").replace(NOTHING, None))
+    spelling = pl.all().str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    words = table.rows.select(spelling.replace(NOTHING, None))
     others = [name for name in table.rows.columns if name != column]
     left_out = {name: why for name in others if (why := _unusable(words[name], table.is_numeric(name)))}
     used = [name for name in others if name not in left_out]
@@ -60,19 +63,33 @@ def read_user_table(path: Path, target: str) -> UserTable:
     return UserTable(table.name, numbers[column], traits, left_out, int(below.sum()))
 
 
-def list_names(names: list[str]) -> str:
-    return ", ".join(map(repr, names))
+def _target_column(table: Table, target: str) -> str:
+    """By its exact name, or else by its letters and digits if only one column has them."""
+    columns = table.rows.columns
+    alike = [target] if target in columns else [name for name in columns if fold(name) == fold(target) != ""]
+    if len(alike) != 1:
+        raise RefusedFile(table.name, f"it has no column {target!r}. Its columns are {', '.join(map(repr, columns))}")
+    return alike[0]
 
 
 def _read(path: Path, target: str) -> Table:
     if not path.is_file():
         raise RefusedFile(str(path), "there is no such file")
     check_size(path.name, path.stat().st_size, MAX_BYTES)
-    data = path.read_bytes()
-    table = (read_workbook if is_workbook(path.name, data) else read_table)(path.name, data, [target])
+    data, known = path.read_bytes(), [target] if fold(target) else []
+    if is_workbook(path.name, data):
+        table = read_workbook(path.name, data, known)
+    elif next(islice(re.finditer(rb"[0-9][^\r\n]*", data), 2 * MAX_ROWS, None), None):  # spares parsing a vast file
+        raise RefusedFile(path.name, f"it has over {2 * MAX_ROWS:,} lines, and the limit is {MAX_ROWS:,} rows")
+    else:
+        table = read_table(path.name, data, known)
     for count, most, what in ((table.rows.height, MAX_ROWS, "rows"), (table.rows.width, MAX_COLUMNS, "columns")):
         if count > most:
             raise RefusedFile(table.name, f"it has {count:,} {what}, and the limit is {most:,}")
+    # polars would take such a name for a pattern of names.
+    patterns = [name for name in table.rows.columns if re.fullmatch(r"\*|\^.*\$", name)]
+    if patterns:
+        raise RefusedFile(table.name, f"a column may not be named {patterns[0]!r}. Rename it")
     return table
 
 
@@ -81,9 +98,9 @@ def _unusable(column: pl.Series, numeric: bool) -> str | None:
     cells = column.drop_nulls()
     if cells.n_unique() < 2:
         return "constant" if len(cells) else "empty"
-    if not numeric and cells.str.contains(_DATE).all():
-        return "date"
     words = {fold(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", column.name)}
+    if cells.str.contains(f"{_DATE}|{_DAY_NUMBER}" if words & DATE_WORDS else _DATE).all():
+        return "date"
     distinct = cells.n_unique() > len(cells) / 2
     if words & IDENTIFIER_WORDS or (distinct and not numeric):
         return "identifier"

@@ -26,7 +26,7 @@ def read_workbook(name: str, data: bytes, known: Collection[str] = ()) -> Table:
         sheets = (book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string") for sheet in book.sheet_names)
         texts = {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible" and sheet.height}
         if not texts:
-            raise RefusedFile(name, "it is empty")
+            raise RefusedFile(name, "no visible sheet holds anything: it is empty, or damaged")
         heads = {sheet: text.head(HEAD_ROWS).unpivot()["value"].drop_nulls() for sheet, text in texts.items()}
         sheet = max(texts, key=lambda sheet: not wanted.isdisjoint(map(fold, heads[sheet])))
         # Only a cell that is stored as a number can be read as a boolean: numbers saved as text cannot.
