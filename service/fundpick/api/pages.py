@@ -3,9 +3,10 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI
 from fastapi.responses import FileResponse, RedirectResponse
 
+from fundpick.api.service import Served
 from fundpick.errors import NotFound
 
 WEB = Path(__file__).parents[1] / "web"
@@ -49,8 +50,8 @@ def add_pages(api: FastAPI) -> None:
     async def reference() -> FileResponse:
         return await static("docs.html")
 
-    async def bare_prefix(request: Request) -> RedirectResponse:
-        return RedirectResponse(f"{request.app.root_path}/")  # the pages' addresses are relative to that slash
+    async def bare_prefix(service: Served) -> RedirectResponse:
+        return RedirectResponse(f"{service.settings.root_path}/")  # addresses are relative to that slash
 
     for path, route in {"": bare_prefix, "/": dashboard, "/docs": reference, "/static/{name:path}": static}.items():
         api.add_api_route(path, route, methods=["GET", "HEAD"], include_in_schema=False)

@@ -23,7 +23,7 @@ export async function request(url) {
   const reply = await fetch(url, { headers: storedKey() ? { "X-API-Key": storedKey() } : {} }).catch(() => null);
   if (reply?.ok) return reply;
   if (reply?.headers.get("Content-Type") === "application/problem+json") throw new Problem(await reply.json());
-  const detail = reply ? `A server on the way answered ${reply.status}.` : "Check your connection, and that it is running.";
+  const detail = reply ? `A server on the way answered ${reply.status}.` : "Check your connection, and that it runs.";
   throw new Problem({ type: "unreachable", title: "The service does not answer", detail });
 }
 

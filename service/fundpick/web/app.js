@@ -21,9 +21,10 @@ const SECTIONS = { picks, avoid, portfolios, backtest, evidence, funds, operatio
 const WITH_SUBJECT = { funds: fund, models: model, backtest };
 const NOWHERE = {
   heading: () => ["Not found"],
-  body: () => Promise.reject(new Problem({ type: "not-found", title: "No such page", detail: "Choose a section above." })),
+  body: () => Promise.reject(new Problem({ type: "not-found", title: "No such page", detail: "Choose one above." })),
 };
-const BUSY_POLL = 2000;
+const PASSING_PROBLEMS = ["not-ready", "unreachable", "database-unavailable", "busy"];
+const BUSY_POLL = 2000; // milliseconds
 const IDLE_POLL = 60_000;
 
 const main = document.querySelector("main");
@@ -78,7 +79,7 @@ async function drawBody({ unasked } = {}) {
   }
   if (mine !== turn) return; // the reader has moved on
   content.ariaBusy = "false";
-  drawn.waits = problem ? ["not-ready", "unreachable", "database-unavailable", "busy"].includes(problem.kind) : view.live;
+  drawn.waits = problem ? PASSING_PROBLEMS.includes(problem.kind) : view.live;
   if (problem?.kind === "unauthorized") {
     drawn = {};
     return fill(main, askForKey(draw)).querySelector("input").focus();

@@ -2,12 +2,15 @@
 
 import { fill, h, note } from "./dom.js";
 
-export const COLOURS = { own: "#0e6b5c", cdi: "#6b7785", ibovespa: "#c08419", peer: "#3f6fb5", loss: "#b4372f", faint: "#8fbfb6" };
+export const COLOURS = {
+  own: "#0e6b5c", faint: "#8fbfb6", peer: "#3f6fb5", ibovespa: "#c08419", cdi: "#6b7785", loss: "#b4372f",
+};
 const GRID = "#e9ecee";
 
 let loading;
 const plotly = () =>
-  (loading ??= new Promise((onload, onerror) => document.head.append(h("script", { src: "static/plotly.min.js", onload, onerror }))));
+  (loading ??= new Promise((onload, onerror) =>
+    document.head.append(h("script", { src: "static/plotly.min.js", onload, onerror }))));
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 /** `label` says what the chart shows, to those who cannot see it. */
@@ -32,7 +35,8 @@ function chart({ label, simulated, short }, traces, { xaxis, yaxis, ...layout })
       loading = null;
       return fill(plot, note("The chart library did not load."));
     }
-    if (plot.isConnected) return Plotly.react(plot, data, { ...look, ...layout, width: plot.clientWidth, height: plot.clientHeight }, { displayModeBar: false });
+    const size = { width: plot.clientWidth, height: plot.clientHeight };
+    if (plot.isConnected) return Plotly.react(plot, data, { ...look, ...layout, ...size }, { displayModeBar: false });
     observer.disconnect();
     Plotly.purge(plot);
   });
@@ -72,11 +76,13 @@ export function bars(about, series) {
 
 /** Where a point's label goes: on the side away from its nearest neighbour. */
 function freeSide(point, points) {
-  const extent = (axis) => Math.max(...points.map((each) => each[axis])) - Math.min(...points.map((each) => each[axis]));
-  const [width, height] = [extent(1), extent(2)];
-  const offsets = points.filter((other) => other !== point).map((other) => [(other[1] - point[1]) / width, (other[2] - point[2]) / height]);
+  const extent = (values) => Math.max(...values) - Math.min(...values);
+  const [width, height] = [1, 2].map((axis) => extent(points.map((each) => each[axis])));
+  const others = points.filter((other) => other !== point);
+  const offsets = others.map(([, x, y]) => [(x - point[1]) / width, (y - point[2]) / height]);
   const [right, above] = offsets.sort((one, other) => Math.hypot(...one) - Math.hypot(...other))[0] ?? [0, 0];
-  if (Math.abs(right) > 3 * Math.abs(above) && Math.abs(right) < 0.06) return right > 0 ? "middle left" : "middle right";
+  const closeBeside = Math.abs(right) > 3 * Math.abs(above) && Math.abs(right) < 0.06;
+  if (closeBeside) return right > 0 ? "middle left" : "middle right";
   return above > 0 ? "bottom center" : "top center";
 }
 
@@ -96,6 +102,7 @@ export function riskReturn(about, returnTitle, groups) {
     hovertemplate: "<b>%{text}</b><br>Return %{y:.1%}<br>Volatility %{x:.1%}<extra></extra>",
   });
   const axis = (text) => ({ title: { text, standoff: 12, font: { size: 12 } }, tickformat: ".1~%", zeroline: false });
-  const layout = { xaxis: axis("Volatility, annualised"), yaxis: axis(returnTitle), margin: { t: 20, r: 28, b: 8, l: 8 } };
+  const margin = { t: 20, r: 28, b: 8, l: 8 };
+  const layout = { xaxis: axis("Volatility, annualised"), yaxis: axis(returnTitle), margin };
   return chart(about, groups.filter((group) => group.points.length).map(trace), layout);
 }

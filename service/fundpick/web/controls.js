@@ -35,7 +35,8 @@ export function field({ label, options, ...attributes }, value) {
   const id = `field-${attributes.name}`;
   const stranger = options && value && !options.some(([option]) => option === value) ? [[value, value]] : [];
   const input = options
-    ? h("select", { id, ...attributes }, [...options, ...stranger].map(([option, text]) => h("option", { value: option, selected: option === value }, text)))
+    ? h("select", { id, ...attributes },
+        [...options, ...stranger].map(([key, text]) => h("option", { value: key, selected: key === value }, text)))
     : h("input", { id, value, autocomplete: "off", ...attributes });
   return h(`div.field.${attributes.type ?? "short"}`, h("label", { for: id }, label), input);
 }
@@ -48,7 +49,8 @@ export function controls(fields, more = [], title = "Filters") {
   const reset = h("a.reset", { href: href(path) }, "Reset");
   const form = h("form.controls", { "aria-label": "Options", onchange: apply, onsubmit: apply },
     fieldsOf(fields),
-    more.length > 0 && h("details", { open: names(more).some((name) => query[name]) }, h("summary", title, used), fieldsOf(more)),
+    more.length > 0 &&
+      h("details", { open: names(more).some((name) => query[name]) }, h("summary", title, used), fieldsOf(more)),
     reset,
     h("button", { hidden: true }), // so that Enter submits
   );
@@ -78,5 +80,6 @@ export function controls(fields, more = [], title = "Filters") {
 
 export const tabs = (label, entries) =>
   h("nav.tabs", { "aria-label": label },
-    entries.map(([text, to, current]) => h("a", { href: to, id: `tab-${text.replaceAll(" ", "-")}`, "aria-current": current && "true" }, text)),
+    entries.map(([text, to, current]) =>
+      h("a", { href: to, id: `tab-${text.replaceAll(" ", "-")}`, "aria-current": current && "true" }, text)),
   );

@@ -1,2 +1,7 @@
-// With no validatorUrl, Swagger UI sends the contract's address to nobody.
-SwaggerUIBundle({ url: "openapi.json", dom_id: "#reference", deepLinking: true, defaultModelsExpandDepth: 0, validatorUrl: null });
+SwaggerUIBundle({
+  url: "openapi.json",
+  dom_id: "#reference",
+  deepLinking: true,
+  defaultModelsExpandDepth: 0,
+  validatorUrl: null, // or the contract's address would go to another host
+});

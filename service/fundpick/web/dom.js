@@ -31,7 +31,9 @@ export function refresh(element, ...children) {
 export const link = (text, path, query) => h("a", { href: href(path, query) }, text);
 export const button = (text, path, query) => h("a.button", { href: href(path, query) }, text);
 export const fundLink = (fund, query) => link(fund.name ?? fund.cnpj ?? fund.id, `funds/${fund.id}`, query);
-export const fundCell = (fund, query) => h("div.fund", fundLink(fund, query), h("small", fund.manager ?? "Manager unknown"));
+export const fundCell = (fund, query) =>
+  h("div.fund", fundLink(fund, query), h("small", fund.manager ?? "Manager unknown"));
+export const versionLink = ({ version }) => h("span.nowrap", link(version, `models/${version}`));
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const hindsight = () => badge("Hindsight", "note");
 export const backfilled = () => badge("Backfilled", "note");
@@ -40,14 +42,16 @@ export const empty = (title, ...text) => h("div.empty", h("h2", title), h("p", t
 export const list = (items) => h("ul", items.filter(Boolean).map((item) => h("li", item)));
 
 /** A figure coloured by its sign. */
-export const signed = (value, write = format.gain) => h(value < 0 ? "span.down" : value > 0 ? "span.up" : "span", write(value));
+export const signed = (value, write = format.gain) =>
+  h(value < 0 ? "span.down" : value > 0 ? "span.up" : "span", write(value));
 
 export const card = (title, { about, aside }, ...body) =>
   h("section.card", h("header", h("div", h("h2", title), about && note(about)), aside), body);
 
 /** Each pair is [name, value, remark]. As `facts` they are rows, as `figures` large tiles. */
 const pairs = (kind) => (entries) =>
-  h(`dl.${kind}`, entries.filter(Boolean).map(([name, value, remark]) => h("div", h("dt", name), h("dd", value, remark && h("small", remark)))));
+  h(`dl.${kind}`, entries.filter(Boolean).map(([name, value, remark]) =>
+    h("div", h("dt", name), h("dd", value, remark && h("small", remark)))));
 export const facts = pairs("facts");
 export const figures = pairs("figures");
 
@@ -62,18 +66,19 @@ export function table(label, rows, columns) {
   const cell = (tag, scope, place, content) => h(tag, { scope, class: place ? columns[place][2] : "text" }, content);
   const head = h("tr", columns.map(([heading], place) => cell("th", "col", place, heading)));
   const body = rows.map((row) =>
-    h("tr", columns.map(([, read], place) => (place ? cell("td", null, place, read(row)) : cell("th", "row", 0, read(row))))),
+    h("tr", columns.map(([, read], place) => cell(place ? "td" : "th", place ? null : "row", place, read(row)))),
   );
-  return h("div.scroll", { role: "region", "aria-label": label, tabindex: 0 }, h("table", h("thead", head), h("tbody", body)));
+  const whole = h("table", h("thead", head), h("tbody", body));
+  return h("div.scroll", { role: "region", "aria-label": label, tabindex: 0 }, whole);
 }
 
 export function pager(page, size, offset = 0) {
-  const first = Number(offset);
+  const [first, shown] = [Number(offset), page.items.length];
   const onclick = (event) => event.target.closest(".card").scrollIntoView();
   const turn = (text, to) => h("a.button", { href: changed({ offset: to || "" }), id: `page-${text}`, onclick }, text);
   if (!first && page.total <= size) return null;
   return h("div.pager",
-    note(page.items.length ? `${first + 1} to ${first + page.items.length}` : "Past the end", ` of ${format.count(page.total)}`),
+    note(shown ? `${first + 1} to ${first + shown}` : "Past the end", ` of ${format.count(page.total)}`),
     first > 0 && turn("Previous", Math.max(first - size, 0)),
     first + size < page.total && turn("Next", first + size),
   );
@@ -102,7 +107,7 @@ export const provenance = (answer, query, ...actions) =>
       answer.simulated && badge("Simulated", "simulated"),
       answer.stale && badge(query.as_of ? "Past date" : "Stale", "warn"),
       answer.backfilled && backfilled(),
-      h("span.muted", "Model ", link(answer.model.version, `models/${answer.model.version}`)),
+      h("span.muted", "Model ", versionLink(answer.model)),
       answer.backfilled && h("small", "Backfilled: computed after the fact, from data dated up to that day."),
     ),
     h("div.actions", actions),

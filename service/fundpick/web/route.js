@@ -15,7 +15,8 @@ export const href = (path, query) => `#/${address(path, query)}`;
 /** This page with some parameters changed, from the start of its list. */
 export const changed = (changes) => href(here().path || "picks", { ...here().query, offset: "", ...changes });
 
-export const only = (query, names) => Object.fromEntries(Object.entries(query).filter(([name]) => names.includes(name)));
+export const only = (query, names) =>
+  Object.fromEntries(Object.entries(query).filter(([name]) => names.includes(name)));
 
 /** A comma-separated parameter's values. */
 export const listed = (value) => value?.split(",").map((part) => part.trim()).filter(Boolean) ?? [];

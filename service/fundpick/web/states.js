@@ -9,10 +9,11 @@ export const step = (job) => `${job.step ?? "Starting"}${job.total > 1 ? ` (${jo
 
 export function banners(status) {
   const banner = (tone, title, ...text) => h(`div.banner.${tone}`, h("p.page", h("strong", title), " ", text));
+  const newest = format.day(status.latest_complete_day);
   return [
     status.simulated && banner("simulated", "Simulated market.", "Every fund and figure here is invented."),
     status.stale && status.latest_complete_day &&
-      banner("warn", "Stale data.", `Nothing here is newer than ${format.day(status.latest_complete_day)}. `, link("See why", "operations")),
+      banner("warn", "Stale data.", `Nothing here is newer than ${newest}. `, link("See why", "operations")),
     status.ready && status.running && !status.last_update &&
       banner("note", "Still filling in the past.", "Evidence and backtests are incomplete until that ends."),
   ];
@@ -20,7 +21,6 @@ export function banners(status) {
 
 export function waiting(status, detail) {
   const job = status.running;
-  const obstacles = job ? [] : status.problems;
   return h("section.card.empty", { role: "status" },
     h("h2", job ? "Preparing the first picks" : "There are no picks yet"),
     job && [
@@ -28,7 +28,7 @@ export function waiting(status, detail) {
       h("progress", { "aria-label": job.step, max: job.total || 1, value: job.total > 1 ? job.done : null }),
       h("p", h("strong", step(job))),
     ],
-    !job && (detail ? h("p", detail) : list(obstacles)),
+    !job && (detail ? h("p", detail) : list(status.problems)),
     note(link("Sources and jobs", "operations")),
   );
 }
@@ -48,7 +48,7 @@ export function askForKey(retry) {
   }
   return h("form.card.empty", { onsubmit },
     h("h1", "This service needs a key"),
-    storedKey() ? h("p.down", { role: "alert" }, "That key was refused.") : h("p", "It is kept in this tab, until you close it."),
+    storedKey() ? h("p.down", { role: "alert" }, "That key was refused.") : h("p", "It is kept until this tab closes."),
     field({ name: "key", label: "API key", type: "password", required: true, pattern: "[ -~]+" }),
     h("button.button.primary", "Continue"),
   );

@@ -40,3 +40,22 @@ export const VERDICTS = {
   inconclusive: { tone: "warn", name: "Inconclusive", headline: "It is not proven that these rankings work" },
   harmful: { tone: "bad", name: "Harmful", headline: "These rankings have done worse than chance" },
 };
+export const INELIGIBLE = {
+  not_equity: "it is not classed as equity",
+  no_valid_quota: "it filed no valid quota",
+  too_few_shareholders: "it has too few shareholders",
+  history_too_short: "it has under two years of quotas",
+  too_many_days_missing: "too many of its days are missing",
+};
+export const NOTES = {
+  not_a_business_day: "Not a business day",
+  invalid_quota: "The quota is missing or not above zero",
+  duplicate: "Filed more than once",
+  other_subclass: "Of a subclass that is not followed",
+  misplaced_decimal: "A misplaced decimal point",
+  split: "A split of the quota, which is no return",
+  unconfirmed_jump: "A jump that net assets do not confirm",
+  line_continued: "The same series, under a new subclass or regime",
+  line_changed: "Another subclass is followed from here",
+  large_move_believed: "A large move, believed",
+};

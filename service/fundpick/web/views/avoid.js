@@ -18,9 +18,13 @@ export const form = () => controls([...MODEL, AS_OF]);
 
 export async function body({ query }) {
   const asked = { ...query, predicted_class: 0, sort: "score" };
-  const [page, evidence] = await Promise.all([get("predictions", { ...asked, limit: PAGE }), get("evidence", only(query, shares))]);
+  const [page, evidence] = await Promise.all([
+    get("predictions", { ...asked, limit: PAGE }),
+    get("evidence", only(query, shares)),
+  ]);
+  const model = only(query, names(MODEL));
   const columns = [
-    ["Fund", ({ fund, barred }) => [fundCell(fund, only(query, names(MODEL))), barred && badge(format.words(barred), "warn")]],
+    ["Fund", ({ fund, barred }) => [fundCell(fund, model), barred && badge(format.words(barred), "warn")]],
     ["Score", (row) => signed(row.score, format.score)],
     ["Chance to trail", ({ probabilities }) => gauge(probabilities[0], format.share(probabilities[0]), "bad")],
     ["To keep pace", (row) => format.share(row.probabilities[1])],

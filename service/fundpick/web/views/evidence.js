@@ -17,8 +17,10 @@ export const verdictBadge = ({ verdict }) => badge(VERDICTS[verdict].name, VERDI
 
 function finding({ months, live_months, rank_ic, verdict }, horizon) {
   if (!months || rank_ic == null) return "No month's scores can be judged yet.";
-  if (months < FEWEST_MONTHS) return `Only ${format.plural(months, "month")} can be judged so far, and a verdict takes ${FEWEST_MONTHS}.`;
-  const found = `Over ${months} months, higher-scored funds did ${rank_ic > 0 ? "better" : "worse"} on average in the ${WINDOWS[horizon]} that followed`;
+  const judged = format.plural(months, "month");
+  if (months < FEWEST_MONTHS) return `Only ${judged} can be judged so far, and a verdict takes ${FEWEST_MONTHS}.`;
+  const did = `${rank_ic > 0 ? "better" : "worse"} on average in the ${WINDOWS[horizon]} that followed`;
+  const found = `Over ${judged}, higher-scored funds did ${did}`;
   const luck = verdict === "inconclusive" ? "but luck could explain it" : "by more than luck would usually explain";
   return `${found}, ${luck}.${live_months ? "" : " None of these months was predicted live."}`;
 }
@@ -26,17 +28,18 @@ function finding({ months, live_months, rank_ic, verdict }, horizon) {
 /** Whether the score has worked, in plain words. */
 export function verdict(evidence, horizon, more) {
   const { tone, headline } = VERDICTS[evidence.verdict];
-  const { rank_ic, rank_ic_interval, backfilled_months, live_months } = evidence;
+  const { rank_ic, rank_ic_interval: interval, backfilled_months, live_months } = evidence;
   return h(`section.verdict.${tone}`,
     h("div", h("h2", headline), h("p", finding(evidence, horizon), " ", more)),
     evidence.months > 0 && figures([
-      ["Rank correlation", format.fine(rank_ic), rank_ic_interval && `95%: ${format.range(format.fine, rank_ic_interval)}`],
+      ["Rank correlation", format.fine(rank_ic), interval && `95%: ${format.range(format.fine, interval)}`],
       ["Months live", format.count(live_months), `${backfilled_months} backfilled`],
     ]),
   );
 }
 
-const estimate = (row, name, write) => [write(row[name]), h("small", row[`${name}_interval`] && format.range(write, row[`${name}_interval`]))];
+const estimate = (row, name, write) =>
+  [write(row[name]), h("small", row[`${name}_interval`] && format.range(write, row[`${name}_interval`]))];
 const SKILL = [
   ["Months", ([, row]) => row.months],
   ["Rank correlation", ([, row]) => estimate(row, "rank_ic", format.fine)],
@@ -49,7 +52,12 @@ export async function body({ query }) {
   const evidence = await get("evidence", query);
   const { baselines, horizon } = evidence;
   if (!evidence.months) return verdict(evidence, horizon);
-  const rankings = [["The model", evidence], ["Logistic regression", baselines.logistic_regression], ["12-month return alone", baselines.return_12m]];
+  const { logistic_regression, return_12m, random_sets } = baselines;
+  const rankings = [
+    ["The model", evidence], ["Logistic regression", logistic_regression], ["12-month return alone", return_12m],
+  ];
+  const groupName = ([name]) => [GROUPS[name], name in evidence.by_market && [" ", hindsight()]];
+  const tries = `chance of beating the luckiest of ${evidence.strategies_tried} tries`;
   const groups = Object.entries({ ...evidence.by_origin, ...evidence.by_market });
   const units = `Returns are over ${WINDOWS[horizon]}, before costs. The small figures are 95% intervals.`;
   return [
@@ -64,17 +72,19 @@ export async function body({ query }) {
       figures([
         ["The six best scores", signed(evidence.picks_return), `mean return over ${WINDOWS[horizon]}`],
         ["The average fund", signed(baselines.average_fund), "over the same spans"],
-        ["Random sets of six beaten", format.share(baselines.random_sets?.beaten), `of ${format.count(baselines.random_sets?.sets)}`],
-        ["Deflated Sharpe", format.share(evidence.deflated_sharpe), `chance of beating the luckiest of ${evidence.strategies_tried} tries`],
+        random_sets && ["Random sets of six beaten", format.share(random_sets.beaten), `of ${random_sets.sets}`],
+        ["Deflated Sharpe", format.share(evidence.deflated_sharpe), tries],
       ]),
     ),
     monthlyCard(evidence),
-    card("By year", { about: units }, table("By year", Object.entries(evidence.by_year).reverse(), [["Year", ([year]) => year], ...SKILL])),
+    card("By year", { about: units },
+      table("By year", Object.entries(evidence.by_year).reverse(), [["Year", ([year]) => year], ...SKILL]),
+    ),
     card("By origin and market", { about: "Backfilled months were predicted afterwards, from data dated up to each." },
-      table("By origin and market", groups, [["Group", ([name]) => [GROUPS[name], name in evidence.by_market && [" ", hindsight()]]], ...SKILL, VERDICT]),
+      table("By origin and market", groups, [["Group", groupName], ...SKILL, VERDICT]),
     ),
     evidence.classification && classesCards(evidence.classification),
-    note(`This judges the score alone, with no criterion or filter, on what had matured by ${format.day(evidence.matured_by)}.`),
+    note(`This judges the score alone, with no criterion or filter, on returns to ${format.day(evidence.matured_by)}.`),
   ];
 }
 
@@ -83,7 +93,7 @@ function monthlyCard({ monthly, simulated }) {
     const months = monthly.filter((month) => month.backfilled === backfilled);
     return { name, color, dates: months.map((month) => month.day), values: months.map((month) => month.rank_ic) };
   };
-  return card("Month by month", { about: "Rank correlation of score and later return: 1 is a perfect order, 0 is chance." },
+  return card("Month by month", { about: "Rank correlation of score and later return: 1 is perfect, 0 is chance." },
     bars({ label: "Rank correlation by month, summarised by year below", simulated, short: true }, [
       series("Predicted live", false, COLOURS.own),
       series("Backfilled", true, COLOURS.peer),

@@ -1,67 +1,53 @@
 import { get, getAll, orNothing } from "../api.js";
 import { benchmarks, COLOURS, lines, SCORES } from "../charts.js";
 import { MODEL, names, tabs } from "../controls.js";
-import { backfilled, badge, button, card, csv, empty, facts, figures, h, link, note, signed, table } from "../dom.js";
+import {
+  backfilled, badge, button, card, csv, empty, facts, figures, h, note, signed, table, versionLink,
+} from "../dom.js";
 import * as format from "../format.js";
 import { changed, only } from "../route.js";
-import { AUDIENCES, CLASSES, indicatorFormat, MEASURES, WINDOWS } from "../words.js";
+import { AUDIENCES, CLASSES, indicatorFormat, INELIGIBLE, MEASURES, NOTES, WINDOWS } from "../words.js";
 
 const SPANS = [["1 year", "1"], ["3 years", "3"], ["5 years", "5"], ["All", ""]];
 const MOST_NOTED = 200;
-const INELIGIBLE = {
-  not_equity: "it is not classed as equity",
-  no_valid_quota: "it filed no valid quota that day",
-  too_few_shareholders: "it has too few shareholders",
-  history_too_short: "it has under two years of quotas",
-  too_many_days_missing: "too many of its days are missing",
-};
-const NOTES = {
-  not_a_business_day: "Not a business day",
-  invalid_quota: "The quota is missing or not above zero",
-  duplicate: "Filed more than once",
-  other_subclass: "Of a subclass that is not followed",
-  misplaced_decimal: "A misplaced decimal point",
-  split: "A split of the quota, which is no return",
-  unconfirmed_jump: "A jump that net assets do not confirm",
-  line_continued: "The same series, under a new subclass or regime",
-  line_changed: "Another subclass is followed from here",
-  large_move_believed: "A large move, believed",
-};
 
 export const heading = () => ["Fund"];
 
 export async function body({ subject, query, retitle }) {
   const fund = await get(`funds/${encodeURIComponent(subject)}`);
   retitle(fund.name ?? fund.cnpj, [fund.manager, `CNPJ ${fund.cnpj}`].filter(Boolean).join(" · "));
-  if (!fund.last_quote) return [h("div.card", empty("No quotes", "CVM has no valid quota of this fund in the stored months.")), factsCards(fund)];
+  if (!fund.last_quote) {
+    return [h("div.card", empty("No quotes", "The stored months have no valid quota of it.")), factsCards(fund)];
+  }
 
   const path = `funds/${fund.id}`;
   const model = only(query, names(MODEL));
-  const start = query.years ? `${fund.last_quote.slice(0, 4) - query.years}${fund.last_quote.slice(4).replace("02-29", "02-28")}` : "";
-  const [curve, months, years, measured, predictions, quotes] = await Promise.all([
+  const anniversary = fund.last_quote.slice(4).replace("02-29", "02-28");
+  const start = query.years ? `${fund.last_quote.slice(0, 4) - query.years}${anniversary}` : "";
+  const [curve, months, years, standing, measured, predictions, quotes] = await Promise.all([
     getAll(`${path}/drawdown`, { start }),
     getAll(`${path}/returns`, { by: "month" }),
     getAll(`${path}/returns`, { by: "year" }),
     get(`${path}/indicators`).catch(orNothing),
+    get(`${path}/indicators`, { as_of: fund.last_quote }).catch(orNothing), // any later, it would only look flat
     getAll(`${path}/predictions`, model),
-    getAll(`${path}/quotes`),
+    getAll(`${path}/quotes`, { noted: true }),
   ]);
-  const current = measured && measured.as_of <= fund.last_quote; // after its last quota, a fund only looks flat
+  const causes = standing?.ineligible_because.map((cause) => INELIGIBLE[cause]);
   return [
     h("div.provenance",
       h("p",
         h("strong", `Last quota on ${format.day(fund.last_quote)}`),
         fund.simulated && badge("Simulated", "simulated"),
         fund.status && fund.status !== "active" && badge(format.words(fund.status), "bad"),
-        measured && (measured.eligible ? badge("Eligible", "good") : badge("Not eligible", "warn")),
-        measured && !measured.eligible &&
-          h("small", `On ${format.day(measured.as_of)} ${measured.ineligible_because.map((cause) => INELIGIBLE[cause]).join("; ")}.`),
+        standing && (standing.eligible ? badge("Eligible", "good") : badge("Not eligible", "warn")),
+        causes?.length > 0 && h("small", `On ${format.day(standing.as_of)} ${causes.join("; ")}.`),
       ),
       h("div.actions", button("Backtest this fund", "backtest/custom", { funds: fund.id })),
     ),
     h("div.card", figures([
-      current && ["Return, 12 months", signed(measured.indicators.return_12m)],
-      current && ["Volatility, 12 months", format.percent(measured.indicators.volatility_12m)],
+      measured && ["Return, 12 months", signed(measured.indicators.return_12m)],
+      measured && ["Volatility, 12 months", format.percent(measured.indicators.volatility_12m)],
       ["Net assets", format.reais(fund.net_assets)],
       ["Shareholders", format.count(fund.shareholders)],
       ["Quota, R$", format.quota(fund.quota)],
@@ -69,9 +55,9 @@ export async function body({ subject, query, retitle }) {
     curveCard(curve, query.years ?? "", csv(`${path}/drawdown`, { start })),
     returnsCard(months.items, years.items, csv(`${path}/returns`)),
     factsCards(fund),
-    current && indicatorsCard(measured),
+    measured && indicatorsCard(measured),
     predictionsCard(predictions, model, csv(`${path}/predictions`, model)),
-    notedCard(quotes.items, csv(`${path}/quotes`)),
+    notedCard(quotes.items, csv(`${path}/quotes`, { noted: true })),
   ];
 }
 
@@ -79,7 +65,7 @@ function curveCard({ items, max_drawdown, simulated }, span, download) {
   const column = (name) => items.map((day) => day[name]);
   return card("Cumulative return", { about: "Net of management and performance fees, before tax.", aside: download },
     tabs("Span", SPANS.map(([text, years]) => [text, changed({ years }), years === span])),
-    lines({ label: "Cumulative return of the fund, the Ibovespa and the CDI, as in the table below", simulated }, column("date"), [
+    lines({ label: "The fund beside its benchmarks, as in the table below", simulated }, column("date"), [
       { name: "This fund", values: column("fund"), color: COLOURS.own, width: 2.2 },
       ...benchmarks(column("cdi"), column("ibovespa")),
     ]),
@@ -100,19 +86,22 @@ function returnsCard(months, years, download) {
     const background = `color-mix(in srgb, var(--${month.fund < 0 ? "bad" : "good"}) ${strength}%, transparent)`;
     return h("span.heat", { title, style: { background } }, format.percent(month.fund), star(month));
   }
-  return card("Returns by month and year", { about: "* Part of the period; the benchmarks cover the same days.", aside: download },
+  const monthOf = (year, at) => byName.get(`${year.period}-${String(at + 1).padStart(2, "0")}`);
+  const about = "* Part of the period; the benchmarks cover the same days.";
+  return card("Returns by month and year", { about, aside: download },
     table("Returns by month and year", years.toReversed(), [
       ["Year", (year) => [year.period, star(year)]],
       ["Fund", (year) => h("b", signed(year.fund))],
       ["Ibovespa", (year) => format.gain(year.ibovespa)],
       ["CDI", (year) => format.gain(year.cdi)],
-      ...format.MONTHS.map((name, at) => [name, (year) => cell(byName.get(`${year.period}-${String(at + 1).padStart(2, "0")}`)), "tile"]),
+      ...format.MONTHS.map((name, at) => [name, (year) => cell(monthOf(year, at)), "tile"]),
     ]),
   );
 }
 
 function factsCards({ terms, ...fund }) {
-  const delay = (days) => (days == null ? format.text(days) : format.plural(days, terms.in_business_days === false ? "calendar day" : "business day"));
+  const unit = terms.in_business_days === false ? "calendar day" : "business day";
+  const delay = (days) => format.text(days == null ? null : format.plural(days, unit));
   return h("div.columns",
     card("Facts", { about: "From CVM's registry." }, facts([
       ["Class", format.words(fund.fund_class)],
@@ -139,34 +128,41 @@ const indicatorsCard = ({ as_of, indicators }) =>
   card("Indicators", { about: `On ${format.day(as_of)}. All but return and beta are annualised.` },
     table("Indicators", Object.keys(MEASURES), [
       ["Indicator", (measure) => MEASURES[measure]],
-      ...Object.entries(WINDOWS).map(([window, name]) => [name, (measure) => indicatorFormat(measure)(indicators[`${measure}_${window}`])]),
+      ...Object.entries(WINDOWS).map(([window, name]) =>
+        [name, (measure) => indicatorFormat(measure)(indicators[`${measure}_${window}`])]),
     ]),
   );
 
 function predictionsCard({ items, simulated }, model, download) {
   const choices = MODEL.map(({ name, label, options }) =>
-    tabs(label, options.map(([value, text]) => [text, changed({ [name]: value }), value === (model[name] ?? options[0][0])])));
+    tabs(label, options.map(([value, text]) =>
+      [text, changed({ [name]: value }), value === (model[name] ?? options[0][0])])));
   const late = items.filter((item) => item.backfilled).length;
-  const about = `Its score: the chance to lead less the chance to trail.${late ? ` ${late} of ${items.length} are backfilled: computed after the fact.` : ""}`;
+  const about = [
+    "Its score: the chance to lead less the chance to trail.",
+    late > 0 && ` ${late} of ${items.length} are backfilled: computed after the fact.`,
+  ];
   return card("What the model said", { about, aside: items.length > 0 && download },
     h("div.actions", choices),
     !items.length ? note("This model has never scored the fund.") : [
-      lines({ label: "The fund's score over time, as in the table below", simulated, short: true }, items.map((item) => item.as_of), [
+      lines({ label: "Its scores, as in the table below", simulated, short: true }, items.map((item) => item.as_of), [
         { name: "Score", values: items.map((item) => item.score), color: COLOURS.own, width: 2 },
       ], SCORES),
       h("details", h("summary", "Every prediction"), table("Predictions", items.toReversed(), [
         ["Day", (item) => format.day(item.as_of)],
         ["Score", (item) => signed(item.score, format.score)],
         ["Expected to", (item) => CLASSES[item.predicted_class], "text"],
-        ["Model", (item) => [link(item.version, `models/${item.version}`), " ", item.backfilled && backfilled()], "text"],
+        ["Model", (item) => [versionLink(item), " ", item.backfilled && backfilled()], "text"],
       ])),
     ],
   );
 }
 
 function notedCard(quotes, download) {
-  const noted = quotes.flatMap((day) => [day, ...day.other_rows.map((row) => ({ ...row, date: day.date }))]).filter((row) => row.note);
-  const about = `CVM's rows that were not taken at face value.${noted.length > MOST_NOTED ? ` The newest ${MOST_NOTED} of ${format.count(noted.length)}.` : ""}`;
+  const rows = quotes.flatMap((day) => [day, ...day.other_rows.map((row) => ({ ...row, date: day.date }))]);
+  const noted = rows.filter((row) => row.note);
+  const cut = noted.length > MOST_NOTED && ` The newest ${MOST_NOTED} of ${format.count(noted.length)}.`;
+  const about = ["CVM's rows that were not taken at face value.", cut];
   return card("Rows set aside or linked", { about, aside: download },
     table("Rows set aside or linked", noted.slice(-MOST_NOTED).reverse(), [
       ["Day", (row) => format.day(row.date)],

@@ -9,14 +9,16 @@ const PAGE = 25;
 const DEFAULT_SORT = "-net_assets";
 const USUAL_INDICATORS = ["return_12m", "volatility_12m", "sharpe_12m"];
 const SIGNS = { ">=": "at least", "<=": "at most", ">": "above", "<": "below" };
-const SORTS = { net_assets: "Net assets", name: "Name", management_fee: "Yearly fee", minimum_investment: "Minimum", ...INDICATORS };
+const SORTS = {
+  net_assets: "Net assets", name: "Name", management_fee: "Yearly fee", minimum_investment: "Minimum", ...INDICATORS,
+};
 
-export const heading = () => ["Funds", "Search every fund that was ever classed as equity, or screen the eligible ones."];
+export const heading = () => ["Funds", "Search every fund ever classed as equity, or screen the eligible ones."];
 
 export function form() {
   const sorts = Object.entries(SORTS).flatMap(([key, name]) => [[`-${key}`, `${name} ↓`], [key, `${name} ↑`]]);
   return controls([
-    { name: "q", label: "Name, manager or CNPJ", type: "search", placeholder: "Search, then press Enter", maxlength: 200 },
+    { name: "q", label: "Name, manager or CNPJ", type: "search", placeholder: "Type, then Enter", maxlength: 200 },
     choice("eligible", "Show", { "": "All funds", true: "Eligible", false: "Not eligible" }),
     choice("sort", "Sort by", Object.fromEntries(sorts)),
     AS_OF,
@@ -34,20 +36,23 @@ export async function body({ query }) {
     const to = changed({ sort: asked.sort === `-${key}` ? key : `-${key}` });
     return [h("a", { href: to, id: `sort-${key}` }, SORTS[key].replace(/(\d) /, "$1\u00a0"), arrow), read];
   }
-  const standing = (fund) => !fund.eligible && badge(fund.status && fund.status !== "active" ? format.words(fund.status) : "Not eligible");
+  const standing = ({ eligible, status }) =>
+    !eligible && badge(status && status !== "active" ? format.words(status) : "Not eligible");
   const columns = [
     ["Fund", (fund) => [fundCell(fund), standing(fund)]],
-    ...[...new Set(wanted)].filter((key) => key in INDICATORS).map((key) => sortable(key, (fund) => indicatorFormat(key)(fund.indicators?.[key]))),
+    ...[...new Set(wanted)]
+      .filter((key) => key in INDICATORS)
+      .map((key) => sortable(key, (fund) => indicatorFormat(key)(fund.indicators?.[key]))),
     sortable("net_assets", (fund) => format.reais(fund.net_assets)),
     sortable("management_fee", (fund) => format.fee(fund.terms.management_fee)),
     sortable("minimum_investment", (fund) => format.reais(fund.terms.minimum_investment)),
   ];
   return card(format.plural(page.total, "fund"), {
-    about: page.as_of && `Indicators and sizes are of ${format.day(page.as_of)}, for funds that were eligible then. Terms are today's.`,
+    about: page.as_of && `Funds eligible on ${format.day(page.as_of)} have that day's figures. Terms are today's.`,
     aside: csv("funds", { ...asked, limit: LARGEST_PAGE, offset: "" }),
   },
     screener(bounds),
-    page.total ? table("Funds", page.items, columns) : empty("No fund matches", "Try fewer words, or loosen the filters."),
+    page.total ? table("Funds", page.items, columns) : empty("No fund matches", "Try fewer words or filters."),
     pager(page, PAGE, query.offset),
   );
 }

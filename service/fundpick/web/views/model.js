@@ -10,6 +10,7 @@ export const heading = () => ["Model card"];
 export async function body({ subject, retitle }) {
   const model = await get(`models/${encodeURIComponent(subject)}`);
   const { class_limits: limits, importances } = model;
+  const scope = limits.pooled ? "pooled over all months" : "the mean of each month's own";
   const largest = Math.max(...Object.values(importances));
   const faults = [...model.failed_gates, model.file_fault].filter(Boolean);
   const asGiven = (values) => Object.entries(values).map(([name, value]) => [name, h("code", String(value))]);
@@ -24,8 +25,8 @@ export async function body({ subject, retitle }) {
           ["Trained", format.moment(model.trained_at), `in ${format.decimal(model.training_seconds)} s`],
           ["Months", `${format.month(model.first_month)} to ${format.month(model.last_month)}`],
           ["Rows", format.count(model.row_count), `of ${format.plural(model.fund_count, "fund")}`],
-          ...CLASSES.map((name, place) => [`Rows labelled “${name.toLowerCase()}”`, format.count(model.class_counts[place])]),
-          ["Class limits", `${format.gain(limits.lower)} and ${format.gain(limits.upper)}`, limits.pooled ? "pooled over all months" : "the mean of each month's own"],
+          ...CLASSES.map((name, at) => [`Labelled “${name.toLowerCase()}”`, format.count(model.class_counts[at])]),
+          ["Class limits", `${format.gain(limits.lower)} and ${format.gain(limits.upper)}`, scope],
         ])),
         card("Lineage", { about: "With the SHA-256 of its training rows and of its file." }, facts(asGiven({
           Data: model.data_fingerprint,
@@ -36,7 +37,8 @@ export async function body({ subject, retitle }) {
       ),
       h("div.content",
         card("Importance of each input", { about: "Its share of the decrease in impurity." },
-          facts(Object.entries(importances).map(([input, weight]) => [inputName(input), gauge(weight / largest, format.percent(weight))])),
+          facts(Object.entries(importances).map(([input, weight]) =>
+            [inputName(input), gauge(weight / largest, format.percent(weight))])),
         ),
         card("Forest", {}, facts(asGiven(model.parameters))),
       ),

@@ -1,17 +1,21 @@
 import { get, LARGEST_PAGE } from "../api.js";
 import { tabs } from "../controls.js";
-import { backfilled, badge, card, csv, figures, h, link, list, pager, table } from "../dom.js";
+import { backfilled, badge, card, csv, figures, h, list, pager, table, versionLink } from "../dom.js";
 import * as format from "../format.js";
-import { href } from "../route.js";
+import { changed } from "../route.js";
 import { step } from "../states.js";
 import { verdictBadge } from "./evidence.js";
 
 const PAGE = 12;
-const SOURCES = { cvm_quotes: "CVM quotes", cvm_registry: "CVM registry", cdi: "CDI (BCB)", selic: "Selic (BCB)", ibovespa: "Ibovespa (B3)" };
+const SOURCES = {
+  cvm_quotes: "CVM quotes", cvm_registry: "CVM registry", cdi: "BCB CDI", selic: "BCB Selic", ibovespa: "B3 Ibovespa",
+};
 const JOB_TONES = { succeeded: "good", running: "note", failed: "bad", crashed: "bad", stopped: "warn" };
 
-const versionLink = ({ version }) => h("span.nowrap", link(version, `models/${version}`));
-const seconds = (job) => job.started_at && job.finished_at && `${format.count((new Date(job.finished_at) - new Date(job.started_at)) / 1000)} s`;
+const seconds = ({ started_at, finished_at }) =>
+  started_at && finished_at && `${format.count((new Date(finished_at) - new Date(started_at)) / 1000)} s`;
+const rankCorrelation = ({ evidence: { rank_ic, live_months, backfilled_months } }) =>
+  [format.fine(rank_ic), h("small", `${live_months} months live, ${backfilled_months} backfilled`)];
 
 export const versionBadges = (version) => [
   version.active && badge("Live", "good"),
@@ -21,7 +25,11 @@ export const versionBadges = (version) => [
 ];
 
 function outcome({ result, errors, ...job }) {
-  const done = `${format.plural(result.files_read, "file")} read, ${format.plural(result.rows_stored, "row")} stored, ${format.plural(result.trained.length, "version")} trained`;
+  const done = [
+    `${format.plural(result.files_read, "file")} read`,
+    `${format.plural(result.rows_stored, "row")} stored`,
+    `${format.plural(result.trained.length, "version")} trained`,
+  ].join(", ");
   const summary = job.state === "succeeded" ? (job.arguments.version ?? done) : job.step && step(job);
   return [summary, [...errors, ...result.blockers].map((error) => h("small.down", error))];
 }
@@ -52,7 +60,7 @@ const LOGS = {
 };
 
 export const live = true;
-export const heading = () => ["Operations", "Which models are live, how fresh the data is, and what the service has been doing."];
+export const heading = () => ["Operations", "Which models are live, how fresh the data is, and what has been running."];
 
 export async function body({ query }) {
   const log = Object.hasOwn(LOGS, query.log) ? query.log : "jobs";
@@ -74,7 +82,7 @@ export async function body({ query }) {
         ["Newest answer", (model) => format.day(model.as_of)],
         ["Since its cutoff", (model) => format.days(model.age_days)],
         ["Drift", (model) => format.decimal(model.drift)],
-        ["Rank correlation", ({ evidence }) => [format.fine(evidence.rank_ic), h("small", `${evidence.live_months} months live, ${evidence.backfilled_months} backfilled`)]],
+        ["Rank correlation", rankCorrelation],
         ["Verdict", (model) => verdictBadge(model.evidence), "text"],
       ]),
     ),
@@ -86,7 +94,7 @@ export async function body({ query }) {
       ["Last changed", (source) => format.moment(source.changed_at)],
     ])),
     card("History", { aside: csv(log, { limit: LARGEST_PAGE }) },
-      tabs("History", Object.entries(LOGS).map(([name, [text]]) => [text, href("operations", { log: name }), name === log])),
+      tabs("Log", Object.entries(LOGS).map(([name, [text]]) => [text, changed({ log: name }), name === log])),
       table(title, page.items, columns),
       pager(page, PAGE, query.offset),
     ),
@@ -94,7 +102,9 @@ export async function body({ query }) {
 }
 
 function freshness({ failing_since, error, stale, newest_day }) {
-  if (failing_since) return [badge("Failing", "bad"), h("small.prose", `Since ${format.moment(failing_since)}: ${error}`)];
+  if (failing_since) {
+    return [badge("Failing", "bad"), h("small.prose", `Since ${format.moment(failing_since)}: ${error}`)];
+  }
   if (!newest_day) return badge("Nothing yet");
   return stale ? badge("Stale", "warn") : badge("Fresh", "good");
 }

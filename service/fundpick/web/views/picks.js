@@ -1,6 +1,8 @@
 import { get } from "../api.js";
 import { AS_OF, controls, COUNT, FILTERS, MODEL, names, ORDER, SELECTION } from "../controls.js";
-import { badge, bar, button, card, csv, empty, facts, figures, fundLink, h, link, list, note, provenance, signed } from "../dom.js";
+import {
+  badge, bar, button, card, csv, empty, facts, figures, fundCell, fundLink, h, link, list, note, provenance, signed,
+} from "../dom.js";
 import * as format from "../format.js";
 import { only } from "../route.js";
 import { AUDIENCES, CLASSES, CRITERIA, inputName, WINDOWS } from "../words.js";
@@ -13,6 +15,10 @@ export const shares = [...SELECTION, "as_of"];
 export const heading = () => ["Picks", ABOUT];
 export const form = () => controls([...MODEL, ...ORDER, AS_OF], [...FILTERS, COUNT], "Only funds that I can buy");
 
+export const backtestButton = (query) => button("Backtest this strategy", "backtest", only(query, SELECTION));
+export const noFundPasses = () =>
+  h("div.card", empty("No fund passes these filters", "Loosen them, or keep the funds whose terms are unknown."));
+
 export async function body({ query, retitle }) {
   const answer = await get("picks", query);
   const { picks, changes } = answer;
@@ -22,17 +28,18 @@ export async function body({ query, retitle }) {
   const largest = Math.max(...picks.flatMap((pick) => pick.reasons.map((reason) => Math.abs(reason.contribution))));
   const entered = new Set(changes?.entered.map((fund) => fund.id));
   return [
-    provenance(answer, query, button("Backtest these picks", "backtest", only(query, SELECTION)), csv("picks", query)),
+    provenance(answer, query, backtestButton(query), csv("picks", query)),
     verdict(answer.evidence, answer.horizon, link("See the evidence", "evidence", only(query, names(MODEL, AS_OF)))),
-    !picks.length && h("div.card", empty("No fund passes these filters", "Loosen them, or keep the funds whose terms are unknown.")),
-    picks.length > 0 && picks.length < wanted && h("p.callout.warn", `Only ${picks.length} of the ${wanted} places could be filled: no other fund qualifies.`),
+    !picks.length && noFundPasses(),
+    picks.length > 0 && picks.length < wanted &&
+      h("p.callout.warn", `Only ${picks.length} of the ${wanted} places could be filled: no other fund qualifies.`),
     h("div.picks", picks.map((pick) => pickCard(pick, entered.has(pick.fund.id), largest, model))),
     h("div.columns", changes && changesCard(changes, model), howToRead(answer)),
   ];
 }
 
 function pickCard(pick, isNew, largest, model) {
-  const { fund, terms } = pick;
+  const { fund, terms, twins } = pick;
   const unknown = (value, write) => (value == null ? h("span.muted", "Unknown") : write(value));
   return h("article.card.pick",
     h("header",
@@ -59,7 +66,7 @@ function pickCard(pick, isNew, largest, model) {
     h("div.remarks",
       isNew && badge("New this quarter", "good"),
       pick.filler && badge("Filler: too few funds are expected to lead", "warn"),
-      pick.twins.length > 0 && [h("h3", "Skipped as near copies of it"), list(pick.twins.map((twin) => fundLink(twin, model)))],
+      twins.length > 0 && [h("h3", "Skipped as near copies of it"), list(twins.map((twin) => fundLink(twin, model)))],
     ),
   );
 }
@@ -84,14 +91,17 @@ const reason = ({ input, contribution, percentile }, largest) =>
   );
 
 function changesCard({ since, entered, left }, model) {
-  const side = (title, funds) => [h("h3", title), funds.length ? list(funds.map((fund) => fundLink(fund, model))) : note("None.")];
-  return card("What changed", { about: `Since the last rebalancing, on ${format.day(since)}.` }, side("Entered", entered), side("Left", left));
+  const side = (title, funds) =>
+    [h("h3", title), funds.length ? list(funds.map((fund) => fundCell(fund, model))) : note("None.")];
+  const about = `Since the last rebalancing, on ${format.day(since)}.`;
+  return card("What changed", { about }, side("Entered", entered), side("Left", left));
 }
 
 const howToRead = (answer) =>
   card("How to read this", {},
     list([
-      `The model gives each fund a chance to trail, keep pace or lead, at a horizon of ${WINDOWS[answer.horizon]}. The score is its chance to lead less its chance to trail.`,
+      `The model gives each fund a chance to trail, keep pace or lead, at a horizon of ${WINDOWS[answer.horizon]}.`,
+      "The score is its chance to lead less its chance to trail.",
       answer.model.recipe === "paper" &&
         "The paper's classes are pooled over all months, so these chances say more of the market than of the fund.",
       `Order: ${CRITERIA[answer.criterion].toLowerCase()}.`,
@@ -99,6 +109,9 @@ const howToRead = (answer) =>
         ? "Diversified: near copies are skipped and, while other funds remain, no manager gets more than two places."
         : "Not diversified: several picks may be much the same bet.",
       "Returns are past ones, net of management and performance fees. Volatility is the last month's, annualised.",
-      `Terms are today's, since CVM keeps no history of them${answer.uses_todays_terms ? "; this choice depended on them" : ""}.`,
+      [
+        "Terms and categories are today's, since CVM keeps no history of them.",
+        answer.uses_todays_terms && " The choice of these funds depended on them.",
+      ],
     ]),
   );
