@@ -40,7 +40,8 @@ lock: | .venv/bin/uv
 
 # uv is much faster, but only pip reads pip's own mirror and certificate settings.
 define install
-	$(@D)/bin/uv pip install --quiet --python $(@D) -r $< -e . || $(@D)/bin/python -m pip install -r $< -e .
+	$(@D)/bin/uv pip install --quiet --compile-bytecode --python $(@D) -r $< -e . \
+		|| $(@D)/bin/python -m pip install -r $< -e .
 	@touch $@
 endef
 
