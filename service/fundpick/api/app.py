@@ -13,14 +13,14 @@ from starlette.types import ASGIApp
 from fundpick.api import admin, backtests, evidence, funds, models, operations, picks
 from fundpick.api.access import may_administer, may_read, only_known_parameters, taking_turns
 from fundpick.api.cache import Cached, ReplyCache
+from fundpick.api.entrance import LARGEST_BODY, Entrance
 from fundpick.api.metrics import metrics_registry
-from fundpick.api.observed import LoggingFailures, Observed
+from fundpick.api.observed import Observed
 from fundpick.api.openapi import describe
 from fundpick.api.pages import add_pages
 from fundpick.api.problems import explain_errors
 from fundpick.api.service import Service, never_cached
 
-LARGEST_BODY = 4096  # bytes
 HEAVY_AT_ONCE = 2
 
 
@@ -38,7 +38,6 @@ def create_app(service: Service) -> ASGIApp:
         title="fundpick",
         version=version("fundpick"),
         lifespan=lifespan,
-        root_path=settings.root_path,
         max_body_size=LARGEST_BODY,
         redirect_slashes=False,
         docs_url=None,
@@ -48,10 +47,10 @@ def create_app(service: Service) -> ASGIApp:
     _add_routes(api, settings.statement_timeout)
     add_pages(api)
     explain_errors(api)
-    api.openapi = cache(lambda: describe(api))  # type: ignore[method-assign]
+    api.openapi = cache(lambda: describe(api, settings.root_path))  # type: ignore[method-assign]
     api.state.service = service
     api.state.metrics, latency = metrics_registry(service)
-    app: ASGIApp = Cached(LoggingFailures(api), replies, service.today)
+    app: ASGIApp = Cached(Entrance(api, settings.root_path), replies, service.today)
     if settings.cors_origins:
         allowed, exposed = (
             ["Authorization", "X-API-Key", "If-None-Match", "X-Request-ID"],

@@ -54,16 +54,3 @@ class Observed:
             status=status,
             ms=round(seconds * 1000, 2),
         )
-
-
-class LoggingFailures:
-    """ASGI middleware just outside the application, which answers 500 and then raises the cause again."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await self.app(scope, receive, send)
-        except Exception:
-            structlog.get_logger().exception("request broke", request_id=scope.get("request_id"))

@@ -29,7 +29,7 @@ _POST_ERRORS = {
 }
 
 
-def describe(app: FastAPI) -> dict[str, Any]:
+def describe(app: FastAPI, root_path: str) -> dict[str, Any]:
     document = get_openapi(title=app.title, version=app.version, description=DESCRIPTION, routes=app.routes)
     schemas = document["components"]["schemas"]
     problem = Problem.model_json_schema(mode="serialization", ref_template="#/components/schemas/{model}")
@@ -46,7 +46,7 @@ def describe(app: FastAPI) -> dict[str, Any]:
                 operation["security"].append({})  # reads need no key unless the service is given some
             for parameter in operation.get("parameters", []):
                 _without_null(parameter["schema"])
-    return document | {"servers": [{"url": app.root_path or "/"}]}
+    return document | {"servers": [{"url": root_path or "/"}]}
 
 
 def _without_null(schema: dict[str, Any]) -> None:

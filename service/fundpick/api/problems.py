@@ -28,7 +28,7 @@ class Problem(Answer):
     errors: list[Fault] = Field(description="The parameters at fault, if any.")
 
 
-def _problem(
+def problem(
     status: int, title: str, detail: str, faults: list[Fault] | None = None, headers: Mapping[str, str] | None = None
 ) -> Response:
     kind = f"urn:fundpick:{title.lower().replace(' ', '-')}"
@@ -38,14 +38,14 @@ def _problem(
 
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, FundpickError):
-        return _problem(error.status, error.title, str(error))
+        return problem(error.status, error.title, str(error))
     if isinstance(error, RequestValidationError):
         faults = [Fault(parameter=_parameter(fault["loc"]), message=fault["msg"]) for fault in error.errors()[:20]]
         detail = "; ".join(f"{fault.parameter}: {fault.message}" for fault in faults)
-        return _problem(InvalidInput.status, InvalidInput.title, detail, faults)
+        return problem(InvalidInput.status, InvalidInput.title, detail, faults)
     if isinstance(error, HTTPException):
-        return _problem(error.status_code, HTTPStatus(error.status_code).phrase, error.detail, headers=error.headers)
-    return _problem(500, FundpickError.title, "The service's log has the cause, under this reply's X-Request-ID.")
+        return problem(error.status_code, HTTPStatus(error.status_code).phrase, error.detail, headers=error.headers)
+    return problem(500, FundpickError.title, "The service's log has the cause, under this reply's X-Request-ID.")
 
 
 def _parameter(location: tuple[str | int, ...]) -> str:

@@ -1,0 +1,206 @@
+from datetime import date
+
+import pytest
+
+from fundpick.answers.models import list_versions
+from fundpick.answers.picks import picks
+from fundpick.answers.predictions import predictions
+from fundpick.answers.queries import ModelsQuery, PicksQuery, PredictionsQuery
+from fundpick.answers.status import status
+from fundpick.errors import NotReady
+from fundpick.quant import gates
+from fundpick.simulator import Reply, stand_in
+from fundpick.store.jobs import Kind
+from tests.running import FIRST_DAY, LAST_DAY, TODAY, eventually, read, run_job, sql, working
+
+MODELS = [{"recipe": recipe, "horizon": horizon} for recipe in ("peer", "paper") for horizon in ("3m", "1m")]
+START = f"{FIRST_DAY:%Y-%m}"
+STORED = [
+    "versions",
+    "promotions",
+    "universes",
+    "universe_funds",
+    "scorings",
+    "predictions",
+    "quote_months",
+    "funds",
+    "fund_facts",
+    "benchmarks",
+]
+
+
+def versions(settings, **query):
+    return [item.version for item in read(settings, list_versions, ModelsQuery(**query)).items]
+
+
+def predicted(settings, day, **model):
+    answer = read(settings, predictions, PredictionsQuery(as_of=day, **model), TODAY)
+    return answer.as_of, answer.model, answer.items
+
+
+def updates_ended(settings):
+    return sql(settings, "SELECT count(*) FROM jobs WHERE state = 'succeeded'")[0][0]
+
+
+def test_a_scheduler_adds_each_quarters_versions_once_and_sees_no_later_data(new_settings, market_folder, populated):
+    with (
+        stand_in(market_folder, until=date(2024, 3, 27)) as sources,
+        new_settings(history_start=START, update_interval=0.5, **sources.urls) as settings,
+        working(settings),
+    ):
+
+        def move_to(day):
+            sources.until, ended = day, updates_ended(settings)
+            eventually(lambda: updates_ended(settings) >= ended + 2)
+            return versions(settings)
+
+        before = move_to(date(2024, 3, 27))
+        after = move_to(date(2024, 3, 28))
+        assert before == ["{recipe}-{horizon}-2023q4".format(**model) for model in MODELS]
+        assert after == [name.replace("2023q4", "2024q1") for name in before] + before
+        assert move_to(date(2024, 4, 2)) == after
+        for model in MODELS:
+            for day in (date(2024, 2, 29), date(2024, 3, 28)):
+                assert predicted(settings, day, **model) == predicted(populated, day, **model)
+
+
+def test_after_downtime_each_missed_month_gets_its_own_quarters_version(new_settings, market_folder, populated):
+    with (
+        stand_in(market_folder, date(2023, 12, 29)) as sources,
+        new_settings(history_start=START, **sources.urls) as settings,
+    ):
+        run_job(settings)
+        sources.until = date(2024, 7, 3)
+        run_job(settings)
+
+        listed = read(settings, list_versions, ModelsQuery(recipe="peer", horizon="3m")).items
+        assert [(item.active, item.backfilled) for item in listed] == [(True, False), (False, True), (False, False)]
+        assert predicted(settings, date(2024, 4, 30)) == predicted(populated, date(2024, 4, 30))
+
+
+def test_a_second_update_changes_nothing_and_downloads_nothing(new_populated, market_folder):
+    def rows(settings):
+        return [sql(settings, f"SELECT count(*), max(xmin::text::bigint) FROM {table}") for table in STORED]
+
+    with stand_in(market_folder) as sources, new_populated(**sources.urls) as settings:
+        before = rows(settings)
+        job = run_job(settings)
+
+        assert (job.errors, job.result.trained, job.result.rows_stored) == ([], [], 0)
+        assert rows(settings) == before
+        assert {code for path, code in sources.requests if path.startswith("/cvm")} <= {304, 404}
+
+
+def test_a_late_filing_changes_an_open_day_but_never_a_final_one(new_populated):
+    with new_populated() as settings:
+        final, open_ = predicted(settings, date(2024, 12, 31)), predicted(settings, LAST_DAY)
+        fund = open_[2][0].fund.id
+        sql(settings, f"DELETE FROM quote_months WHERE fund_id = '{fund}' AND month >= '2024-12-01'")
+        run_job(settings, Kind.TRAIN)
+
+        assert predicted(settings, date(2024, 12, 31)) == final
+        assert {item.fund.id for item in predicted(settings, LAST_DAY)[2]} == {item.fund.id for item in open_[2]} - {
+            fund
+        }
+        assert sql(settings, f"SELECT count(*) FROM universes WHERE day = '{LAST_DAY}'") == [(2,)]
+
+
+def test_too_short_a_history_is_reported_and_is_no_failure(new_settings, market_folder):
+    with stand_in(market_folder) as sources, new_settings(history_start="2022-09", **sources.urls) as settings:
+        job = run_job(settings)
+        assert (job.state, job.result.trained) == ("succeeded", [])
+        with pytest.raises(NotReady, match=r"Too short to train.*HISTORY_START"):
+            read(settings, picks, PicksQuery(), TODAY)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ("DELETE FROM quote_months WHERE month = '2023-05-01'", "202305.zip: missing"),
+        ("DELETE FROM benchmarks WHERE name = 'selic' AND day = '2023-05-02'", "selic series lacks 1 business days"),
+        ("DELETE FROM benchmarks WHERE name = 'cdi'", "No cdi is stored"),
+    ],
+)
+def test_a_hole_in_the_data_blocks_new_answers_and_keeps_the_old(new_populated, damage, cause):
+    with new_populated() as settings:
+        sql(settings, damage)
+        job = run_job(settings, Kind.TRAIN)
+
+        assert cause in job.result.blockers[0]
+        assert job.result.blockers[0] in read(settings, status, TODAY).problems
+        assert len(read(settings, picks, PicksQuery(), TODAY).picks) == 6
+
+
+def test_while_a_source_is_down_the_last_picks_are_served_and_turn_stale(new_populated, market_folder):
+    with stand_in(market_folder) as sources, new_populated(**sources.urls) as settings:
+        sources.fail("sgs.12", Reply(400))
+        later = date(2025, 2, 3)
+        assert run_job(settings, today=later).state == "failed"
+
+        answer, now = read(settings, picks, PicksQuery(), later), read(settings, status, later)
+        assert (answer.as_of, answer.stale, len(answer.picks)) == (LAST_DAY, True, 6)
+        assert [source.source for source in now.sources if source.failing_since] == ["cdi"]
+        assert "cvm_quotes has given nothing new since 2025-01-16." in now.problems
+
+
+def test_a_version_that_fails_its_gates_never_serves_and_is_not_retried_on_the_same_data(
+    new_settings, market_folder, monkeypatch
+):
+    with (
+        stand_in(market_folder, date(2024, 3, 27)) as sources,
+        new_settings(history_start=START, **sources.urls) as settings,
+    ):
+        run_job(settings)
+        sources.until = date(2024, 4, 2)
+        with monkeypatch.context() as patch:
+            patch.setattr(gates, "FEWEST_FUNDS", 1000)
+            assert "1000 are needed" in run_job(settings).result.rejected["peer-3m-2024q1"][0]
+        assert run_job(settings).result.trained == []
+
+        day, model, _ = predicted(settings, None)
+        assert (day, model.version) == (date(2024, 4, 2), "peer-3m-2023q4")
+        assert (
+            "peer-3m-2024q1 failed its gates, so peer-3m-2023q4 keeps serving."
+            in read(settings, status, TODAY).problems
+        )
+        assert "failed its gates" in run_job(settings, Kind.PROMOTE, version="peer-3m-2024q1", reason="").errors[0]
+
+        run_job(settings, Kind.RETRAIN, recipe="peer", horizon="3m")
+        assert [predicted(settings, day)[1].version for day in (date(2024, 3, 28), None)] == [
+            "peer-3m-2023q4",
+            "peer-3m-2024q1-r2",
+        ]
+
+        run_job(settings, Kind.PROMOTE, version="peer-3m-2023q4", reason="back")
+        for sources.until, live in [(date(2024, 6, 27), "peer-3m-2023q4"), (date(2024, 6, 28), "peer-3m-2024q2")]:
+            run_job(settings)
+            assert predicted(settings, None)[0] == sources.until
+            assert versions(settings, recipe="peer", horizon="3m", active=True) == [live]
+
+
+def test_an_unusable_file_is_reported_and_gets_a_successor(new_populated):
+    with new_populated() as settings:
+        before = predicted(settings, None)
+        for path in settings.models_folder.glob("peer-3m-2024q[34].*"):
+            path.write_bytes(path.read_bytes() + b"!")
+
+        assert "checksum" in run_job(settings, Kind.PROMOTE, version="peer-3m-2024q3", reason="").errors[0]
+        assert predicted(settings, None) == before
+        assert run_job(settings, Kind.TRAIN).result.trained == ["peer-3m-2024q4-r2"]
+        assert run_job(settings, Kind.TRAIN).result.trained == []
+
+        listed = read(settings, list_versions, ModelsQuery(recipe="peer", horizon="3m")).items
+        assert [(item.active, bool(item.file_fault)) for item in listed[:4]] == [
+            (True, False),
+            (False, True),
+            (False, True),
+            (False, False),
+        ]
+        assert predicted(settings, None)[2] == before[2]
+        assert predicted(settings, date(2024, 12, 31))[1].version == "peer-3m-2024q4"
+
+
+@pytest.mark.parametrize("table", STORED[:6])
+def test_the_record_is_append_only(populated, table):
+    with pytest.raises(Exception, match="append-only"):
+        sql(populated, f"DELETE FROM {table} WHERE false")
