@@ -89,7 +89,7 @@ def working(settings, today=TODAY):
             thread.join()
 
 
-def _process_options(settings):
+def process_options(settings):
     values = {name: value.get_secret_value() if isinstance(value, SecretStr) else value for name, value in settings}
     variables = {f"FUNDPICK_{name.upper()}": str(value) for name, value in values.items() if value not in (None, [])}
     return {"env": os.environ | variables, "cwd": settings.data_dir, "text": True}
@@ -97,7 +97,7 @@ def _process_options(settings):
 
 def command(settings, *arguments):
     line = [sys.executable, "-m", "fundpick", *map(str, arguments)]
-    return subprocess.run(line, capture_output=True, timeout=300, **_process_options(settings))
+    return subprocess.run(line, capture_output=True, timeout=300, **process_options(settings))
 
 
 @contextmanager
@@ -106,7 +106,7 @@ def process(settings, *arguments):
     line = [sys.executable, "-m", "fundpick", *map(str, arguments)]
     with (
         (settings.data_dir / "log").open("a") as log,
-        subprocess.Popen(line, stdout=subprocess.PIPE, stderr=log, **_process_options(settings)) as child,
+        subprocess.Popen(line, stdout=subprocess.PIPE, stderr=log, **process_options(settings)) as child,
     ):
         try:
             yield child

@@ -28,6 +28,7 @@ def test_a_bad_parameter_is_a_422_that_names_it(served, target, parameter):
 def test_unknown_paths_and_methods_are_problems_too(served):
     assert served.get("/nothing").json()["status"] == 404
     assert served.delete("/picks").json()["status"] == 405
+    assert set(served.delete("/jobs").headers["allow"].split(", ")) == {"GET", "POST"}
 
 
 def test_etags_and_gzip(served):

@@ -84,7 +84,7 @@ def _chosen(table: sa.Table, query: AnyModel) -> list[sa.ColumnElement[bool]]:
 def list_versions(connection: Connection, query: ModelsQuery) -> Versions:
     columns = [versions.c[name] for name in Version.model_fields if name in versions.c]
     select = sa.select(*columns, ACTIVE.label("active"), file_faults.c.fault.label("file_fault")).outerjoin(file_faults)
-    select = select.where(*_chosen(versions, query), *([] if query.active is None else [ACTIVE == query.active]))
+    select = select.where(*_chosen(versions, query), *([] if query.active is None else [ACTIVE.is_(query.active)]))
     newest_first = [versions.c[name].desc() for name in ("cutoff", "revision", "recipe", "horizon")]
     total, rows = paged(connection, select.order_by(*newest_first), query)
     return Versions(simulated=is_simulated(connection), total=total, items=[Version(**row) for row in rows])

@@ -5,9 +5,9 @@ from fastapi import APIRouter, Query, Response
 from fundpick.answers.backtest_queries import CustomBacktestQuery, NaiveBacktestQuery, PicksBacktestQuery
 from fundpick.answers.backtest_schemas import Backtest
 from fundpick.answers.backtests import custom_backtest, naive_backtest, picks_backtest
-from fundpick.api.service import CSV, Served, exported
+from fundpick.api.service import Served, exported
 
-router = APIRouter(tags=["Backtests"], responses=CSV)
+router = APIRouter(tags=["Backtests"])
 
 
 @router.get("/backtests", response_model=Backtest)

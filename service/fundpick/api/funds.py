@@ -15,7 +15,7 @@ from fundpick.answers.queries import (
     ReturnsQuery,
     Span,
 )
-from fundpick.api.service import CSV, Served, exported
+from fundpick.api.service import Served, exported
 
 
 class _Cnpj(StringConvertor):
@@ -28,7 +28,7 @@ router = APIRouter(tags=["Funds"])
 Id = Annotated[FundId, Path(description="The fund's CNPJ, masked or not.")]
 
 
-@router.get("/funds", response_model=Funds, responses=CSV)
+@router.get("/funds", response_model=Funds)
 def list_funds(query: Annotated[FundsQuery, Query()], service: Served) -> Funds | Response:
     """Search every fund that was ever classed as equity, or screen the eligible ones by any indicator."""
     return exported(service.read(funds.search, query), query)
@@ -40,7 +40,7 @@ def get_fund(id: Id, service: Served) -> Fund:
     return service.read(funds.fund, id)
 
 
-@router.get("/funds/{id:cnpj}/quotes", response_model=Quotes, responses=CSV)
+@router.get("/funds/{id:cnpj}/quotes", response_model=Quotes)
 def list_quotes(id: Id, query: Annotated[QuotesQuery, Query()], service: Served) -> Quotes | Response:
     """Each day as filed, with its cleaned return, and what was set aside or linked and why."""
     return exported(service.read(histories.quotes, id, query), query)
@@ -52,19 +52,19 @@ def get_indicators(id: Id, query: Annotated[IndicatorsQuery, Query()], service: 
     return service.read(histories.fund_indicators, id, query, service.settings)
 
 
-@router.get("/funds/{id:cnpj}/returns", response_model=Returns, responses=CSV)
+@router.get("/funds/{id:cnpj}/returns", response_model=Returns)
 def list_returns(id: Id, query: Annotated[ReturnsQuery, Query()], service: Served) -> Returns | Response:
     """Returns by month or year, beside the CDI and the Ibovespa."""
     return exported(service.read(histories.returns, id, query), query)
 
 
-@router.get("/funds/{id:cnpj}/drawdown", response_model=Drawdown, responses=CSV)
+@router.get("/funds/{id:cnpj}/drawdown", response_model=Drawdown)
 def get_drawdown(id: Id, query: Annotated[Span, Query()], service: Served) -> Drawdown | Response:
     """Day by day: the fall from the peak, and the return since the span's first day beside the benchmarks'."""
     return exported(service.read(histories.drawdown, id, query), query)
 
 
-@router.get("/funds/{id:cnpj}/predictions", response_model=PastPredictions, responses=CSV)
+@router.get("/funds/{id:cnpj}/predictions", response_model=PastPredictions)
 def list_fund_predictions(
     id: Id, query: Annotated[FundPredictionsQuery, Query()], service: Served
 ) -> PastPredictions | Response:
@@ -72,7 +72,7 @@ def list_fund_predictions(
     return exported(service.read(histories.past_predictions, id, query), query)
 
 
-@router.get("/benchmarks", response_model=Benchmarks, responses=CSV)
+@router.get("/benchmarks", response_model=Benchmarks)
 def list_benchmarks(query: Annotated[Span, Query()], service: Served) -> Benchmarks | Response:
     """The daily Ibovespa, CDI and Selic, oldest first."""
     return exported(service.read(histories.benchmarks, query), query)

@@ -5,13 +5,13 @@ from fastapi import APIRouter, Path, Query, Response
 from fundpick.answers import models
 from fundpick.answers.models import ModelCard, Promotions, Versions
 from fundpick.answers.queries import ModelsQuery, PromotionsQuery, Text
-from fundpick.api.service import CSV, Served, exported
+from fundpick.api.service import Served, exported
 
 router = APIRouter(tags=["Models"])
 VersionName = Annotated[Text, Path(description="As `/models` lists it.", examples=["peer-3m-2025q3"])]
 
 
-@router.get("/models", response_model=Versions, responses=CSV)
+@router.get("/models", response_model=Versions)
 def list_models(query: Annotated[ModelsQuery, Query()], service: Served) -> Versions | Response:
     """Every version, newest first. A version never changes; a retrain is a new one."""
     return exported(service.read(models.list_versions, query), query)
@@ -23,7 +23,7 @@ def get_model(version: VersionName, service: Served) -> ModelCard:
     return service.read(models.model_card, version)
 
 
-@router.get("/promotions", response_model=Promotions, responses=CSV)
+@router.get("/promotions", response_model=Promotions)
 def list_promotions(query: Annotated[PromotionsQuery, Query()], service: Served) -> Promotions | Response:
     """The append-only log of what was live when, and why."""
     return exported(service.read(models.list_promotions, query), query)

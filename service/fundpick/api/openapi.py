@@ -46,6 +46,10 @@ def describe(app: FastAPI, root_path: str) -> dict[str, Any]:
                 operation["security"].append({})  # reads need no key unless the service is given some
             for parameter in operation.get("parameters", []):
                 _without_null(parameter["schema"])
+                if parameter["name"] == "format":
+                    # Under the same schema, or a generated client would type every answer as "this, or a string".
+                    answer = operation["responses"]["200"]["content"]
+                    answer["text/csv"] = answer["application/json"]
     return document | {"servers": [{"url": root_path or "/"}]}
 
 

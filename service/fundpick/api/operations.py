@@ -10,7 +10,7 @@ from fundpick.answers.base import Answer
 from fundpick.answers.jobs import Job, Jobs
 from fundpick.answers.queries import JobsQuery
 from fundpick.answers.status import Status, status
-from fundpick.api.service import CSV, Served, exported
+from fundpick.api.service import Served, exported
 
 router = APIRouter(tags=["Operations"])
 health = APIRouter(tags=["Operations"])
@@ -26,7 +26,7 @@ def get_status(service: Served) -> Status:
     return service.read(status, service.today())
 
 
-@router.get("/jobs", response_model=Jobs, responses=CSV)
+@router.get("/jobs", response_model=Jobs)
 def list_jobs(query: Annotated[JobsQuery, Query()], service: Served) -> Jobs | Response:
     """Runs with their progress and errors, newest first."""
     return exported(service.read(jobs.list_jobs, query), query)

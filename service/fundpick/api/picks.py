@@ -6,9 +6,9 @@ from fundpick.answers.picks import Picks, picks
 from fundpick.answers.portfolios import Portfolios, portfolios
 from fundpick.answers.predictions import Predictions, predictions
 from fundpick.answers.queries import PicksQuery, PredictionsQuery
-from fundpick.api.service import CSV, Served, exported
+from fundpick.api.service import Served, exported
 
-router = APIRouter(tags=["Picks"], responses=CSV)
+router = APIRouter(tags=["Picks"])
 
 
 @router.get("/picks", response_model=Picks)

@@ -44,7 +44,13 @@ async def _explain(request: Request, error: Exception) -> Response:
         detail = "; ".join(f"{fault.parameter}: {fault.message}" for fault in faults)
         return problem(InvalidInput.status, InvalidInput.title, detail, faults)
     if isinstance(error, HTTPException):
-        return problem(error.status_code, HTTPStatus(error.status_code).phrase, error.detail, headers=error.headers)
+        headers = error.headers
+        # Starlette names only the methods of the first route that has the path.
+        if error.status_code == 405 and (
+            methods := request.app.openapi()["paths"].get(getattr(request.scope.get("route"), "path_format", None))
+        ):
+            headers = {"Allow": ", ".join(methods).upper()}
+        return problem(error.status_code, HTTPStatus(error.status_code).phrase, error.detail, headers=headers)
     return problem(500, FundpickError.title, "The service's log has the cause, under this reply's X-Request-ID.")
 
 

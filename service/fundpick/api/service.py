@@ -15,8 +15,6 @@ from fundpick.store.database import Database
 
 AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
 
-CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
-
 
 @dataclass(frozen=True)
 class Service:
