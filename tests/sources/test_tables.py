@@ -79,3 +79,13 @@ def test_any_text_is_read_or_refused(text):
         assert all(len(row) == 3 for row in read(text))
     except RefusedFile as error:
         assert str(error).startswith("file.csv: ")
+
+
+def test_a_cell_that_repeats_its_columns_name_is_still_data():
+    assert read_table("file.csv", b"Fund,Return\nFund,1\nOther,2\n").rows["Return"].to_list() == ["1", "2"]
+
+
+@pytest.mark.parametrize(("data", "cause"), [(b"^x$,b\n1,2\n", "may not be named"), (b"a," * 40_000, "first line")])
+def test_a_header_that_cannot_be_used_is_refused_with_its_cause(data, cause):
+    with pytest.raises(RefusedFile, match=cause):
+        read_table("file.csv", data)

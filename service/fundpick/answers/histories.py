@@ -78,7 +78,7 @@ class PeriodReturn(Compared):
     partial: bool = Field(description="The fund's quotes cover only part of the period.")
 
 
-class Returns(Page[PeriodReturn]):
+class FundReturns(Page[PeriodReturn]):
     pass
 
 
@@ -170,7 +170,7 @@ def fund_indicators(connection: Connection, fund_id: str, query: IndicatorsQuery
     )
 
 
-def returns(connection: Connection, fund_id: str, query: ReturnsQuery) -> Returns:
+def returns(connection: Connection, fund_id: str, query: ReturnsQuery) -> FundReturns:
     record = periods.daily_record(_own_market(connection, fund_id, date.min))
     rows = periods.by_period(record, "%Y-%m" if query.by == "month" else "%Y")
 
@@ -179,7 +179,7 @@ def returns(connection: Connection, fund_id: str, query: ReturnsQuery) -> Return
         return shift(start, -1) >= month_start(first) or end < month_end(last)
 
     flags = pl.Series([partial(*period) for period in rows.select("start", "end").iter_rows()], dtype=pl.Boolean)
-    return Returns(**_page(connection, rows.with_columns(partial=flags), query))
+    return FundReturns(**_page(connection, rows.with_columns(partial=flags), query))
 
 
 def drawdown(connection: Connection, fund_id: str, query: Span) -> Drawdown:

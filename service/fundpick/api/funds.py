@@ -5,7 +5,7 @@ from starlette.convertors import StringConvertor, register_url_convertor
 
 from fundpick.answers import funds, histories
 from fundpick.answers.funds import Fund, Funds
-from fundpick.answers.histories import Benchmarks, Drawdown, FundIndicators, PastPredictions, Quotes, Returns
+from fundpick.answers.histories import Benchmarks, Drawdown, FundIndicators, FundReturns, PastPredictions, Quotes
 from fundpick.answers.queries import (
     FundId,
     FundPredictionsQuery,
@@ -52,8 +52,8 @@ def get_indicators(id: Id, query: Annotated[IndicatorsQuery, Query()], service: 
     return service.read(histories.fund_indicators, id, query, service.settings)
 
 
-@router.get("/funds/{id:cnpj}/returns", response_model=Returns)
-def list_returns(id: Id, query: Annotated[ReturnsQuery, Query()], service: Served) -> Returns | Response:
+@router.get("/funds/{id:cnpj}/returns", response_model=FundReturns)
+def list_returns(id: Id, query: Annotated[ReturnsQuery, Query()], service: Served) -> FundReturns | Response:
     """Returns by month or year, beside the CDI and the Ibovespa."""
     return exported(service.read(histories.returns, id, query), query)
 

@@ -35,6 +35,7 @@ def create_cli() -> typer.Typer:
 def main() -> None:
     # Our matrices are small: BLAS's own threads only get in the way of the forests' and of polars's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a terminal may lack accents
     serve.stop_on(signal.SIGTERM)
     try:
         create_cli()(prog_name="fundpick")

@@ -55,7 +55,7 @@ def running() -> Iterator["Run"]:
 
 def show(answer: AnyAnswer, as_json: bool, describe: Callable[[AnyAnswer], None]) -> None:
     if as_json:
-        print(answer.model_dump_json(indent=2))
+        print(answer.model_dump_json(indent=2, ensure_ascii=True))
         return
     if getattr(answer, "simulated", False):
         say("SIMULATED MARKET: no figure here is real.", "bold yellow")

@@ -86,10 +86,6 @@ def _read(path: Path, target: str) -> Table:
     for count, most, what in ((table.rows.height, MAX_ROWS, "rows"), (table.rows.width, MAX_COLUMNS, "columns")):
         if count > most:
             raise RefusedFile(table.name, f"it has {count:,} {what}, and the limit is {most:,}")
-    # polars would take such a name for a pattern of names.
-    patterns = [name for name in table.rows.columns if re.fullmatch(r"\*|\^.*\$", name)]
-    if patterns:
-        raise RefusedFile(table.name, f"a column may not be named {patterns[0]!r}. Rename it")
     return table
 
 

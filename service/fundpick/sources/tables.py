@@ -104,7 +104,8 @@ def split_table(
             rows = rows.select(pl.when(cell.str.contains('^"([^"]|"")*"$')).then(unquoted).otherwise(cell))
         table = replace(table, rows=rows, lines=pl.int_range(above + 2, above + 2 + rows.height, eager=True))
     # Files that were joined end to end repeat their header.
-    keep = _has_text(table.rows) & table.rows.to_series().ne_missing(columns[0])
+    first, second = (table.rows[column].ne_missing(column) for column in columns[:2])
+    keep = _has_text(table.rows) & (first | second)
     return table if keep.all() else table.filter(keep)
 
 
@@ -138,10 +139,14 @@ def _decode(name: str, data: bytes) -> str:
 def _header(name: str, data: bytes, known: Collection[str]) -> tuple[Table, int]:
     """An empty table, and the number of lines above its header."""
     head = re.split("\r*\n", data[:HEAD_BYTES].decode(errors="ignore"))[:100]
+    if len(head) == 1 and len(data) > HEAD_BYTES:
+        raise RefusedFile(name, f"its first line is longer than the limit of {HEAD_BYTES:,} bytes")
     separator, above, header = _find_header(name, head, known)
     columns = [cell.strip() or f"column {place}" for place, cell in enumerate(header, 1)]
     if repeated := [column for column, count in Counter(map(str.lower, columns)).items() if count > 1]:
         raise RefusedFile(name, f"it has two columns named {repeated[0]!r}")
+    if patterns := [column for column in columns if re.fullmatch(r"\*|\^.*\$", column)]:  # as polars would read them
+        raise RefusedFile(name, f"a column may not be named {patterns[0]!r}. Rename it")
     rows = pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
     return Table(name, rows, pl.Series(dtype=pl.Int64), separator, " ".join(head[:above])), above
 
