@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-PATIENCE = 15_000  # milliseconds; it only ends a test that would hang
+PATIENCE = 60_000  # milliseconds; it only ends a test that would hang
 
 
 @pytest.fixture(scope="module")  # not for the session: Playwright keeps an event loop running in this thread

@@ -1,5 +1,6 @@
 """The dashboard and the API reference. They hold no data, so they need no key."""
 
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -53,5 +54,8 @@ def add_pages(api: FastAPI) -> None:
     async def bare_prefix(service: Served) -> RedirectResponse:
         return RedirectResponse(f"{service.settings.root_path}/")  # addresses are relative to that slash
 
-    for path, route in {"": bare_prefix, "/": dashboard, "/docs": reference, "/static/{name:path}": static}.items():
-        api.add_api_route(path, route, methods=["GET", "HEAD"], include_in_schema=False)
+    add = partial(api.add_api_route, methods=["GET", "HEAD"], include_in_schema=False)
+    add("", bare_prefix)
+    add("/", dashboard)
+    add("/docs", reference)
+    add("/static/{name:path}", static)

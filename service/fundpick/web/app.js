@@ -106,7 +106,7 @@ async function readStatus() {
 
 /** Redraws a view that is waiting, or that newer data has overtaken. */
 function poll() {
-  const answers = () => JSON.stringify(status?.models.map((live) => [live.version, live.as_of, live.evidence.months]));
+  const answers = () => JSON.stringify([status?.last_update?.id, status?.models]);
   clearTimeout(timer);
   timer = setTimeout(async () => {
     const before = answers();

@@ -55,7 +55,7 @@ const overTime = (tickformat, hoverformat) => ({
 /** Each series is {name, values, color}, and optionally `width`, `dash` and `filled`. */
 export function lines(about, dates, series, layout = overTime(",~%", "+.1%")) {
   const trace = ({ name, values, filled, ...line }) => ({
-    name, x: dates, y: values, mode: dates.length > 1 ? "lines" : "markers", line: { width: 1.4, ...line },
+    name, x: dates, y: values, mode: "lines", line: { width: 1.4, ...line },
     ...(filled && { fill: "tozeroy", fillcolor: `${line.color}22` }),
   });
   return chart(about, series.map(trace), layout);

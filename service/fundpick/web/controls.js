@@ -26,7 +26,7 @@ export const FILTERS = [
   { name: "category", label: "ANBIMA categories", placeholder: "small caps, dividendos" },
   { name: "exclude_managers", label: "Managers to leave out", placeholder: "Names or CNPJs" },
   { name: "exclude_funds", label: "Funds to leave out", placeholder: "CNPJs" },
-  choice("include_unknown", "If a filtered term is unknown", { false: "Leave the fund out", true: "Keep the fund" }),
+  choice("include_unknown", "A fund with unknown terms", { false: "Leave it out", true: "Keep it" }),
 ];
 export const names = (...fields) => fields.flat().map((field) => field.name);
 export const SELECTION = names(MODEL, ORDER, COUNT, FILTERS);

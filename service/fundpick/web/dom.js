@@ -41,9 +41,9 @@ export const note = (...text) => h("p.muted", text);
 export const empty = (title, ...text) => h("div.empty", h("h2", title), h("p", text));
 export const list = (items) => h("ul", items.filter(Boolean).map((item) => h("li", item)));
 
-/** A figure coloured by its sign. */
+/** A figure coloured by the sign that it is written with: none, if it rounds to zero. */
 export const signed = (value, write = format.gain) =>
-  h(value < 0 ? "span.down" : value > 0 ? "span.up" : "span", write(value));
+  h({ "−": "span.down", "+": "span.up" }[write(value)[0]] ?? "span", write(value));
 
 export const card = (title, { about, aside }, ...body) =>
   h("section.card", h("header", h("div", h("h2", title), about && note(about)), aside), body);

@@ -137,6 +137,7 @@ function predictionsCard({ items, simulated }, model, download) {
   const choices = MODEL.map(({ name, label, options }) =>
     tabs(label, options.map(([value, text]) =>
       [text, changed({ [name]: value }), value === (model[name] ?? options[0][0])])));
+  const days = items.map((item) => item.as_of);
   const late = items.filter((item) => item.backfilled).length;
   const about = [
     "Its score: the chance to lead less the chance to trail.",
@@ -145,10 +146,10 @@ function predictionsCard({ items, simulated }, model, download) {
   return card("What the model said", { about, aside: items.length > 0 && download },
     h("div.actions", choices),
     !items.length ? note("This model has never scored the fund.") : [
-      lines({ label: "Its scores, as in the table below", simulated, short: true }, items.map((item) => item.as_of), [
+      days.length > 1 && lines({ label: "Its scores, as in the table below", simulated, short: true }, days, [
         { name: "Score", values: items.map((item) => item.score), color: COLOURS.own, width: 2 },
       ], SCORES),
-      h("details", h("summary", "Every prediction"), table("Predictions", items.toReversed(), [
+      h("details", { open: days.length === 1 }, h("summary", "Every day"), table("Predictions", items.toReversed(), [
         ["Day", (item) => format.day(item.as_of)],
         ["Score", (item) => signed(item.score, format.score)],
         ["Expected to", (item) => CLASSES[item.predicted_class], "text"],

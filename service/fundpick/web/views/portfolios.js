@@ -34,7 +34,7 @@ export async function body({ query }) {
       aside: hindsight(),
     }, plot),
     h("div.columns",
-      card(format.plural(portfolios.length, "portfolio"), { about: `Calmest first.${cut}`, aside: hindsight() },
+      card(format.plural(portfolios.length, "portfolio"), { about: `By volatility.${cut}`, aside: hindsight() },
         table("Portfolios", calmest, [
           ["Portfolio", (row) => h("b", row.name)],
           ["Volatility", (row) => format.percent(row.volatility)],
