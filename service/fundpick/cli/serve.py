@@ -1,5 +1,6 @@
 """The commands that keep running."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -118,6 +119,7 @@ def _serve(settings: "Settings", host: str, port: int, scheduler: bool) -> None:
             proxy_headers=False,
             timeout_graceful_shutdown=5,
         )
+        gc.freeze()  # or each full collection walks every imported object, and stalls a request
         print(f"fundpick is at http://{host}:{listener.getsockname()[1]}/", flush=True)
         uvicorn.Server(config).run([listener])
 

@@ -53,9 +53,9 @@ def read_history(run: Run) -> History:
             raise NotReady(f"No equity fund's quotes are stored from {run.settings.history_start} on.")
         if found := holes(connection, first_day):
             raise NotReady(" ".join(found))
-        timeline = read_timeline(connection, attributes=FACTS_USED)
-        latest = _latest_complete_day(connection, timeline, months, run.today)
+        latest = _latest_complete_day(connection, months, run.today)
         funds = funds_held_by(connection, run.settings.min_shareholders, first_day)
+        timeline = read_timeline(connection, funds, FACTS_USED)
         market = load_market(connection, funds, months[0], latest)
     for name in BENCHMARKS:
         if len(missing := market.days[1:][np.isnan(getattr(market, name)[1:])]):
@@ -66,8 +66,8 @@ def read_history(run: Run) -> History:
     return History(market, timeline, run.settings.min_shareholders)
 
 
-def _latest_complete_day(connection: Connection, timeline: pl.DataFrame, months: list[date], today: date) -> date:
-    benchmarks = read_benchmarks(connection)
+def _latest_complete_day(connection: Connection, months: list[date], today: date) -> date:
+    benchmarks, timeline = read_benchmarks(connection), read_timeline(connection, attributes=["fund_class"])
     if absent := [name for name in BENCHMARKS if name not in benchmarks["name"]]:
         raise NotReady(f"No {' or '.join(absent)} is stored. `fundpick status` shows each source.")
     for month in reversed(months):

@@ -81,6 +81,8 @@ def twins(market: Market, day: date, funds: list[str]) -> pl.Series:
     returns = market.returns[row + 1 - WINDOWS["12m"] : row + 1, market.columns(funds)]
     centred = returns - returns.mean(axis=0)
     unit = centred / np.maximum(np.linalg.norm(centred, axis=0), np.finfo(float).tiny)
-    alike = unit.T @ unit > TWIN_CORRELATION
-    np.fill_diagonal(alike, False)
-    return pl.Series("twins", [[funds[other] for other in np.flatnonzero(of)] for of in alike], pl.List(pl.String))
+    # A few hundred funds at a time, since the whole matrix grows with the square of the universe.
+    rows = (row for start in range(0, len(funds), 256) for row in unit.T[start : start + 256] @ unit)
+    alike = (np.flatnonzero(row > TWIN_CORRELATION).tolist() for row in rows)
+    others = [[funds[other] for other in found if other != own] for own, found in enumerate(alike)]
+    return pl.Series("twins", others, pl.List(pl.String))

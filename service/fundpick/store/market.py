@@ -1,6 +1,7 @@
 """Loads the stored quotes as a cleaned market."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import polars as pl
@@ -35,20 +36,23 @@ def read_benchmarks(connection: Connection) -> pl.DataFrame:
 
 def load_market(connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:
     """These funds from `first` to `last`, which must span a business day."""
-    ids = sorted(set(funds))
-    batches = (ids[start : start + FUNDS_AT_A_TIME] for start in range(0, len(ids), FUNDS_AT_A_TIME))
-    parts = (
-        clean(read_quotes(connection, batch, _first_month(connection, batch, first), last, CLEANING_NEEDS))
-        for batch in batches
-    )
-    return build_market(parts, ids, read_benchmarks(connection), business_days(first, last))
+    ids, series = sorted(set(funds)), read_benchmarks(connection)
+
+    def read(start: int) -> pl.DataFrame:
+        batch = ids[start : start + FUNDS_AT_A_TIME]
+        return read_quotes(connection, batch, _first_month(connection, batch, first), last, CLEANING_NEEDS)
+
+    with ThreadPoolExecutor(1) as reader:  # Postgres fetches the next batch while this one is cleaned
+        filed = reader.map(read, range(0, len(ids), FUNDS_AT_A_TIME))
+        return build_market(map(clean, filed), ids, series, business_days(first, last))
 
 
 def _first_month(connection: Connection, funds: list[str], first: date) -> date:
     """Which subclass is followed was settled when the subclasses began, so cleaning has to start before that."""
-    divided = sa.select(sa.func.min(quote_months.c.month)).where(quote_months.c.subclass_id != "")
-    began = connection.scalar(divided.where(quote_months.c.fund_id.in_(funds)))
-    return min(month_start(first), month_start(began, -1) if began else date.max)
+    start = month_start(first)
+    divided = (quote_months.c.subclass_id != "") & (quote_months.c.month <= start) & quote_months.c.fund_id.in_(funds)
+    months = connection.scalars(sa.select(quote_months.c.month).where(divided).distinct())
+    return min((month_start(month, -1) for month in months), default=start)
 
 
 def quoted_span(connection: Connection, fund: str) -> tuple[date, date] | None:
