@@ -3,8 +3,20 @@ import io
 
 import pytest
 
-from fundpick.answers.base import Page
+from fundpick.answers.base import Answer, Page
 from fundpick.answers.export import to_csv
+
+
+class Named(Answer):
+    name: str | float | list
+
+
+class Item(Answer):
+    fund: Named | None
+
+
+def test_an_empty_list_still_has_its_header():
+    assert to_csv(Page[Item](simulated=False, total=0, items=[])) == "\ufefffund.name,simulated\r\n"
 
 
 @pytest.mark.parametrize(
@@ -21,5 +33,5 @@ from fundpick.answers.export import to_csv
     ],
 )
 def test_a_cell_is_never_a_formula(value, cell):
-    text = to_csv(Page[dict](simulated=False, total=1, items=[{"fund": {"name": value}}]))
+    text = to_csv(Page[Item](simulated=False, total=1, items=[{"fund": {"name": value}}]))
     assert list(csv.DictReader(io.StringIO(text.lstrip("\ufeff")))) == [{"fund.name": cell, "simulated": "false"}]

@@ -116,7 +116,19 @@ def test_funds_and_managers_can_be_left_out(served):
         assert second["manager"] not in [pick["fund"]["manager"] for pick in picks["picks"]]
 
 
-@pytest.mark.parametrize("query", ["exclude_managers=nobody", "category=nothing", "exclude_funds=00000000000000"])
+def test_commas_separate_managers_except_within_a_name(served):
+    def managers(**query):
+        return {item["manager"] for item in served.get("/funds", params=query).json()["items"]}
+
+    first, second = sorted(name for name in managers() if name and " " in name)[:2]
+    assert managers() - managers(exclude_managers=f"{first},{second}") == {first, second}
+    assert managers() - managers(exclude_managers=first.replace(" ", ", ")) == {first}
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["exclude_managers=nobody", "exclude_managers=00000000000000", "category=nothing", "exclude_funds=00000000000000"],
+)
 def test_a_filter_that_matches_nothing_known_is_an_error(served, query):
     reply = served.get(f"/picks?{query}")
     assert reply.status_code == 404

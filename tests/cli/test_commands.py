@@ -34,7 +34,9 @@ def test_tables_say_what_they_show_and_that_it_is_simulated(populated, line, exp
         ("picks --as-of 01/02/2024", {}, "--as-of"),
         ("train --recipe peer", {}, "--retrain"),
         ("status", {"history_start": "2017"}, "FUNDPICK_HISTORY_START"),
-        ("status", {"database_url": "postgresql://me:hunter2@127.0.0.1:9/x"}, "Postgres did not answer"),
+        ("status", {"database_url": "postgresql://me:hunter2@127.0.0.1:9/x"}, "Postgres failed"),
+        ("status", {"database_url": "postgresql://me:a@hunter2@127.0.0.1/x"}, "percent-encoded"),
+        ("models --recipe paper log", {}, "after `log`"),
         ("status", {"database_url": "mysql://me:hunter2@127.0.0.1/x"}, "FUNDPICK_DATABASE_URL"),
     ],
 )

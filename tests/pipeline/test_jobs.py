@@ -3,14 +3,20 @@
 import signal
 from collections import Counter
 from contextlib import ExitStack
-from datetime import date
+from datetime import UTC, date, datetime
+
+import pytest
 
 from fundpick.answers.jobs import list_jobs
 from fundpick.answers.queries import JobsQuery
+from fundpick.answers.status import status
+from fundpick.errors import DatabaseUnavailable
+from fundpick.pipeline.jobs import PROMOTIONS, run_now, run_queued
+from fundpick.pipeline.run import Run
 from fundpick.simulator import Fault, stand_in
 from fundpick.store.database import open_database
-from fundpick.store.jobs import Kind
-from tests.running import FIRST_DAY, client_of, eventually, process, read, run_job, sql
+from fundpick.store.jobs import Kind, queue
+from tests.running import FIRST_DAY, TODAY, client_of, eventually, process, read, run_job, sql
 
 START = f"{FIRST_DAY:%Y-%m}"
 
@@ -79,3 +85,66 @@ def test_a_kill_while_registering_leaves_nothing_and_the_next_run_finishes_it_on
         assert sql(settings, "SELECT version FROM scorings JOIN versions USING (version) WHERE revision > 1") == [
             ("peer-3m-2024q4-r2",)
         ]
+
+
+def test_a_lasting_database_or_disk_error_fails_the_job_with_its_cause(new_populated):
+    with new_populated() as settings:
+        retrain = {"recipe": "peer", "horizon": "1m"}
+        blocked = settings.model_copy(update={"models_dir": next(settings.models_folder.iterdir()) / "x"})
+        assert "Not a directory" in run_job(blocked, Kind.RETRAIN, **retrain).errors[0]
+
+        sql(settings, "CREATE FUNCTION no() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$")
+        sql(settings, "CREATE TRIGGER no BEFORE INSERT ON versions EXECUTE FUNCTION no()")
+        assert run_job(settings, Kind.RETRAIN, **retrain).errors == ["Postgres failed: disk_full"]
+        assert [job.state for job in jobs(settings)[1:]] == ["failed", "failed"]
+
+
+def test_a_job_that_keeps_crashing_is_given_up(settings):
+    sql(
+        settings,
+        "INSERT INTO jobs (kind, arguments, actor, state, queued_at) SELECT 'retrain', '{}', 'test', state, now()"
+        " FROM unnest(ARRAY['crashed', 'crashed', 'running']) AS state",
+    )
+    run_job(settings, Kind.TRAIN)
+    assert [job.state for job in jobs(settings)] == ["crashed", "crashed", "failed", "succeeded"]
+
+
+def test_a_process_that_loses_its_lock_registers_nothing(new_populated):
+    with new_populated() as settings, open_database(settings) as database:
+
+        def cut_off(step, done, total):
+            if step.startswith("Retraining"):
+                holders = "pg_locks JOIN pg_database ON oid = database AND datname = current_database()"
+                sql(settings, f"SELECT pg_terminate_backend(pid, 5000) FROM {holders} WHERE locktype = 'advisory'")
+
+        with pytest.raises(DatabaseUnavailable):
+            run_now(Run(settings, database, TODAY, cut_off), Kind.RETRAIN, {"recipe": "peer"}, "test")
+        assert sql(settings, "SELECT version FROM versions WHERE revision > 1") == []
+        assert jobs(settings)[-1].state == "running"
+
+
+def test_an_interrupt_cancels_ones_own_job_and_not_the_one_ahead(settings, database):
+    def interrupt(step, done, total):
+        if not step.startswith("Waiting"):
+            raise KeyboardInterrupt
+
+    with database.writing() as connection:
+        queue(connection, Kind.TRAIN, {}, "api")
+    with pytest.raises(KeyboardInterrupt):
+        run_now(Run(settings, database, TODAY, interrupt), Kind.RETRAIN, {}, "cli")
+
+    assert [(job.actor, job.state) for job in jobs(settings)] == [
+        ("api", "stopped"),
+        ("cli", "stopped"),
+        ("api", "queued"),
+    ]
+    assert "Job 3 (train) is queued, and no worker is running." in read(settings, status, TODAY).problems
+
+
+def test_a_promotion_left_waiting_past_a_new_quarters_version_is_refused(new_populated):
+    with new_populated() as settings, open_database(settings) as database:
+        with database.writing() as connection:
+            asked = {"version": "peer-3m-2024q2", "reason": ""}
+            queue(connection, Kind.PROMOTE, asked, "api", queued_at=datetime(2020, 1, 1, tzinfo=UTC))
+        assert run_queued(Run(settings, database, TODAY), PROMOTIONS) == ["failed"]
+        assert "Ask again" in jobs(settings)[-1].errors[0]

@@ -8,8 +8,12 @@ from fundpick.answers.predictions import predictions
 from fundpick.answers.queries import ModelsQuery, PicksQuery, PredictionsQuery
 from fundpick.answers.status import status
 from fundpick.errors import NotReady
+from fundpick.pipeline.ingest import ingest_files
+from fundpick.pipeline.run import Run
 from fundpick.quant import gates
+from fundpick.quant.calendar import business_days
 from fundpick.simulator import Reply, stand_in
+from fundpick.store.database import open_database
 from fundpick.store.jobs import Kind
 from tests.running import FIRST_DAY, LAST_DAY, TODAY, eventually, read, run_job, sql, working
 
@@ -199,8 +203,48 @@ def test_an_unusable_file_is_reported_and_gets_a_successor(new_populated):
         assert predicted(settings, None)[2] == before[2]
         assert predicted(settings, date(2024, 12, 31))[1].version == "peer-3m-2024q4"
 
+        assert run_job(settings, Kind.RETRAIN, version="peer-3m-2024q3").result.trained == ["peer-3m-2024q3-r2"]
+        assert predicted(settings, None)[1].version == "peer-3m-2024q3-r2"
+
 
 @pytest.mark.parametrize("table", STORED[:6])
 def test_the_record_is_append_only(populated, table):
     with pytest.raises(Exception, match="append-only"):
         sql(populated, f"DELETE FROM {table} WHERE false")
+
+
+def test_a_later_history_start_is_too_short_and_breaks_nothing(new_settings, market_folder):
+    with (
+        stand_in(market_folder, date(2024, 3, 27)) as sources,
+        new_settings(history_start=START, **sources.urls) as settings,
+    ):
+        run_job(settings)
+        sources.until = date(2024, 4, 2)
+        job = run_job(settings.model_copy(update={"history_start": "2021-12"}))
+        assert (job.errors, job.result.trained) == ([], [])
+        assert "Too short to train" in job.result.blockers[0]
+
+
+def test_a_local_file_of_one_fund_neither_moves_the_picks_on_nor_hides_a_hole(new_populated, simulation, tmp_path):
+    fund = simulation.market.funds[0]
+
+    def load_one_fund(settings, first, last):
+        days = business_days(first, last).tolist()
+        rows = [f"{fund};{day};;1.5;;;;500" for day in days]
+        header = "CNPJ_FUNDO;DT_COMPTC;VL_TOTAL;VL_QUOTA;VL_PATRIM_LIQ;CAPTC_DIA;RESG_DIA;NR_COTST"
+        (tmp_path / "one.csv").write_text("\n".join([header, *rows]))
+        with open_database(settings) as database:
+            assert ingest_files(Run(settings, database, date(2025, 4, 2)), [tmp_path / "one.csv"]).errors == []
+        return run_job(settings, Kind.TRAIN, today=date(2025, 4, 2)).result
+
+    with new_populated() as settings:
+        sql(
+            settings,
+            "INSERT INTO benchmarks SELECT name, later, value FROM benchmarks,"
+            " generate_series(DATE '2025-01-17', '2025-04-01', '1 day') AS later WHERE day = '2025-01-15'",
+        )
+        result = load_one_fund(settings, date(2025, 1, 16), date(2025, 3, 31))
+        assert (result.latest_complete_day, result.trained) == (LAST_DAY, [])
+
+        sql(settings, "DELETE FROM quote_months WHERE month = '2023-05-01'")
+        assert "2023-05 has only 1 funds" in load_one_fund(settings, date(2023, 5, 1), date(2023, 5, 31)).blockers[0]

@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fundpick.answers.queries import Commas, Day, Exportable, FundId, ModelChoice, Selection
+from fundpick.answers.queries import Commas, Day, Exportable, FundId, ModelChoice, Selection, written_as
 from fundpick.quant.vocabulary import MOST_PICKS, Assumptions
 
 MOST_PORTFOLIOS = 5000
 MOST_MONTHS = 240
 
-Month = Annotated[str, Field(pattern=r"^20[0-9]{2}-(0[1-9]|1[0-2])$", examples=["2024-10"])]
+_MONTH = r"^20[0-9]{2}-(0[1-9]|1[0-2])$"
+Month = Annotated[str, Field(pattern=_MONTH, examples=["2024-10"]), written_as(_MONTH, "YYYY-MM")]
 
 
 class BacktestQuery(Exportable):

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from typing import Any
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 import orjson
 
@@ -25,17 +26,25 @@ _FORMULA = re.compile(r"(^|[;\r\n])(?=[\s\"]*[=+\-@])")
 
 def to_csv(answer: Answer) -> str:
     """Nested objects become dotted columns, and lists JSON text."""
-    whole = orjson.loads(answer.model_dump_json())
-    beside = {name: whole[name] for name in _BESIDE if name in whole}
-    rows = [
-        _flat(item | {name: value for name, value in beside.items() if name not in item})
-        for item in next(whole[name] for name in _LISTS if name in whole)
-    ]
+    whole, fields = orjson.loads(answer.model_dump_json()), type(answer).model_fields
+    listed = next(name for name in _LISTS if name in fields)
+    beside = [name for name in _BESIDE if name in fields]
+    columns = _columns(get_args(fields[listed].annotation)[0], "")
+    columns += [column for name in beside for column in _columns(fields[name].annotation, name)]
     text = io.StringIO()
-    writer = csv.DictWriter(text, list({column: None for row in rows for column in row}))
+    writer = csv.DictWriter(text, list(dict.fromkeys(columns)), extrasaction="ignore")
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows(_flat({name: whole[name] for name in beside} | item) for item in whole[listed])
     return "\ufeff" + text.getvalue()  # the mark by which Excel knows UTF-8
+
+
+def _columns(kind: Any, name: str) -> list[str]:
+    """From the types, so that the header is the same whatever the rows hold, and if there are none."""
+    kind = get_args(kind)[0] if get_origin(kind) in (Union, UnionType) else kind
+    if get_origin(kind) or not issubclass(kind, Answer):
+        return [name]
+    nested = kind.model_fields.items()
+    return [column for part, field in nested for column in _columns(field.annotation, f"{name}.{part}".lstrip("."))]
 
 
 def _flat(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:

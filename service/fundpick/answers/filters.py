@@ -11,7 +11,7 @@ from fundpick.answers.queries import CNPJ, Filters, unmasked
 from fundpick.errors import NotFound
 from fundpick.quant.facts import plain
 from fundpick.quant.vocabulary import Audience
-from fundpick.store.tables.market import funds
+from fundpick.store.tables.market import fund_facts, funds
 from fundpick.store.tables.registry import universe_funds
 
 DAYS_TO_REDEEM = sa.case(
@@ -44,7 +44,9 @@ def conditions(connection: Connection, filters: Filters) -> list[sa.ColumnElemen
     if filters.min_net_assets is not None:
         terms.append(universe_funds.c.net_assets >= filters.min_net_assets)
     if filters.category:
-        terms.append(funds.c.category.in_(_matching(connection, funds.c.category, filters.category)))
+        terms.append(
+            funds.c.category.in_(_matching(_words(connection, funds.c.category), filters.category, "category"))
+        )
     found: list[sa.ColumnElement[bool]] = [term.is_not(False) if filters.include_unknown else term for term in terms]
 
     if filters.exclude_funds:
@@ -53,12 +55,8 @@ def conditions(connection: Connection, filters: Filters) -> list[sa.ColumnElemen
             raise NotFound(f"exclude_funds: no equity fund has the CNPJ {', '.join(unknown)}.")
         found.append(funds.c.id.not_in(filters.exclude_funds))
     if filters.exclude_managers:
-        ids = [unmasked(text) for text in filters.exclude_managers if re.match(CNPJ, text)]
-        words = [text for text in filters.exclude_managers if not re.match(CNPJ, text)]
-        names = _matching(connection, funds.c.manager, words)
-        ids += connection.scalars(sa.select(funds.c.manager_id).where(funds.c.manager.in_(names)).distinct())
         manager = _on_the_day(universe_funds.c.manager_key, sa.func.coalesce(funds.c.manager_id, funds.c.manager))
-        found.append(manager.in_([*filter(None, ids), *names, *plain_texts(names)]).is_not(True))
+        found.append(manager.in_(_manager_keys(connection, filters.exclude_managers)).is_not(True))
     return found
 
 
@@ -73,13 +71,35 @@ def _on_the_day(stored: sa.ColumnElement[str], todays: sa.ColumnElement[str]) ->
     return sa.case((universe_funds.c.fund_id.is_(None), todays), else_=stored)
 
 
-def _matching(connection: Connection, column: sa.Column[str], wanted: list[str]) -> list[str]:
-    """The column's values that have all the words of any of `wanted`. A misspelling is an error, not an empty list."""
-    values = list(connection.scalars(sa.select(column).where(column.is_not(None)).distinct())) if wanted else []
-    words_of = dict(zip(values, (set(text.split()) for text in plain_texts(values)), strict=True))
-    found = []
-    for text, words in zip(wanted, plain_texts(wanted), strict=True):
-        if not (matches := [value for value in values if words and set(words.split()) <= words_of[value]]):
-            raise NotFound(f"No fund's {column.name} has the words {text!r}. /funds shows each fund's {column.name}.")
-        found += matches
-    return found
+def _manager_keys(connection: Connection, given: list[str]) -> list[str]:
+    """Every CNPJ and name by which these managers are known."""
+    words, entries = _words(connection, funds.c.manager), []
+    for text in given:
+        # Commas separate managers, except in one manager's own name.
+        entries += [text] if _having(words, text) else [part.strip() for part in text.split(",")]
+    ids = {unmasked(text) for text in entries if re.match(CNPJ, text)}
+    ever = sa.select(fund_facts.c.value).where(fund_facts.c.attribute == "manager_id", fund_facts.c.value.in_(ids))
+    if ids and (unknown := ids - set(connection.scalars(ever.distinct()))):
+        raise NotFound(f"exclude_managers: no manager has the CNPJ {', '.join(sorted(unknown))}.")
+    names = _matching(words, [text for text in entries if not re.match(CNPJ, text)], "manager")
+    ids.update(filter(None, connection.scalars(sa.select(funds.c.manager_id).where(funds.c.manager.in_(names)))))
+    return [*ids, *names, *plain_texts(names)]
+
+
+def _words(connection: Connection, column: sa.Column[str]) -> dict[str, set[str]]:
+    """Each of the column's values, with its plain words."""
+    values = list(connection.scalars(sa.select(column).where(column.is_not(None)).distinct()))
+    return {value: set(text.split()) for value, text in zip(values, plain_texts(values), strict=True)}
+
+
+def _having(words: dict[str, set[str]], text: str) -> list[str]:
+    wanted = set(plain_texts([text])[0].split())
+    return [value for value, own in words.items() if wanted and wanted <= own]
+
+
+def _matching(words: dict[str, set[str]], texts: list[str], what: str) -> list[str]:
+    """The values that have all the words of any of the texts. A misspelling is an error, not an empty list."""
+    matches = {text: _having(words, text) for text in texts}
+    if unmatched := [text for text in texts if not matches[text]]:
+        raise NotFound(f"No fund's {what} has the words {unmatched[0]!r}. /funds shows each fund's {what}.")
+    return [value for values in matches.values() for value in values]

@@ -16,14 +16,13 @@ from fundpick.answers.predictions import PROBABILITIES, Forecast
 from fundpick.answers.queries import FundPredictionsQuery, IndicatorsQuery, Paged, QuotesQuery, ReturnsQuery, Span
 from fundpick.errors import NotFound
 from fundpick.quant import periods
-from fundpick.quant.alignment import BENCHMARKS
 from fundpick.quant.calendar import month_end, month_start, shift
 from fundpick.quant.cleaning import Note, clean
 from fundpick.quant.facts import EQUITY, FACTS, facts_on
 from fundpick.quant.indicators import indicators
 from fundpick.quant.market import Market
 from fundpick.quant.universe import quote_conditions
-from fundpick.quant.vocabulary import INDICATORS, WINDOWS
+from fundpick.quant.vocabulary import BENCHMARKS, INDICATORS, WINDOWS
 from fundpick.settings import Settings
 from fundpick.store.facts import read_timeline
 from fundpick.store.market import load_market, quoted_span, read_benchmarks

@@ -79,9 +79,10 @@ def prediction_fields(row: dict[str, Any]) -> dict[str, Any]:
 
 def predictions(connection: Connection, query: PredictionsQuery, today: date) -> Predictions:
     scoring = find_scoring(connection, query, query.as_of)
-    rows = read_predictions(connection, [scoring.id], PREDICTION_COLUMNS)
+    rows = read_predictions(connection, [scoring.id], [*PREDICTION_COLUMNS, "return_1m"])
     if query.predicted_class is not None:
         rows = rows.filter(pl.col("predicted_class") == query.predicted_class)
-    page = rows.sort("score", descending=query.sort == "-score", maintain_order=True).slice(query.offset, query.limit)
+    best_first = rows.sort("score", "return_1m", "fund_id", descending=[True, True, False])  # ties go as in the picks
+    page = (best_first if query.sort == "-score" else best_first.reverse()).slice(query.offset, query.limit)
     items = [Prediction(**prediction_fields(row)) for row in page.iter_rows(named=True)]
     return Predictions(**day_fields(connection, scoring, today), total=rows.height, items=items)

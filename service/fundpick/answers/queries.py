@@ -18,10 +18,15 @@ def unmasked(cnpj: str) -> str:
     return re.sub(r"[\s./-]", "", cnpj).upper()
 
 
-def _iso_only(value: Any) -> Any:
-    if isinstance(value, str) and not re.fullmatch(r"\d{4}-\d\d-\d\d", value):
-        raise ValueError("write the date as YYYY-MM-DD")  # pydantic would read a bare number as a Unix time
-    return value
+def written_as(pattern: str, form: str) -> BeforeValidator:
+    """Says in words what a pattern wants, where pydantic would print the pattern."""
+
+    def check(value: Any) -> Any:
+        if isinstance(value, str) and not re.fullmatch(pattern, value):
+            raise ValueError(f"write it as {form}")
+        return value
+
+    return BeforeValidator(check)
 
 
 def _split_commas(values: Any) -> Any:
@@ -30,8 +35,14 @@ def _split_commas(values: Any) -> Any:
 
 
 Commas = BeforeValidator(_split_commas)  # a list may repeat its parameter, or have commas
-Day = Annotated[date, BeforeValidator(_iso_only)]
-FundId = Annotated[str, Field(pattern=CNPJ, examples=["11222333000181"]), AfterValidator(unmasked)]
+Day = Annotated[date, written_as(r"\d{4}-\d\d-\d\d", "YYYY-MM-DD")]  # or a bare number would be a Unix time
+FundId = Annotated[
+    str,
+    Field(pattern=CNPJ, examples=["11222333000181"]),
+    written_as(CNPJ, "a CNPJ's 14 characters, masked or not"),
+    AfterValidator(unmasked),
+]
+Bound = Annotated[str, Field(pattern=BOUND), written_as(BOUND, "an indicator, a sign and a number: sharpe_12m>=0.5")]
 Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
 Reais = Annotated[float, Field(ge=0, le=1e15)]
 AsOf = Annotated[Day | None, Field(description="Gives the newest stored answer on or before this day.")]
@@ -76,7 +87,7 @@ class Filters(Query):
         [], max_length=20, description="ANBIMA categories, each by words that it contains, such as `small caps`."
     )
     exclude_funds: Annotated[list[FundId], Commas] = Field([], max_length=200, description="CNPJs to leave out.")
-    exclude_managers: Annotated[list[Text], Commas] = Field(
+    exclude_managers: list[Text] = Field(
         [], max_length=50, description="Managers to leave out, each by CNPJ or by words of its name."
     )
     include_unknown: bool = Field(False, description="Keep a fund whose filtered term CVM does not give.")
@@ -107,7 +118,7 @@ class FundsQuery(Paged, Filters):
     q: Text | None = Field(None, description="Words of a name or manager, in any case or accents, or part of a CNPJ.")
     as_of: AsOf = None
     eligible: bool | None = Field(None, description="Only funds that are eligible, or are not.")
-    where: Annotated[list[Annotated[str, Field(pattern=BOUND)]], Commas] = Field(
+    where: Annotated[list[Bound], Commas] = Field(
         [], max_length=60, description="Bounds on indicators, such as `sharpe_12m>=0.5`. Only eligible funds have them."
     )
     sort: Literal[(*SORT_KEYS, *(f"-{key}" for key in SORT_KEYS))] = Field(  # type: ignore[valid-type]
@@ -129,6 +140,10 @@ class ReturnsQuery(Paged):
 
 class FundPredictionsQuery(Span, ModelChoice):
     pass
+
+
+class RetrainQuery(AnyModel):
+    version: Text | None = Field(None, description="Retrain this version's cutoff, and not the newest.")
 
 
 class ModelsQuery(Paged, AnyModel):

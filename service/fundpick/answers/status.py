@@ -11,12 +11,13 @@ from sqlalchemy import Connection
 from fundpick.answers.base import Answer, Marked, is_simulated
 from fundpick.answers.evidence import evidence_summary
 from fundpick.answers.evidence_schemas import EvidenceSummary
-from fundpick.answers.jobs import Job, last_update, running_job, why_not_ready
+from fundpick.answers.jobs import Job, last_update, newest_job, running_job, why_not_ready
 from fundpick.quant.calendar import is_stale
 from fundpick.quant.vocabulary import Horizon, Recipe
-from fundpick.store.jobs import count_workers
+from fundpick.store.jobs import State, count_workers
 from fundpick.store.predictions import Scoring, scoring_as_of
 from fundpick.store.source_files import SourceHealth, source_health
+from fundpick.store.tables.jobs import jobs
 from fundpick.store.tables.registry import versions
 from fundpick.store.universes import universe_as_of
 from fundpick.store.versions import read_version
@@ -69,6 +70,9 @@ def status(connection: Connection, today: date) -> Status:
     problems = [*last.result.blockers, *last.errors] if last else []
     if not scorings[0] and not problems:
         problems.append(f"There are no picks yet. {why_not_ready(connection)}")
+    workers = count_workers(connection)
+    if not workers and (waiting := newest_job(connection, jobs.c.state == State.QUEUED)):
+        problems.append(f"Job {waiting.id} ({waiting.kind}) is queued, and no worker is running.")
     for source in sources:
         if source.failing_since:
             problems.append(f"{source.source} has been failing since {source.failing_since:%Y-%m-%d %H:%M} UTC.")
@@ -87,7 +91,7 @@ def status(connection: Connection, today: date) -> Status:
         problems=problems,
         eligible_funds=universe.fund_count if universe else 0,
         cleaning_notes=last.result.cleaning_notes if last else {},
-        workers=count_workers(connection),
+        workers=workers,
         models=models,
         sources=sources,
         running=running_job(connection),

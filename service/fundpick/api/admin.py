@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Response
 from pydantic import Field
 
 from fundpick.answers.jobs import Job, job
-from fundpick.answers.queries import AnyModel, Query, Text
+from fundpick.answers.queries import Query, RetrainQuery, Text
 from fundpick.api.models import VersionName
 from fundpick.api.service import Served, Service
 from fundpick.store.jobs import Kind, queue
@@ -25,8 +25,8 @@ class UpdateRequest(Query):
     kind: Literal["update"] = Field(description="Ingest, then train and predict whatever is due.")
 
 
-class RetrainRequest(AnyModel):
-    kind: Literal["retrain"] = Field(description="A new version of the newest cutoff, live if it passes its gates.")
+class RetrainRequest(RetrainQuery):
+    kind: Literal["retrain"] = Field(description="A new version, which goes live if it passes its gates.")
 
 
 @router.post("/models/{version}/promote", status_code=202, tags=["Models"])

@@ -3,9 +3,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from fundpick.answers.backtest_queries import CustomBacktestQuery, NaiveBacktestQuery, PicksBacktestQuery
-from fundpick.cli.options import AsJson, with_query
+from fundpick.cli.options import AsJson, is_alone, with_query
 from fundpick.cli.terminal import percent, read, say, show, table
-from fundpick.errors import InvalidInput
 
 if TYPE_CHECKING:
     from fundpick.answers.backtest_schemas import Backtest
@@ -28,12 +27,10 @@ _RATIOS = {"sharpe": "Sharpe", "sortino": "Sortino", "calmar": "Calmar", "omega"
 @with_query
 def backtest(context: typer.Context, query: PicksBacktestQuery, as_json: AsJson = False) -> None:
     """Show what following the picks would have returned."""
-    if context.invoked_subcommand is None:
+    if is_alone(context, query, as_json):
         from fundpick.answers.backtests import picks_backtest
 
         show(read(picks_backtest, query), as_json, _describe)
-    elif query.model_fields_set or as_json:
-        raise InvalidInput(f"Put the options after `{context.invoked_subcommand}`.")
 
 
 @commands.command()

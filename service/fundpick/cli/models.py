@@ -4,7 +4,7 @@ import typer
 
 from fundpick.answers.queries import ModelsQuery, PromotionsQuery
 from fundpick.cli import terminal
-from fundpick.cli.options import AsJson, with_query
+from fundpick.cli.options import AsJson, is_alone, with_query
 from fundpick.cli.picks import evidence_in_words
 from fundpick.cli.pipeline import run_job
 from fundpick.cli.terminal import percent, read, say, table
@@ -19,7 +19,7 @@ commands = typer.Typer()
 @with_query
 def models(context: typer.Context, query: ModelsQuery, as_json: AsJson = False) -> None:
     """List versions; show, promote or roll back to one."""
-    if context.invoked_subcommand is None:
+    if is_alone(context, query, as_json):
         from fundpick.answers.models import list_versions
 
         terminal.show(read(list_versions, query), as_json, _describe_versions)

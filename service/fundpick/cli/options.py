@@ -41,6 +41,13 @@ def with_query(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
+def is_alone(context: typer.Context, query: Query, as_json: bool) -> bool:
+    """Whether a command that has subcommands was given none. Options before a subcommand would be lost."""
+    if context.invoked_subcommand and (query.model_fields_set or as_json):
+        raise InvalidInput(f"Put the options after `{context.invoked_subcommand}`.")
+    return context.invoked_subcommand is None
+
+
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 

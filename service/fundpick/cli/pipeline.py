@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fundpick.answers.queries import AnyModel
+from fundpick.answers.queries import RetrainQuery
 from fundpick.cli.options import AsJson, with_query
 from fundpick.cli.terminal import running, say, show, table
 from fundpick.errors import InvalidInput
@@ -21,14 +21,14 @@ def update(as_json: AsJson = False) -> None:
 
 @with_query
 def train(
-    query: AnyModel,
-    retrain: Annotated[bool, typer.Option("--retrain", help="Make a new version of the newest cutoff.")] = False,
+    query: RetrainQuery,
+    retrain: Annotated[bool, typer.Option("--retrain", help="Make a new version, and make it live.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Train and predict what the stored data makes due, with no download."""
     arguments = query.model_dump(mode="json", exclude_none=True)
     if arguments and not retrain:
-        raise InvalidInput("--recipe and --horizon choose what to --retrain. Add it, or leave them out.")
+        raise InvalidInput("--recipe, --horizon and --version choose what to --retrain. Add it, or leave them out.")
     run_job("retrain" if retrain else "train", arguments, as_json)
 
 

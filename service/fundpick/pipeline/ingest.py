@@ -12,6 +12,7 @@ from fundpick.pipeline.ingest_quotes import load_quotes
 from fundpick.pipeline.ingest_replay import replay
 from fundpick.pipeline.run import Run
 from fundpick.quant.calendar import business_days, month_start, months
+from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.sources.archives import check_whole
 from fundpick.sources.benchmarks import IBOVESPA, fetch_ibovespa, fetch_rates
 from fundpick.sources.download import Reply, Source
@@ -19,7 +20,7 @@ from fundpick.sources.quotes import monthly_path, yearly_path
 from fundpick.sources.registry import PATHS
 from fundpick.store import source_files
 from fundpick.store.benchmarks import stored_days, write_benchmarks
-from fundpick.store.source_files import BENCHMARKS, LONGEST_PAUSE, QUOTES, REGISTRY, SourceFile
+from fundpick.store.source_files import LONGEST_PAUSE, QUOTES, REGISTRY, SourceFile
 
 __all__ = ["FileReport", "IngestReport", "ingest_files", "ingest_sources"]
 

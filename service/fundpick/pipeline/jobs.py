@@ -10,7 +10,7 @@ import structlog
 from pydantic_core import to_jsonable_python
 from sqlalchemy import RowMapping
 
-from fundpick.errors import DatabaseUnavailable, FundpickError
+from fundpick.errors import FundpickError
 from fundpick.pipeline.ingest import ingest_sources
 from fundpick.pipeline.promote import promote
 from fundpick.pipeline.run import Run
@@ -37,39 +37,42 @@ def run_queued(run: Run, lane: Lane) -> list[State]:
     with run.database.reading() as connection:
         if not jobs.unfinished(connection, lane.kinds):
             return []
-    with run.database.lock(lane.lock, wait=False) as held:
-        return _drain(run, lane, resume_if_stopped=True) if held else []
+    with run.database.lock(lane.lock, wait=False) as check:
+        return _drain(replace(run, check_lock=check), lane) if check else []
 
 
 def run_now(run: Run, kind: Kind, arguments: dict[str, Any], actor: str) -> int:
-    """Runs a job in this process, after any that are ahead of it, and gives its id."""
+    """Runs a job in this process, after any that are ahead of it, and gives its id. An interrupt cancels it."""
     lane = PROMOTIONS if kind == Kind.PROMOTE else UPDATES
     run.progress("Waiting for other jobs", 0, 1)
-    with run.database.lock(lane.lock):
+    with run.database.lock(lane.lock) as check:
+        assert check is not None
         with run.database.writing(changes_answers=False) as connection:
             job_id = jobs.queue(connection, kind, arguments, actor)
-        _drain(run, lane, resume_if_stopped=False)
+        _drain(replace(run, check_lock=check), lane, own=job_id)
     return job_id
 
 
-def _drain(run: Run, lane: Lane, *, resume_if_stopped: bool) -> list[State]:
+def _drain(run: Run, lane: Lane, own: int | None = None) -> list[State]:
     states: list[State] = []
     while True:
+        run.check_lock()
         with run.database.writing(changes_answers=False) as connection:
             if not (waiting := jobs.unfinished(connection, lane.kinds)):
                 return states
             job = waiting[0]
             if job["state"] == State.RUNNING:  # and yet the lane's lock was free
-                jobs.finish(connection, job["id"], State.CRASHED, errors=["Its process died, or lost the database."])
-                jobs.queue_again(connection, job)
+                jobs.mark_crashed(connection, job)
                 continue
             jobs.change(connection, job["id"], state=State.RUNNING, started_at=sa.func.clock_timestamp())
         try:
             states.append(_run(run, job))
         except (KeyboardInterrupt, SystemExit):
             with run.database.writing(changes_answers=False) as connection:
-                jobs.finish(connection, job["id"], State.STOPPED)
-                if resume_if_stopped:
+                for each in jobs.unfinished(connection, lane.kinds):
+                    if each["id"] in (job["id"], own):
+                        jobs.finish(connection, each["id"], State.STOPPED)
+                if job["id"] != own:
                     jobs.queue_again(connection, job)
             raise
 
@@ -81,14 +84,13 @@ def _run(run: Run, job: RowMapping) -> State:
     log.info("job started", job=job["id"], kind=job["kind"])
     try:
         _work(_reporting(run, job["id"]), job, result, errors)
-    except DatabaseUnavailable:
-        raise
-    except FundpickError as error:
+    except (FundpickError, OSError) as error:
         errors.append(str(error))
     except Exception as error:
         # An unforeseen message may hold anything, so only the log gets it.
         log.exception("job broke", job=job["id"])
         errors.append(f"Unexpected {type(error).__name__}. The worker's log has the trace.")
+    run.check_lock()  # without it the job is another process's to mark and resume
     state = State.FAILED if errors else State.SUCCEEDED
     with run.database.writing(changes_answers=False) as connection:
         ended = {"step": None, "done": 0, "total": 0} if state == State.SUCCEEDED else {}
@@ -102,11 +104,12 @@ def _work(run: Run, job: RowMapping, result: dict[str, Any], errors: list[str]) 
     """Fills in `result` and `errors` as it goes, so that a later failure loses neither."""
     arguments = job["arguments"]
     if job["kind"] == Kind.PROMOTE:
-        promote(run, arguments["version"], arguments["reason"], job["actor"])
+        promote(run, arguments["version"], arguments["reason"], job["actor"], job["queued_at"])
     elif job["kind"] == Kind.RETRAIN:
         recipes = [Recipe(arguments["recipe"])] if arguments.get("recipe") else list(Recipe)
         horizons = [Horizon(arguments["horizon"])] if arguments.get("horizon") else list(Horizon)
-        outcome = retrain(run, list(itertools.product(recipes, horizons)), job["actor"], job["queued_at"])
+        pairs = list(itertools.product(recipes, horizons))
+        outcome = retrain(run, pairs, arguments.get("version"), job["actor"], job["queued_at"])
         result |= asdict(outcome)
         errors += [f"{version} failed its gates: {'; '.join(gates)}" for version, gates in outcome.rejected.items()]
     else:
@@ -123,6 +126,7 @@ def _reporting(run: Run, job_id: int) -> Run:
 
     def progress(step: str, done: int, total: int) -> None:
         nonlocal last_step, last_time
+        run.check_lock()
         run.progress(step, done, total)
         if step != last_step or time.monotonic() > last_time + 0.5:
             last_step, last_time = step, time.monotonic()

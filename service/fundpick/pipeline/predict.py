@@ -29,8 +29,8 @@ def due_days(history: History, stored: Iterable[date]) -> set[date]:
     return {*history.month_ends, latest, *known} - final
 
 
-def store_universes(run: Run, history: History, days: Iterable[date]) -> int:
-    """Adds those that are new or have changed, and counts them."""
+def store_universes(run: Run, history: History, days: Iterable[date]) -> None:
+    """Adds those that are new or have changed."""
     with run.database.reading() as connection:
         stored = fingerprints(connection)
     changed = {day: rows for day, rows in history.universes(days).items() if fingerprint(rows) != stored.get(day)}
@@ -38,7 +38,6 @@ def store_universes(run: Run, history: History, days: Iterable[date]) -> int:
         with run.database.writing() as connection:
             for day, rows in changed.items():
                 add_universe(connection, rows, twins(history.market, day, rows["fund_id"].to_list()))
-    return len(changed)
 
 
 def days_to_score(connection: Connection, recipe: Recipe, horizon: Horizon) -> dict[str, dict[date, int]]:
@@ -60,8 +59,8 @@ def save_model(run: Run, version_name: str, model: Model) -> model_files.ModelFi
     return model_files.save(run.settings.models_folder, version_name, vars(model) | {"recipe": model.recipe.value})
 
 
-def score(run: Run, connection: Connection, version: RowMapping, model: Model) -> int:
-    """Scores every day that awaits this version, and counts them. The caller holds the promotions lock."""
+def score(run: Run, connection: Connection, version: RowMapping, model: Model) -> None:
+    """Scores every day that awaits this version. The caller holds the promotions lock."""
     days = days_to_score(connection, version["recipe"], version["horizon"]).get(version["version"], {})
     newest = universe_as_of(connection, None)
     for day, universe_id in days.items():
@@ -76,4 +75,3 @@ def score(run: Run, connection: Connection, version: RowMapping, model: Model) -
             "drift": drift(rows, version["drift_reference"]),
         }
         add_scoring(connection, heading, predict(model, rows).hstack(reasons))
-    return len(days)

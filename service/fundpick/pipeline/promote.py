@@ -1,18 +1,19 @@
 """Promotion and rollback by hand."""
 
-from datetime import date
+from datetime import date, datetime
 
 from sqlalchemy import Connection, RowMapping
 
-from fundpick.errors import UnusableModel
+from fundpick.errors import Conflict, UnusableModel
 from fundpick.pipeline.predict import load_model, score
 from fundpick.pipeline.run import Run
 from fundpick.store.database import lock_until_commit
 from fundpick.store.model_files import file_of
 from fundpick.store.predictions import scoring_as_of
-from fundpick.store.versions import live_version, log_promotion, read_promotable, set_file_fault
+from fundpick.store.versions import attempts, live_version, log_promotion, read_promotable, set_file_fault
 
-PROMOTIONS = "promotions"  # held while the log is read and acted on, so that the newest day always has its answer
+# Held while the log is read and acted on, so that the newest day always has its answer.
+PROMOTIONS_LOCK = "promotions"
 
 
 def newest_answered_day(connection: Connection, version: RowMapping) -> date:
@@ -20,7 +21,7 @@ def newest_answered_day(connection: Connection, version: RowMapping) -> date:
     return scoring.day if scoring else date.min
 
 
-def promote(run: Run, name: str, reason: str, actor: str) -> None:
+def promote(run: Run, name: str, reason: str, actor: str, asked_at: datetime) -> None:
     """Makes a version live from the newest answered day on. Earlier days keep their answers."""
     with run.database.reading() as connection:
         version = read_promotable(connection, name)
@@ -29,9 +30,14 @@ def promote(run: Run, name: str, reason: str, actor: str) -> None:
     except UnusableModel as error:
         with run.database.writing() as connection:
             set_file_fault(connection, name, str(error))
-        raise
+        raise UnusableModel(f"{error}. `fundpick train --retrain --version {name}` makes its successor live.") from None
     with run.database.writing() as connection:
-        lock_until_commit(connection, PROMOTIONS)
+        lock_until_commit(connection, PROMOTIONS_LOCK)
+        tried = attempts(connection, version["recipe"], version["horizon"])
+        if tried[max(tried)][0]["trained_at"] > asked_at:
+            raise Conflict(
+                f"A new quarter's version came after this request to promote {name}. Ask again if it stands."
+            )
         set_file_fault(connection, name, None)
         if live_version(connection, version["recipe"], version["horizon"]) != name:
             since = max(version["cutoff"], newest_answered_day(connection, version))

@@ -16,3 +16,4 @@ class Run:
     database: Database
     today: date
     progress: Progress = lambda step, done, total: None
+    check_lock: Callable[[], None] = lambda: None  # raises once another process may have taken over

@@ -10,7 +10,7 @@ import polars as pl
 from fundpick.errors import UnusableModel
 from fundpick.pipeline.history import History
 from fundpick.pipeline.predict import load_model, save_model, score
-from fundpick.pipeline.promote import PROMOTIONS, newest_answered_day
+from fundpick.pipeline.promote import PROMOTIONS_LOCK, newest_answered_day
 from fundpick.pipeline.run import Run
 from fundpick.quant import drift, gates
 from fundpick.quant.forests import Model, fit, probabilities
@@ -58,6 +58,7 @@ def train(
     if not failures:
         model = fit(data.rows, data.recipe, data.horizon)
         card["importances"] = dict(zip(model.inputs, model.forest.feature_importances_.tolist(), strict=True))
+        run.check_lock()
         file = save_model(run, name, model)
         path = run.settings.models_folder / file.name
         if failures := _file_failures(run, model, file, data.rows.filter(pl.col("day") == pl.max("day"))):
@@ -65,13 +66,14 @@ def train(
         else:
             card |= {"file": file.name, "checksum": file.checksum, "file_bytes": path.stat().st_size}
 
+    run.check_lock()
     with run.database.writing() as connection:
-        lock_until_commit(connection, PROMOTIONS)
+        lock_until_commit(connection, PROMOTIONS_LOCK)
         register(connection, card | {"failed_gates": failures, "training_seconds": time.monotonic() - started})
         if model and not failures:
             version = read_version(connection, name)
             since = since or max(data.cutoff, newest_answered_day(connection, version))
-            log_promotion(connection, version, since, reason, actor, backfilled=backfilled)
+            log_promotion(connection, version, since, reason, actor, backfilled=backfilled and revision == 1)
             score(run, connection, version, model)
     return name, failures
 

@@ -4,11 +4,11 @@ import itertools
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from fundpick.errors import NotReady, UnusableModel
+from fundpick.errors import InvalidInput, NotReady, UnusableModel
 from fundpick.pipeline.evaluate import evaluate
 from fundpick.pipeline.history import History, read_history
 from fundpick.pipeline.predict import days_to_score, due_days, load_model, score, store_universes
-from fundpick.pipeline.promote import PROMOTIONS
+from fundpick.pipeline.promote import PROMOTIONS_LOCK
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.train import TrainingSet, train, training_set
 from fundpick.quant.calendar import quarter
@@ -51,7 +51,8 @@ def catch_up(run: Run) -> Outcome:
         stored = fingerprints(connection)
     due = due_days(history, stored)
     with_funds = {*history.universes(due), *stored}
-    months = [day for day in history.month_ends if day in with_funds]
+    # A stored month-end no longer counts if HISTORY_START has since moved past the quotes that it needs.
+    months = [day for day in history.month_ends if day in with_funds and history.market.row(day) >= HISTORY]
     if latest not in with_funds:
         outcome.blockers.append(
             f"No fund is eligible on {latest}: that takes {HISTORY} business days of quotes, and "
@@ -69,7 +70,7 @@ def catch_up(run: Run) -> Outcome:
         run.progress(f"Today's picks: {recipe} {horizon}", done, len(plan))
         if found:
             _train_newest(run, history, recipe, horizon, found[-1], outcome)
-            _score_due(run, history, recipe, horizon, outcome)
+        _score_due(run, history, recipe, horizon, outcome)
 
     store_universes(run, history, due - {latest})
     for (recipe, horizon), found in plan.items():
@@ -87,18 +88,28 @@ def catch_up(run: Run) -> Outcome:
     return outcome
 
 
-def retrain(run: Run, pairs: list[tuple[Recipe, Horizon]], actor: str, asked_at: datetime) -> Outcome:
-    """A new version of the newest cutoff. One trained since the request counts, so a resumed job adds none twice."""
+def retrain(
+    run: Run, pairs: list[tuple[Recipe, Horizon]], version: str | None, actor: str, asked_at: datetime
+) -> Outcome:
+    """A new version for each pair's newest cutoff, or else for `version`'s. It goes live if it passes its gates.
+
+    One trained since the request counts, so a resumed job adds none twice.
+    """
+    with run.database.reading() as connection:
+        named = read_version(connection, version) if version else None
+        if named and not (pairs := [pair for pair in pairs if pair == (named["recipe"], named["horizon"])]):
+            raise InvalidInput(f"{version} is of another recipe or horizon than the one asked for.")
+        tried = {pair: attempts(connection, *pair) for pair in pairs}
+    if untrained := [" ".join(pair) for pair in pairs if not tried[pair]]:
+        raise NotReady(f"There is no {untrained[0]} version to retrain yet. Run `fundpick update` first.")
     history = read_history(run)
     outcome = Outcome(history.market.last_day)
     for done, pair in enumerate(pairs):
         run.progress(f"Retraining {' '.join(pair)}", done, len(pairs))
-        with run.database.reading() as connection:
-            tried = attempts(connection, *pair)
-        if not tried:
-            raise NotReady(f"There is no {' '.join(pair)} version to retrain yet. Run `fundpick update` first.")
-        if tried[max(tried)][-1]["trained_at"] < asked_at:
-            outcome.add(*train(run, _complete_set(history, *pair, max(tried)), "Retrained on request", actor))
+        cutoff = named["cutoff"] if named else max(tried[pair])
+        if tried[pair][cutoff][-1]["trained_at"] < asked_at:
+            data = _complete_set(history, *pair, cutoff)
+            outcome.add(*train(run, data, "Retrained on request", actor, backfilled=cutoff < max(tried[pair])))
     evaluate(run, history.market)
     return outcome
 
@@ -137,7 +148,7 @@ def _score_due(run: Run, history: History, recipe: Recipe, horizon: Horizon, out
             if name in due:
                 model = load_model(run, model_files.file_of(version))
                 with run.database.writing() as connection:
-                    lock_until_commit(connection, PROMOTIONS)
+                    lock_until_commit(connection, PROMOTIONS_LOCK)
                     score(run, connection, version, model)
             else:
                 model_files.checked_bytes(run.settings.models_folder, model_files.file_of(version))

@@ -10,7 +10,6 @@ import polars as pl
 from fundpick.quant.calendar import Days, business_days, month_end, shift
 from fundpick.quant.market import Floats, Market
 
-BENCHMARKS = ("ibovespa", "cdi", "selic")
 LONGEST_CLOSURE = 5  # business days; a longer hole in the Ibovespa is missing data, not a closed exchange
 COMPLETE_SHARE = 0.9
 COMPLETE_LAG = 5  # business days
@@ -71,12 +70,12 @@ def _subclasses_followed(valid: pl.DataFrame) -> dict[str, list[tuple[date, str]
     return followed
 
 
-def latest_complete_day(filings: pl.DataFrame, benchmarks: pl.DataFrame, days: Days) -> date | None:
+def latest_complete_day(filings: pl.DataFrame, benchmarks: pl.DataFrame, days: Days, fewest: float = 1) -> date | None:
     """The newest of `days` that has its benchmarks and most of its filings: equity funds' (fund_id, day)."""
     known = np.isfinite(list(benchmark_returns(benchmarks, days).values())).all(axis=0)
     for day in reversed(days[known].tolist()):
         now, before = (set(filings.filter(day=when)["fund_id"]) for when in (day, shift(day, -COMPLETE_LAG)))
-        if now and len(now & before) >= COMPLETE_SHARE * len(before):
+        if len(now) >= max(fewest, 1) and len(now & before) >= COMPLETE_SHARE * len(before):
             complete: date = day
             return complete
     return None

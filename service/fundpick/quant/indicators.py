@@ -6,9 +6,7 @@ import numpy as np
 
 from fundpick.quant.calendar import DAYS_A_YEAR
 from fundpick.quant.market import Floats, Indices, Market
-from fundpick.quant.vocabulary import INDICATORS as INDICATORS
-from fundpick.quant.vocabulary import MEASURES
-from fundpick.quant.vocabulary import WINDOWS as WINDOWS
+from fundpick.quant.vocabulary import INDICATORS, MEASURES, WINDOWS
 
 HISTORY = max(WINDOWS.values())
 

@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.calendar import month_end, month_ends
-from fundpick.quant.indicators import WINDOWS
 from fundpick.quant.market import Market
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.vocabulary import WINDOWS, Horizon, Recipe
 
 CLASSES = (0, 1, 2)
 FIRST_CUTOFF_MONTHS = 12

@@ -8,10 +8,9 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.calendar import quarter
-from fundpick.quant.indicators import INDICATORS
 from fundpick.quant.inputs import FURTHER_INPUTS
 from fundpick.quant.market import Floats
-from fundpick.quant.vocabulary import Criterion, Horizon, Recipe
+from fundpick.quant.vocabulary import INDICATORS, Criterion, Horizon, Recipe
 
 CONFIGURATIONS_TRIED = 21  # of `peer`, ever; the deflated Sharpe ratio discounts for them
 

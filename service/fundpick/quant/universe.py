@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.facts import EQUITY, FACTS, facts_on, plain
-from fundpick.quant.indicators import HISTORY, INDICATORS, WINDOWS, indicators
+from fundpick.quant.indicators import HISTORY, indicators
 from fundpick.quant.inputs import further_inputs
 from fundpick.quant.market import Flags, Market
+from fundpick.quant.vocabulary import INDICATORS, WINDOWS
 
 FILED_SHARE = 0.95
 FROZEN_DAYS = 10  # of the last 21

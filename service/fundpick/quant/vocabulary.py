@@ -5,6 +5,7 @@ from enum import StrEnum
 WINDOWS = {"1m": 21, "3m": 63, "6m": 126, "12m": 252, "24m": 504}  # in business days
 MEASURES = ("return", "volatility", "beta", "tracking_error", "sharpe", "information_ratio")
 INDICATORS = [f"{measure}_{window}" for window in WINDOWS for measure in MEASURES]
+BENCHMARKS = ("cdi", "selic", "ibovespa")
 MOST_PICKS = 20
 
 

@@ -1,8 +1,9 @@
 """Connections, transactions, locks and migrations."""
 
+import re
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -22,11 +23,7 @@ class Database:
     def __init__(self, url: str, statement_timeout: float = 0) -> None:
         """`url` is anything that libpq accepts. A time-out of zero seconds is none."""
         self.url = url.replace("postgresql+psycopg://", "postgresql://", 1)
-        try:
-            psycopg.conninfo.conninfo_to_dict(self.url)
-        except psycopg.ProgrammingError:
-            # The driver's message would quote the password.
-            raise InvalidInput("FUNDPICK_DATABASE_URL must look like postgresql://user:password@host/name") from None
+        _check_address(self.url)
         self.statement_timeout = statement_timeout
         self.engine = sa.create_engine(
             "postgresql+psycopg://", creator=self.connect, pool_pre_ping=True, pool_size=10, pool_timeout=WAIT_SECONDS
@@ -59,16 +56,24 @@ class Database:
         with _named_failures(), self.engine.begin() as connection:
             yield connection
             if changes_answers:
-                connection.exec_driver_sql(f"NOTIFY {CHANGES}")
+                announce(connection)
 
     @contextmanager
-    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
-        """An advisory lock shared by every process, and whether it was got. Postgres frees it if its holder dies."""
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[Callable[[], None] | None]:
+        """An advisory lock shared by every process; None if another has it and this one does not wait.
+
+        Postgres frees it when its connection ends. The function given raises if that has happened.
+        """
         with _named_failures(), self.connect() as connection:
+
+            def check() -> None:
+                with _named_failures():
+                    connection.execute("SELECT 1")
+
             connection.autocommit = True
             function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
             row = connection.execute(f"SELECT {function}(%s)", [lock_key(name)]).fetchone()
-            yield row != (False,)
+            yield None if row == (False,) else check
 
     def migrate(self) -> None:
         """Brings the schema up to date, once however many processes start together."""
@@ -88,6 +93,25 @@ class Database:
                 command.upgrade(options, "head")
 
 
+def _check_address(url: str) -> None:
+    """The driver's own messages would quote the password, or the part of it that was taken for a host or a port."""
+    with suppress(psycopg.ProgrammingError):
+        parts = {name: str(value) for name, value in psycopg.conninfo.conninfo_to_dict(url).items()}
+        host = parts.get("host", "")
+        names = parts.get("dbname", "") + ("" if host.startswith("/") else host)
+        if "@" not in names and re.fullmatch(r"[\d,]*", parts.get("port", "")):
+            return
+    raise InvalidInput(
+        "FUNDPICK_DATABASE_URL must look like postgresql://user:password@host/name, "
+        "with any @, / or % in the password percent-encoded."
+    )
+
+
+def announce(connection: Connection) -> None:
+    """Once this transaction commits, every API replica drops its cache."""
+    connection.exec_driver_sql(f"NOTIFY {CHANGES}")
+
+
 def lock_key(name: str) -> int:
     return zlib.crc32(f"fundpick {name}".encode())
 
@@ -104,7 +128,7 @@ def _named_failures() -> Iterator[None]:
         raise DatabaseUnavailable("Every database connection is busy. Try again shortly.") from None
     except (sa.exc.OperationalError, psycopg.OperationalError) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise DatabaseUnavailable(f"Postgres did not answer: {cause}") from error
+        raise DatabaseUnavailable(f"Postgres failed: {cause}") from error
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from fundpick.store.tables.jobs import jobs
 
 UPDATE_LOCK = "updates"  # held by whatever ingests or trains
 WORKERS_LOCK = lock_key("workers")  # every live worker holds it, shared
+MOST_CRASHES = 3
 
 
 class Kind(StrEnum):
@@ -43,6 +44,17 @@ def queue(connection: Connection, kind: Kind, arguments: dict[str, Any], actor: 
 def queue_again(connection: Connection, job: RowMapping) -> None:
     again = queue(connection, job["kind"], job["arguments"], job["actor"], queued_at=job["queued_at"])
     change(connection, again, resumes=job["id"])
+
+
+def mark_crashed(connection: Connection, job: RowMapping) -> None:
+    """And queues it again, unless it keeps killing its process, and so would hold up every job behind it."""
+    crashes = sa.select(sa.func.count()).where(jobs.c.queued_at == job["queued_at"], jobs.c.state == State.CRASHED)
+    if connection.execute(crashes).scalar_one() + 1 < MOST_CRASHES:
+        finish(connection, job["id"], State.CRASHED, errors=["Its process died, or lost the database."])
+        queue_again(connection, job)
+    else:
+        cause = f"The {job['kind']} job crashed {MOST_CRASHES} times, and was given up. Look for out-of-memory kills."
+        finish(connection, job["id"], State.FAILED, errors=[cause])
 
 
 def unfinished(connection: Connection, kinds: Sequence[Kind]) -> Sequence[RowMapping]:

@@ -61,6 +61,13 @@ def funds_held_by(connection: Connection, shareholders: int, first_month: date) 
     return sorted(connection.scalars(sa.select(quote_months.c.fund_id).where(wide).distinct()))
 
 
+def funds_by_month(connection: Connection, first_month: date) -> dict[date, int]:
+    """How many funds filed in each month, oldest first."""
+    month = quote_months.c.month
+    query = sa.select(month, sa.func.count(quote_months.c.fund_id.distinct())).where(month >= first_month)
+    return dict(connection.execute(query.group_by(month).order_by(month)).all())
+
+
 def stored_months(connection: Connection) -> list[date]:
     """The first day of each month that has any quote."""
     # Hops along the index, where DISTINCT would read every row.

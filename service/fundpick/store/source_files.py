@@ -12,13 +12,13 @@ from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import insert
 
 from fundpick.quant.calendar import month_end, month_start, months
+from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.benchmarks import stored_days
-from fundpick.store.database import CHANGES
-from fundpick.store.quotes import stored_months
+from fundpick.store.database import announce
+from fundpick.store.quotes import funds_by_month, stored_months
 from fundpick.store.tables.market import benchmarks, funds, quote_months, source_files
 
 QUOTES, REGISTRY = "cvm_quotes", "cvm_registry"
-BENCHMARKS = ("cdi", "selic", "ibovespa")
 LOCAL = "local/"  # then "quotes" or the name of the CVM file that it stands in for, and a name of its own
 LONGEST_PAUSE = timedelta(10)  # between two values of a benchmark; holidays never make more than six days
 
@@ -92,11 +92,6 @@ def record_replay(connection: Connection, name: str, last_serial: int) -> None:
     announce(connection)
 
 
-def announce(connection: Connection) -> None:
-    """Only a file that turned out to change something makes the API drop its caches."""
-    connection.exec_driver_sql(f"NOTIFY {CHANGES}")
-
-
 def record_failure(connection: Connection, name: str, source: str, error: str) -> None:
     now = sa.func.now()
     new = insert(source_files).values(name=name, source=source, checked_at=now, failing_since=now, error=error)
@@ -156,10 +151,24 @@ def gaps(connection: Connection, first_day: date) -> list[str]:
     return found
 
 
+def local_months(connection: Connection) -> set[date]:
+    """The months for which a user has loaded quotes, which may be those of only some funds."""
+    files = read_files(connection, _files.source == QUOTES, _files.name.startswith(LOCAL)).values()
+    return {date.fromisoformat(f"{month}-01") for file in files for month in file.row_counts}
+
+
 def holes(connection: Connection, first_day: date) -> list[str]:
     """What makes it unsafe to train now: a version never changes, so it would keep the hole for good."""
     files, stored = read_files(connection).values(), stored_months(connection)
     found = gaps(connection, first_day)
+    if local := local_months(connection):
+        counts = funds_by_month(connection, month_start(first_day))
+        sizes = list(counts.values())
+        found += [
+            f"{month:%Y-%m} has only {count} funds, from a partial file. Load inf_diario_fi_{month:%Y%m}.zip"
+            for at, (month, count) in enumerate(counts.items())
+            if month in local and count < min(max(sizes[: at + 1]), max(sizes[at:])) / 2
+        ]
     if connection.scalar(sa.select(funds.c.id).limit(1)) is None:
         found.append("No registry with equity funds has been loaded")
     answering = {file.source for file in files if file.checksum and not file.is_local}

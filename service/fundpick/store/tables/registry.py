@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from fundpick.quant.indicators import INDICATORS
+from fundpick.quant.vocabulary import INDICATORS
 from fundpick.store.tables import Id, metadata
 
 versions = Table(
