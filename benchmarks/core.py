@@ -137,6 +137,9 @@ def measure_backtest() -> None:
         theirs, expected = timed(peer, 3)
         np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-9)
         faster("S3's 4,845 portfolios for a year, with risk measures", seconds, name, theirs)
+    floor, _ = timed(lambda: np.cumprod(1 + returns @ weights, axis=0), 7)
+    beside = "bare numpy: the curves, with no measure"
+    line("The same", duration(seconds), beside, duration(floor), f"{seconds / floor:.1f} times as long")
 
 
 def measure_scaling() -> None:

@@ -51,15 +51,15 @@ def _memory() -> int:
     return total
 
 
-def _publish(market: Path, sources: Path, last_day: str, dropped: int) -> None:
-    """The market as CVM shows it on a day of December 2026, with some of November's rows revised away."""
+def _publish(market: Path, sources: Path, last_day: str, late: int) -> None:
+    """The market as CVM shows it on a day of December 2026, with that many of each recent month's rows yet to come."""
     for path in market.rglob("*.*"):
         copy = sources / path.relative_to(market)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if path.stem[-6:] in ("202611", "202612"):
             with ZipFile(path) as whole, ZipFile(copy, "w", ZIP_DEFLATED) as cut:
                 header, *rows = whole.read(name := whole.namelist()[0]).splitlines(keepends=True)
-                kept = [row for row in rows[dropped:] if row.split(b";", 4)[3].decode() <= last_day]
+                kept = [row for row in rows[late:] if row.split(b";", 4)[3].decode() <= last_day]
                 cut.writestr(name, header + b"".join(kept))
         elif path.stem[-6:] != "202701" and not copy.exists():
             shutil.copyfile(path, copy)
@@ -70,7 +70,7 @@ def _size(folder: Path) -> str:
 
 
 def measure(market: Path, folder: Path) -> None:
-    _publish(market, folder / "sources", "2026-12-29", dropped=200)
+    _publish(market, folder / "sources", "2026-12-29", late=5000)
     floor, _ = timed(lambda: unzip(sorted((market / QUOTES).rglob("*.zip"))))
     with stand_in(folder / "sources") as sources:
         how, started, peak = options(folder, sources.urls), time.perf_counter(), 0
@@ -92,7 +92,7 @@ def measure(market: Path, folder: Path) -> None:
             assert not ended["errors"], ended
             filled = time.perf_counter() - started
 
-            _publish(market, folder / "sources", "2026-12-30", dropped=0)
+            _publish(market, folder / "sources", "2026-12-30", late=0)
             daily, job = timed(lambda: run_job(client, {"kind": "update"}))
             assert job["result"]["latest_complete_day"] == "2026-12-30" and job["result"]["files_read"] == 2, job
             line(

@@ -49,8 +49,10 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     count, values = len(names), outcome.values
     trials = np.append(np.full(members.shape[1] - 1, count), 1) * float(strategy.tried)
     cdi = market.cdi[market.row(periods[0].signal) + 1 : market.row(periods[-1].end) + 1]
-    found = measures(values, cdi, trials) | {"after_tax": outcome.after_tax, "turnover": outcome.turnover}
-    of_benchmarks = measures(benchmarks, cdi, np.ones(3))
+    measured = measures(np.hstack([values, benchmarks]), cdi, np.append(trials, np.ones(3)))  # one walk for both
+    found = {name: column[:-3] for name, column in measured.items()}
+    found |= {"after_tax": outcome.after_tax, "turnover": outcome.turnover}
+    of_benchmarks = {name: column[-3:] for name, column in measured.items()}
     of_benchmarks |= dict.fromkeys(("after_tax", "turnover", "deflated_sharpe"), np.full(3, np.nan))
     columns = {"all_funds": -1, "best": int(values[-1, :count].argmax()), "worst": int(values[-1, :count].argmin())}
 

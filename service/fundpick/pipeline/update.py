@@ -65,14 +65,15 @@ def catch_up(run: Run) -> Outcome:
             f"a quarter's end, and {len(months)} month-ends have eligible funds. Set an earlier FUNDPICK_HISTORY_START."
         )
 
-    store_universes(run, history, [latest])
+    recent = {latest, *due.intersection(stored)}  # scored together, so that each model is loaded once
+    store_universes(run, history, recent)
     for done, ((recipe, horizon), found) in enumerate(plan.items()):
         run.progress(f"Today's picks: {recipe} {horizon}", done, len(plan))
         if found:
             _train_newest(run, history, recipe, horizon, found[-1], outcome)
         _score_due(run, history, recipe, horizon, outcome)
 
-    store_universes(run, history, due - {latest})
+    store_universes(run, history, due - recent)
     for (recipe, horizon), found in plan.items():
         with run.database.reading() as connection:
             missing = sorted(set(found) - set(attempts(connection, recipe, horizon)), reverse=True)

@@ -18,14 +18,12 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import psycopg
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
 from psycopg import sql
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from fundpick.errors import Conflict, InvalidInput, NotFound, RefusedFile
-from fundpick.store.database import MIGRATIONS, Database, lock_until_commit
+from fundpick.store.database import MIGRATIONS, Database, lock_until_commit, schema_revision, upgrade
 from fundpick.store.frames import driver
 
 CHUNK = 1 << 20
@@ -58,7 +56,7 @@ def back_up(database: Database, models_folder: Path, path: Path) -> Manifest:
 
 
 def _write_archive(connection: Connection, models_folder: Path, archive: ZipFile) -> Manifest:
-    revision, tables = _revision(connection), _tables(connection)
+    revision, tables = schema_revision(connection), _tables(connection)
     if not revision or not _holding_rows(connection, tables):
         raise NotFound("The database is empty, so there is nothing to back up. Check FUNDPICK_DATA_DIR or the URL.")
     columns = {name: table.columns.keys() for name, table in tables.items()}
@@ -131,12 +129,10 @@ def _load_tables(connection: Connection, archive: ZipFile, manifest: Manifest) -
     advice = "Stop the service, and restore with a new FUNDPICK_DATA_DIR or into a newly created database."
     if filled := _holding_rows(connection, existing):
         raise Conflict(f"The database is not empty: {filled} has rows. {advice}")
-    if (revision := _revision(connection)) and revision > manifest.revision:
+    if (revision := schema_revision(connection)) and revision > manifest.revision:
         raise Conflict(f"The database has schema {revision} already, and the backup {manifest.revision}. {advice}")
 
-    options = Config(attributes={"connection": connection})
-    options.set_main_option("script_location", "fundpick.store:migrations")
-    command.upgrade(options, manifest.revision)
+    upgrade(connection, manifest.revision)
     for name, table in _tables(connection).items():
         if name not in manifest.columns:
             continue
@@ -148,7 +144,7 @@ def _load_tables(connection: Connection, archive: ZipFile, manifest: Manifest) -
                 sequence = sa.func.pg_get_serial_sequence(name, column.name)
                 connection.execute(sa.select(sa.func.setval(sequence, sa.func.max(column))))
         driver(connection).execute(sql.SQL("ANALYZE {}").format(sql.Identifier(name)))
-    command.upgrade(options, "head")
+    upgrade(connection, "head")
 
 
 def _place_model(archive: ZipFile, name: str, folder: Path) -> bool:
@@ -162,11 +158,6 @@ def _place_model(archive: ZipFile, name: str, folder: Path) -> bool:
     with _whole_file(folder / name) as file:
         file.write(content)
     return True
-
-
-def _revision(connection: Connection) -> str | None:
-    exists = sa.inspect(connection).has_table("alembic_version")
-    return connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if exists else None
 
 
 def _tables(connection: Connection) -> dict[str, sa.Table]:

@@ -81,16 +81,24 @@ class Database:
         with self.writing(changes_answers=False) as connection:
             connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
             lock_until_commit(connection, "migrations")
-            exists = connection.scalar(sa.text("SELECT to_regclass('alembic_version')"))
-            current = exists and connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+            current = schema_revision(connection)
             if current and current > newest:
                 raise InvalidInput(f"The database has schema {current}, from a newer fundpick. Upgrade fundpick.")
             if current != newest:
-                from alembic import command, config  # slow to import, and rarely needed
+                upgrade(connection, newest)
 
-                options = config.Config(attributes={"connection": connection})
-                options.set_main_option("script_location", "fundpick.store:migrations")
-                command.upgrade(options, "head")
+
+def schema_revision(connection: Connection) -> str | None:
+    exists = connection.scalar(sa.text("SELECT to_regclass('alembic_version')"))
+    return connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if exists else None
+
+
+def upgrade(connection: Connection, revision: str) -> None:
+    from alembic import command, config  # slow to import, and rarely needed
+
+    options = config.Config(attributes={"connection": connection})
+    options.set_main_option("script_location", "fundpick.store:migrations")
+    command.upgrade(options, revision)
 
 
 def _check_address(url: str) -> None:
