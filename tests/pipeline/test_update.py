@@ -13,6 +13,7 @@ from fundpick.pipeline.run import Run
 from fundpick.quant import gates
 from fundpick.quant.calendar import business_days
 from fundpick.simulator import Reply, stand_in
+from fundpick.store import model_files
 from fundpick.store.database import open_database
 from fundpick.store.jobs import Kind
 from tests.running import FIRST_DAY, LAST_DAY, TODAY, eventually, read, run_job, sql, working
@@ -205,6 +206,24 @@ def test_an_unusable_file_is_reported_and_gets_a_successor(new_populated):
 
         assert run_job(settings, Kind.RETRAIN, version="peer-3m-2024q3").result.trained == ["peer-3m-2024q3-r2"]
         assert predicted(settings, None)[1].version == "peer-3m-2024q3-r2"
+
+
+def test_a_worker_loads_a_live_model_once_but_checks_its_file_every_time(new_populated, monkeypatch):
+    with new_populated() as settings:
+        first, second = (item.fund.id for item in predicted(settings, LAST_DAY)[2][:2])
+        unfile = "DELETE FROM quote_months WHERE fund_id = '{}' AND month >= '2024-12-01'".format
+        sql(settings, unfile(first))
+        run_job(settings, Kind.TRAIN)
+
+        loaded, load = [], model_files.load
+        monkeypatch.setattr(model_files, "load", lambda folder, file: loaded.append(file.name) or load(folder, file))
+        next(settings.models_folder.glob("peer-3m-2024q4.*")).write_bytes(b"spoilt")
+        sql(settings, unfile(second))
+
+        assert run_job(settings, Kind.TRAIN).result.trained == ["peer-3m-2024q4-r2"]
+        assert [name.split(".")[0] for name in loaded] == ["peer-3m-2024q4-r2"]
+        for model in MODELS:
+            assert second not in {item.fund.id for item in predicted(settings, LAST_DAY, **model)[2]}
 
 
 @pytest.mark.parametrize("table", STORED[:6])

@@ -19,6 +19,9 @@ from fundpick.store.versions import attempts
 
 OPEN_DAYS = 5  # business days for which late filings still change a day's answer
 
+# By recipe and horizon, the checksum and model that scored the newest day. Loading them is a third of a day's update.
+_in_use: dict[tuple[str, str], tuple[str, Model]] = {}
+
 
 def due_days(history: History, stored: Iterable[date]) -> set[date]:
     """Month-ends never stored, the latest complete day, and stored days that are still open."""
@@ -55,6 +58,16 @@ def load_model(run: Run, file: model_files.ModelFile) -> Model:
     return Model(Recipe(contents.pop("recipe")), **contents)
 
 
+def model_of(run: Run, version: RowMapping) -> Model:
+    """From memory where it scored the newest day, but only while its file is sound."""
+    file = model_files.file_of(version)
+    for checksum, model in list(_in_use.values()):
+        if checksum == file.checksum:
+            model_files.checked_bytes(run.settings.models_folder, file)
+            return model
+    return load_model(run, file)
+
+
 def save_model(run: Run, version_name: str, model: Model) -> model_files.ModelFile:
     return model_files.save(run.settings.models_folder, version_name, vars(model) | {"recipe": model.recipe.value})
 
@@ -75,3 +88,5 @@ def score(run: Run, connection: Connection, version: RowMapping, model: Model) -
             "drift": drift(rows, version["drift_reference"]),
         }
         add_scoring(connection, heading, predict(model, rows).hstack(reasons))
+        if day == newest.day:
+            _in_use[version["recipe"], version["horizon"]] = version["checksum"], model

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from fundpick.errors import InvalidInput, NotReady, UnusableModel
 from fundpick.pipeline.evaluate import evaluate
 from fundpick.pipeline.history import History, read_history
-from fundpick.pipeline.predict import days_to_score, due_days, load_model, score, store_universes
+from fundpick.pipeline.predict import days_to_score, due_days, model_of, score, store_universes
 from fundpick.pipeline.promote import PROMOTIONS_LOCK
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.train import TrainingSet, train, training_set
@@ -147,7 +147,7 @@ def _score_due(run: Run, history: History, recipe: Recipe, horizon: Horizon, out
         name, fault = version["version"], None
         try:
             if name in due:
-                model = load_model(run, model_files.file_of(version))
+                model = model_of(run, version)
                 with run.database.writing() as connection:
                     lock_until_commit(connection, PROMOTIONS_LOCK)
                     score(run, connection, version, model)
