@@ -14,7 +14,7 @@ from fundpick.simulator import REAL_SIZE, simulate, write_market
 PARTS = ["ingest", "indicators", "training", "backtest", "service", "throughput", "latency", "precision", "scaling"]
 
 parser = argparse.ArgumentParser(
-    description="Prints Markdown tables. All parts take about 20 minutes, and 7 GB of disk."
+    description="Prints Markdown tables. All parts take about 15 minutes, and 7 GB of disk."
 )
 parser.add_argument(
     "parts", nargs="*", default=PARTS, help=f"of {', '.join(PARTS)}; `service` builds the next two's store"
