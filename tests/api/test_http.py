@@ -49,6 +49,8 @@ def test_a_callers_request_id_is_kept_only_if_it_is_plain(served):
 
 def test_by_default_nothing_can_be_posted_and_no_other_origin_is_allowed(served):
     assert served.post("/jobs", json={"kind": "update"}, headers={"Authorization": "Bearer None"}).status_code == 403
+    bare = served.post("/jobs", json={"kind": "update"})
+    assert bare.status_code == 401 and "FUNDPICK_ADMIN_TOKEN is not set" in bare.json()["detail"]
     assert "access-control-allow-origin" not in served.get("/picks", headers={"Origin": "https://a.example"}).headers
 
 

@@ -37,7 +37,8 @@ async def may_read(service: Served, key: Annotated[str | None, Depends(_read_key
 
 async def may_administer(service: Served, bearer: Bearer) -> None:
     if not service.settings.admin_token:
-        raise Forbidden("FUNDPICK_ADMIN_TOKEN is not set on this service, so every POST is refused.")
+        refusal = Forbidden if bearer else Unauthorized
+        raise refusal("FUNDPICK_ADMIN_TOKEN is not set on this service, so every POST is refused.")
     if not _among(bearer.credentials if bearer else None, [service.settings.admin_token]):
         raise Unauthorized("Send the admin token as `Authorization: Bearer TOKEN`.")
 
