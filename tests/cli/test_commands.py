@@ -78,3 +78,14 @@ def test_the_demo_goes_from_nothing_to_picks_and_stops_cleanly(settings):
 def test_help_loads_no_heavy_library():
     code = "import sys, fundpick.cli as c; c.create_cli(); print(*{'numpy', 'polars', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+def test_help_says_what_each_option_takes(populated):
+    shown = command(populated, "backtest", "--help").stdout
+    for option in [
+        "--rebalance <quarterly|monthly>",
+        "--n <integer>",
+        "--min-net-assets <number>",
+        "--category <text>",
+    ]:
+        assert option in shown

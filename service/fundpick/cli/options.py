@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Callable
+from datetime import date
 from enum import Enum
 from functools import wraps
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from pydantic import ValidationError
@@ -14,6 +15,7 @@ from fundpick.answers.queries import Query
 from fundpick.errors import InvalidInput
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON, for scripts.")]
+_SHOWN_AS = {int: "<integer>", float: "<number>", date: "<YYYY-MM-DD>", str: "<text>"}
 
 
 def with_query(command: Callable[..., None]) -> Callable[..., None]:
@@ -52,16 +54,24 @@ def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def _kinds(annotation: Any) -> list[Any]:
+    """A type, and every type inside it."""
+    inside = get_args(annotation)[: 1 if get_origin(annotation) is Annotated else None]
+    return [annotation, *(kind for part in inside for kind in _kinds(part))]
+
+
+def _is_choice(kind: Any) -> bool:
+    return kind is bool or get_origin(kind) is Literal or (inspect.isclass(kind) and issubclass(kind, Enum))
+
+
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     """Flags and choices keep their types. Everything else is passed on as text, for the model to judge."""
-    kinds = [field.annotation, *get_args(field.annotation)]
-    kind: Any = next(
-        (kind for kind in kinds if kind is bool or (inspect.isclass(kind) and issubclass(kind, Enum))), str
-    )
-    kind = list[str] if get_origin(field.annotation) is list else kind
+    kinds = _kinds(field.annotation)
+    kind: Any = next(filter(_is_choice, kinds), list[str] if get_origin(field.annotation) is list else str)
     flag = f"{_flag(name)}/{_flag(f'no_{name}')}" if kind is bool else _flag(name)
     default = "" if field.is_required() or field.default in (None, [], False) else f" [default: {field.default}]"
-    option = typer.Option(flag, help=f"{field.description}{default}")
+    shown = None if _is_choice(kind) else next((_SHOWN_AS[each] for each in kinds if each in _SHOWN_AS), None)
+    option = typer.Option(flag, help=f"{field.description}{default}", metavar=shown)
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
     )

@@ -93,4 +93,4 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def percent(fraction: float | None) -> str:
-    return "" if fraction is None or fraction != fraction else f"{fraction:.1%}"
+    return "" if fraction is None or fraction != fraction else f"{fraction:z.1%}"
