@@ -18,10 +18,10 @@ def render(stored: Stored, shuffled: dict[Horizon, list[Shuffled]], today: date)
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {
-        "percent": lambda value: _number(value, ".2%"),
-        "share": lambda value: _number(value, ".1%"),
-        "ratio": lambda value: _number(value, ".2f"),
-        "figure": lambda value: _number(value, ".3f"),
+        "percent": lambda value: _number(value, "z.2%"),
+        "share": lambda value: _number(value, "z.1%"),
+        "ratio": lambda value: _number(value, "z.2f"),
+        "figure": lambda value: _number(value, "z.3f"),
         "count": lambda value: _number(value, ","),
         "quarter": quarter_name,
         "measures": measures,
