@@ -70,7 +70,7 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     kind: Any = next(filter(_is_choice, kinds), list[str] if get_origin(field.annotation) is list else str)
     flag = f"{_flag(name)}/{_flag(f'no_{name}')}" if kind is bool else _flag(name)
     default = "" if field.is_required() or field.default in (None, [], False) else f" [default: {field.default}]"
-    shown = None if _is_choice(kind) else next((_SHOWN_AS[each] for each in kinds if each in _SHOWN_AS), None)
+    shown = next((_SHOWN_AS[each] for each in kinds if each in _SHOWN_AS), None)
     option = typer.Option(flag, help=f"{field.description}{default}", metavar=shown)
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]

@@ -19,7 +19,7 @@ from fundpick.store.versions import attempts
 
 OPEN_DAYS = 5  # business days for which late filings still change a day's answer
 
-# By recipe and horizon, the checksum and model that scored the newest day. Loading them is a third of a day's update.
+# By recipe and horizon, the checksum and model that scored the newest day. Loading all four takes seconds.
 _in_use: dict[tuple[str, str], tuple[str, Model]] = {}
 
 
@@ -61,11 +61,11 @@ def load_model(run: Run, file: model_files.ModelFile) -> Model:
 def model_of(run: Run, version: RowMapping) -> Model:
     """From memory where it scored the newest day, but only while its file is sound."""
     file = model_files.file_of(version)
-    for checksum, model in list(_in_use.values()):
-        if checksum == file.checksum:
-            model_files.checked_bytes(run.settings.models_folder, file)
-            return model
-    return load_model(run, file)
+    checksum, model = _in_use.get((version["recipe"], version["horizon"]), (None, None))
+    if model is None or checksum != file.checksum:
+        return load_model(run, file)
+    model_files.checked_bytes(run.settings.models_folder, file)
+    return model
 
 
 def save_model(run: Run, version_name: str, model: Model) -> model_files.ModelFile:

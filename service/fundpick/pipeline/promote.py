@@ -5,10 +5,9 @@ from datetime import date, datetime
 from sqlalchemy import Connection, RowMapping
 
 from fundpick.errors import Conflict, UnusableModel
-from fundpick.pipeline.predict import load_model, score
+from fundpick.pipeline.predict import model_of, score
 from fundpick.pipeline.run import Run
 from fundpick.store.database import lock_until_commit
-from fundpick.store.model_files import file_of
 from fundpick.store.predictions import scoring_as_of
 from fundpick.store.versions import attempts, live_version, log_promotion, read_promotable, set_file_fault
 
@@ -26,7 +25,7 @@ def promote(run: Run, name: str, reason: str, actor: str, asked_at: datetime) ->
     with run.database.reading() as connection:
         version = read_promotable(connection, name)
     try:
-        model = load_model(run, file_of(version))
+        model = model_of(run, version)
     except UnusableModel as error:
         with run.database.writing() as connection:
             set_file_fault(connection, name, str(error))
