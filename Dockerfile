@@ -6,6 +6,7 @@ COPY requirements/run.txt requirements/
 RUN python -m venv /opt/fundpick && /opt/fundpick/bin/pip install --only-binary :all: -r requirements/run.txt
 COPY pyproject.toml README.md ./
 COPY service service
+COPY migrations migrations
 RUN /opt/fundpick/bin/pip install --no-deps .
 
 FROM python:3.13-slim

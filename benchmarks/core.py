@@ -13,15 +13,15 @@ from benchmarks.harness import duration, faster, heading, line, timed
 from benchmarks.skill import MARKET
 from fundpick.pipeline.history import History
 from fundpick.pipeline.train import training_set
-from fundpick.quant.backtest import Period, backtest, schedule
-from fundpick.quant.calendar import month_ends
-from fundpick.quant.forests import explain, fit, predict
-from fundpick.quant.indicators import indicators
-from fundpick.quant.market import Market
-from fundpick.quant.measures import measures
-from fundpick.quant.picks import select
-from fundpick.quant.portfolios import combinations, equal_weights
-from fundpick.quant.universe import twins
+from fundpick.quant.evaluation.measures import measures
+from fundpick.quant.features.indicators import indicators
+from fundpick.quant.market.calendar import month_ends
+from fundpick.quant.market.eligibility import twins
+from fundpick.quant.market.series import Market
+from fundpick.quant.portfolio.backtest import Period, backtest, schedule
+from fundpick.quant.portfolio.combinations import combinations, equal_weights
+from fundpick.quant.portfolio.selection import select
+from fundpick.quant.recipes.fitting import explain, fit, predict
 from fundpick.quant.vocabulary import INDICATORS, WINDOWS, Assumptions, Criterion, Horizon, Recipe
 from fundpick.simulator import simulate
 from fundpick.store import model_files

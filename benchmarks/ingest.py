@@ -8,9 +8,9 @@ from zipfile import ZipFile
 import pandas as pd
 
 from benchmarks.harness import duration, faster, line, timed
-from fundpick.pipeline.ingest import ingest_files
-from fundpick.pipeline.ingest_loader import File, Loader
-from fundpick.pipeline.ingest_quotes import load_quotes
+from fundpick.pipeline.ingest.loader import File, Loader
+from fundpick.pipeline.ingest.local_files import ingest_files
+from fundpick.pipeline.ingest.quotes import load_quotes
 from fundpick.pipeline.run import Run
 from fundpick.settings import Settings, today
 from fundpick.store.database import open_database

@@ -16,9 +16,9 @@ import polars as pl
 
 from fundpick.pipeline.history import History, read_history
 from fundpick.pipeline.run import Run
-from fundpick.quant.evidence import Estimate, estimate, rank_ic
-from fundpick.quant.forests import fit, predict
-from fundpick.quant.labels import cutoffs, training_rows, with_label_returns
+from fundpick.quant.evaluation.evidence import Estimate, estimate, rank_ic
+from fundpick.quant.recipes.fitting import fit, predict
+from fundpick.quant.recipes.labels import cutoffs, training_rows, with_label_returns
 from fundpick.quant.vocabulary import Horizon, Recipe
 from fundpick.settings import read_settings, today
 from fundpick.simulator import REAL_SIZE, Scenario, Signal, simulate

@@ -14,7 +14,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from fundpick.settings import Settings
 from fundpick.simulator import Scenario, simulate, stand_in, write_market
 from fundpick.store.database import Database, open_database
-from fundpick.store.private_postgres import private_postgres
+from fundpick.store.postgres.server import private_postgres
 from tests.running import FIRST_DAY, LAST_DAY, run_job, serving
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

@@ -13,7 +13,7 @@ import httpx
 import uvicorn
 from pydantic import SecretStr
 
-from fundpick.answers.jobs import job
+from fundpick.answers.operations.jobs import job
 from fundpick.api.app import create_app
 from fundpick.api.service import Service
 from fundpick.pipeline.jobs import run_now

@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 from fundpick.pipeline.history import read_history
-from fundpick.pipeline.ingest import ingest_sources
+from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.run import Run
 from fundpick.quant.vocabulary import INDICATORS
 from fundpick.store.database import open_database

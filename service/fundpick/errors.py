@@ -1,11 +1,24 @@
 """The errors that fundpick explains to its user. Each says what was wrong, where, and what to do next."""
 
+from typing import Self
+
+from fundpick.texts import Value, text
+
 
 class FundpickError(Exception):
     """Shown as one line in a terminal, and as a problem document over HTTP."""
 
     status = 500
     title = "Internal error"
+    code: str | None = None
+    values: dict[str, Value] | None = None
+
+    @classmethod
+    def of(cls, code: str, **values: Value) -> Self:
+        """Make an error from a text in the catalogue, so that a client can show it in another language."""
+        error = cls(text(code, values))
+        error.code, error.values = code, values
+        return error
 
 
 class InvalidInput(FundpickError):

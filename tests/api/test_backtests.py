@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from fundpick.pipeline.history import read_history
-from fundpick.pipeline.ingest import ingest_files
+from fundpick.pipeline.ingest.local_files import ingest_files
 from fundpick.pipeline.predict import store_universes
 from fundpick.pipeline.run import Run
 from fundpick.store.database import open_database

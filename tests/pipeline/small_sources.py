@@ -7,10 +7,11 @@ from importlib.resources import files
 
 import polars as pl
 
-from fundpick.pipeline.ingest import ingest_files, ingest_sources
+from fundpick.pipeline.ingest.downloads import ingest_sources
+from fundpick.pipeline.ingest.local_files import ingest_files
 from fundpick.pipeline.run import Run
-from fundpick.quant.calendar import business_days, month_end, months
-from fundpick.quant.facts import facts_on
+from fundpick.quant.market.calendar import business_days, month_end, months
+from fundpick.quant.market.facts import facts_on
 from fundpick.simulator import StandIn, stand_in
 from fundpick.sources.archives import bundle
 from fundpick.sources.quotes import monthly_path

@@ -7,9 +7,9 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from fundpick.answers.jobs import list_jobs
-from fundpick.answers.queries import JobsQuery
-from fundpick.answers.status import status
+from fundpick.answers.operations.jobs import list_jobs
+from fundpick.answers.operations.queries import JobsQuery
+from fundpick.answers.operations.status import status
 from fundpick.errors import DatabaseUnavailable
 from fundpick.pipeline.jobs import PROMOTIONS, run_now, run_queued
 from fundpick.pipeline.run import Run

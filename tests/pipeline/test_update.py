@@ -2,16 +2,17 @@ from datetime import date
 
 import pytest
 
-from fundpick.answers.models import list_versions
-from fundpick.answers.picks import picks
-from fundpick.answers.predictions import predictions
-from fundpick.answers.queries import ModelsQuery, PicksQuery, PredictionsQuery
-from fundpick.answers.status import status
+from fundpick.answers.models.queries import ModelsQuery
+from fundpick.answers.models.reader import list_versions
+from fundpick.answers.operations.status import status
+from fundpick.answers.picks.predictions import predictions
+from fundpick.answers.picks.queries import PicksQuery, PredictionsQuery
+from fundpick.answers.picks.reader import picks
 from fundpick.errors import NotReady
-from fundpick.pipeline.ingest import ingest_files
+from fundpick.pipeline.ingest.local_files import ingest_files
 from fundpick.pipeline.run import Run
-from fundpick.quant import gates
-from fundpick.quant.calendar import business_days
+from fundpick.quant.market.calendar import business_days
+from fundpick.quant.recipes import gates
 from fundpick.simulator import Reply, stand_in
 from fundpick.store import model_files
 from fundpick.store.database import open_database

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fundpick.quant.market import Market
+from fundpick.quant.market.series import Market
 
 
 def _market(days, funds, returns):

@@ -3,7 +3,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from fundpick.quant.calendar import business_days
+from fundpick.quant.market.calendar import business_days
 from fundpick.store.market import load_market
 from fundpick.store.quote_changes import write_month
 from fundpick.store.quotes import AMOUNTS

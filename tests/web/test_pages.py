@@ -4,8 +4,8 @@ import pytest
 from pydantic import SecretStr
 
 from fundpick.api.pages import WEB
-from fundpick.quant.cleaning import Note
-from fundpick.quant.inputs import FURTHER_INPUTS
+from fundpick.quant.features.alphas import FURTHER_INPUTS
+from fundpick.quant.market.cleaning import Note
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, RowMapping
 from fundpick.answers.queries import Paged, Span
 from fundpick.errors import NotFound
 from fundpick.store.tables.market import funds
+from fundpick.texts import Value, text
 
 Item = TypeVar("Item")
 
@@ -23,11 +24,23 @@ class Answer(BaseModel):
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
 
-class Marked(Answer):
+class Message(Answer):
+    """A sentence in English, with the code and values from which a client can write it in another language."""
+
+    code: str = Field(description="The text's stable name in the catalogue at `/static/texts.json`.")
+    values: dict[str, Value] = Field(description="What fills the text's placeholders.")
+    detail: str = Field(description="The sentence in English.")
+
+    @classmethod
+    def of(cls, code: str, /, **values: Value) -> Self:
+        return cls(code=code, values=values, detail=text(code, values))
+
+
+class MarketAnswer(Answer):
     simulated: bool = Field(description="The market is invented: no figure here is real.")
 
 
-class Page(Marked, Generic[Item]):
+class Page(MarketAnswer, Generic[Item]):
     total: int = Field(description="Items in the whole list, before `limit` and `offset`.")
     items: list[Item]
 

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import SecretStr
 
-from fundpick.api.service import Served
+from fundpick.api.service import ServiceDependency
 from fundpick.errors import Busy, Forbidden, Unauthorized
 
 _read_key = APIKeyHeader(
@@ -29,13 +29,13 @@ def _among(given: str | None, allowed: Iterable[SecretStr | None]) -> bool:
     return given is not None and any(secrets.compare_digest(given.encode("latin-1"), secret) for secret in known)
 
 
-async def may_read(service: Served, key: Annotated[str | None, Depends(_read_key)], bearer: Bearer) -> None:
+async def may_read(service: ServiceDependency, key: Annotated[str | None, Depends(_read_key)], bearer: Bearer) -> None:
     allowed = [*service.settings.api_keys, service.settings.admin_token]
     if service.settings.api_keys and not _among(key or (bearer.credentials if bearer else None), allowed):
         raise Unauthorized("Send a valid key in the X-API-Key header.")
 
 
-async def may_administer(service: Served, bearer: Bearer) -> None:
+async def may_administer(service: ServiceDependency, bearer: Bearer) -> None:
     if not service.settings.admin_token:
         refusal = Forbidden if bearer else Unauthorized
         raise refusal("FUNDPICK_ADMIN_TOKEN is not set on this service, so every POST is refused.")

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Response
 from pydantic import Field
 
-from fundpick.answers.jobs import Job, job
-from fundpick.answers.queries import Query, RetrainQuery, Text
+from fundpick.answers.models.queries import RetrainQuery
+from fundpick.answers.operations.jobs import Job, job
+from fundpick.answers.queries import Query, Text
 from fundpick.api.models import VersionName
-from fundpick.api.service import Served, Service
+from fundpick.api.service import Service, ServiceDependency
 from fundpick.store.jobs import Kind, queue
 from fundpick.store.versions import read_promotable
 
@@ -31,7 +32,7 @@ class RetrainRequest(RetrainQuery):
 
 @router.post("/models/{version}/promote", status_code=202, tags=["Models"])
 def promote_model(
-    version: VersionName, service: Served, response: Response, request: PromotionRequest | None = None
+    version: VersionName, service: ServiceDependency, response: Response, request: PromotionRequest | None = None
 ) -> Job:
     """Promote or roll back. A worker rescores today within seconds. It holds until the next quarter's version."""
     with service.database.reading() as connection:
@@ -42,7 +43,9 @@ def promote_model(
 
 @router.post("/jobs", status_code=202, tags=["Operations"])
 def queue_job(
-    request: Annotated[UpdateRequest | RetrainRequest, Body(discriminator="kind")], service: Served, response: Response
+    request: Annotated[UpdateRequest | RetrainRequest, Body(discriminator="kind")],
+    service: ServiceDependency,
+    response: Response,
 ) -> Job:
     """Ask a worker for an update or a retrain. If an equal job is already waiting, that one is given."""
     arguments = request.model_dump(mode="json", exclude={"kind"}, exclude_none=True)

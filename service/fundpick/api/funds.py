@@ -3,19 +3,13 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from starlette.convertors import StringConvertor, register_url_convertor
 
-from fundpick.answers import funds, histories
-from fundpick.answers.funds import Fund, Funds
-from fundpick.answers.histories import Benchmarks, Drawdown, FundIndicators, FundReturns, PastPredictions, Quotes
-from fundpick.answers.queries import (
-    FundId,
-    FundPredictionsQuery,
-    FundsQuery,
-    IndicatorsQuery,
-    QuotesQuery,
-    ReturnsQuery,
-    Span,
-)
-from fundpick.api.service import Served, exported
+from fundpick.answers.funds import facts as funds
+from fundpick.answers.funds import histories
+from fundpick.answers.funds.facts import Fund, Funds
+from fundpick.answers.funds.histories import Benchmarks, Drawdown, FundIndicators, FundReturns, PastPredictions, Quotes
+from fundpick.answers.funds.queries import FundPredictionsQuery, FundsQuery, IndicatorsQuery, QuotesQuery, ReturnsQuery
+from fundpick.answers.queries import FundId, Span
+from fundpick.api.service import ServiceDependency, exported
 
 
 class _Cnpj(StringConvertor):
@@ -29,50 +23,50 @@ Id = Annotated[FundId, Path(description="The fund's CNPJ, masked or not.")]
 
 
 @router.get("/funds", response_model=Funds)
-def list_funds(query: Annotated[FundsQuery, Query()], service: Served) -> Funds | Response:
+def list_funds(query: Annotated[FundsQuery, Query()], service: ServiceDependency) -> Funds | Response:
     """Search every fund that was ever classed as equity, or screen the eligible ones by any indicator."""
     return exported(service.read(funds.search, query), query)
 
 
 @router.get("/funds/{id:cnpj}")
-def get_fund(id: Id, service: Served) -> Fund:
+def get_fund(id: Id, service: ServiceDependency) -> Fund:
     """Registry facts, fees and terms, with their history."""
     return service.read(funds.fund, id)
 
 
 @router.get("/funds/{id:cnpj}/quotes", response_model=Quotes)
-def list_quotes(id: Id, query: Annotated[QuotesQuery, Query()], service: Served) -> Quotes | Response:
+def list_quotes(id: Id, query: Annotated[QuotesQuery, Query()], service: ServiceDependency) -> Quotes | Response:
     """Each day as filed, with its cleaned return, and what was set aside or linked and why."""
     return exported(service.read(histories.quotes, id, query), query)
 
 
 @router.get("/funds/{id:cnpj}/indicators")
-def get_indicators(id: Id, query: Annotated[IndicatorsQuery, Query()], service: Served) -> FundIndicators:
+def get_indicators(id: Id, query: Annotated[IndicatorsQuery, Query()], service: ServiceDependency) -> FundIndicators:
     """The 30 indicators on any day, from the quotes as they now stand, and whether the fund was eligible."""
     return service.read(histories.fund_indicators, id, query, service.settings)
 
 
 @router.get("/funds/{id:cnpj}/returns", response_model=FundReturns)
-def list_returns(id: Id, query: Annotated[ReturnsQuery, Query()], service: Served) -> FundReturns | Response:
+def list_returns(id: Id, query: Annotated[ReturnsQuery, Query()], service: ServiceDependency) -> FundReturns | Response:
     """Returns by month or year, beside the CDI and the Ibovespa."""
     return exported(service.read(histories.returns, id, query), query)
 
 
 @router.get("/funds/{id:cnpj}/drawdown", response_model=Drawdown)
-def get_drawdown(id: Id, query: Annotated[Span, Query()], service: Served) -> Drawdown | Response:
+def get_drawdown(id: Id, query: Annotated[Span, Query()], service: ServiceDependency) -> Drawdown | Response:
     """Day by day: the fall from the peak, and the return since the span's first day beside the benchmarks'."""
     return exported(service.read(histories.drawdown, id, query), query)
 
 
 @router.get("/funds/{id:cnpj}/predictions", response_model=PastPredictions)
 def list_fund_predictions(
-    id: Id, query: Annotated[FundPredictionsQuery, Query()], service: Served
+    id: Id, query: Annotated[FundPredictionsQuery, Query()], service: ServiceDependency
 ) -> PastPredictions | Response:
     """What the version in force said of the fund on each scored day, oldest first."""
     return exported(service.read(histories.past_predictions, id, query), query)
 
 
 @router.get("/benchmarks", response_model=Benchmarks)
-def list_benchmarks(query: Annotated[Span, Query()], service: Served) -> Benchmarks | Response:
+def list_benchmarks(query: Annotated[Span, Query()], service: ServiceDependency) -> Benchmarks | Response:
     """The daily Ibovespa, CDI and Selic, oldest first."""
     return exported(service.read(histories.benchmarks, query), query)

@@ -10,8 +10,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
-from fundpick.answers.jobs import newest_job
-from fundpick.answers.status import LiveModel, Source, Status, status
+from fundpick.answers.operations.jobs import newest_job
+from fundpick.answers.operations.status import LiveModel, Source, Status, status
 from fundpick.api.service import Service
 from fundpick.errors import DatabaseUnavailable
 from fundpick.store.jobs import Kind, State

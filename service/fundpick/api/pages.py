@@ -7,7 +7,7 @@ from pathlib import Path
 from fastapi import FastAPI
 from fastapi.responses import FileResponse, RedirectResponse
 
-from fundpick.api.service import Served
+from fundpick.api.service import ServiceDependency
 from fundpick.errors import NotFound
 
 WEB = Path(__file__).parents[1] / "web"
@@ -51,7 +51,7 @@ def add_pages(api: FastAPI) -> None:
     async def reference() -> FileResponse:
         return await static("docs.html")
 
-    async def bare_prefix(service: Served) -> RedirectResponse:
+    async def bare_prefix(service: ServiceDependency) -> RedirectResponse:
         return RedirectResponse(f"{service.settings.root_path}/")  # addresses are relative to that slash
 
     add = partial(api.add_api_route, methods=["GET", "HEAD"], include_in_schema=False)

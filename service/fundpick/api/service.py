@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Depends, Request, Response
 
 from fundpick.answers.base import Answer
-from fundpick.answers.export import to_csv
+from fundpick.answers.csv_export import to_csv
 from fundpick.answers.queries import Exportable
 from fundpick.settings import Settings
 from fundpick.store.database import Database
@@ -33,7 +33,7 @@ async def _service(request: Request) -> Service:
     return service
 
 
-Served = Annotated[Service, Depends(_service)]
+ServiceDependency = Annotated[Service, Depends(_service)]
 
 
 async def never_cached(request: Request) -> None:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fundpick.cli import backtest, backup, evidence, models, picks, pipeline, reports, serve, status
+from fundpick.cli import backtest, backup, evidence, models, picks, pipeline, research, serve, status
 from fundpick.errors import FundpickError
 
 
@@ -25,8 +25,8 @@ def create_cli() -> typer.Typer:
     cli.command()(evidence.evidence)
     cli.add_typer(models.commands, name="models")
     cli.command()(status.status)
-    cli.command()(reports.study)
-    cli.command()(reports.compare)
+    cli.command()(research.study)
+    cli.command()(research.compare)
     cli.command()(backup.backup)
     cli.command()(backup.restore)
     return cli

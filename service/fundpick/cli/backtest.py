@@ -2,12 +2,12 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from fundpick.answers.backtest_queries import CustomBacktestQuery, NaiveBacktestQuery, PicksBacktestQuery
+from fundpick.answers.backtests.queries import CustomBacktestQuery, NaiveBacktestQuery, PicksBacktestQuery
 from fundpick.cli.options import AsJson, is_alone, with_query
 from fundpick.cli.terminal import percent, read, say, show, table
 
 if TYPE_CHECKING:
-    from fundpick.answers.backtest_schemas import Backtest
+    from fundpick.answers.backtests.schemas import Backtest
 
 commands = typer.Typer()
 
@@ -28,7 +28,7 @@ _RATIOS = {"sharpe": "Sharpe", "sortino": "Sortino", "calmar": "Calmar", "omega"
 def backtest(context: typer.Context, query: PicksBacktestQuery, as_json: AsJson = False) -> None:
     """Show what following the picks would have returned."""
     if is_alone(context, query, as_json):
-        from fundpick.answers.backtests import picks_backtest
+        from fundpick.answers.backtests.strategies import picks_backtest
 
         show(read(picks_backtest, query), as_json, _describe)
 
@@ -37,7 +37,7 @@ def backtest(context: typer.Context, query: PicksBacktestQuery, as_json: AsJson 
 @with_query
 def naive(query: NaiveBacktestQuery, as_json: AsJson = False) -> None:
     """Keep the funds with the best month before the start: the paper's S3."""
-    from fundpick.answers.backtests import naive_backtest
+    from fundpick.answers.backtests.strategies import naive_backtest
 
     show(read(naive_backtest, query), as_json, _describe)
 
@@ -46,7 +46,7 @@ def naive(query: NaiveBacktestQuery, as_json: AsJson = False) -> None:
 @with_query
 def custom(query: CustomBacktestQuery, as_json: AsJson = False) -> None:
     """Keep up to 20 funds of your own."""
-    from fundpick.answers.backtests import custom_backtest
+    from fundpick.answers.backtests.strategies import custom_backtest
 
     show(read(custom_backtest, query), as_json, _describe)
 

@@ -6,14 +6,14 @@ import typer
 from fundpick.cli.terminal import say
 
 if TYPE_CHECKING:
-    from fundpick.store.backup import Manifest
+    from fundpick.store.postgres.backup import Manifest
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The zip to write. It must not exist.")]) -> None:
     """Save the database and the model files, even while the service runs."""
     from fundpick.settings import read_settings
-    from fundpick.store.backup import back_up
     from fundpick.store.database import open_database
+    from fundpick.store.postgres.backup import back_up
 
     settings = read_settings()
     # Unmigrated, so that the backup taken before an upgrade can serve to go back.
@@ -24,8 +24,8 @@ def backup(file: Annotated[Path, typer.Argument(help="The zip to write. It must 
 def restore(file: Annotated[Path, typer.Argument(help="A zip from `fundpick backup`.")]) -> None:
     """Load a backup into an empty database."""
     from fundpick.settings import read_settings
-    from fundpick.store.backup import restore
     from fundpick.store.database import open_database
+    from fundpick.store.postgres.backup import restore
 
     settings = read_settings()
     with open_database(settings, migrate=False) as database:

@@ -1,18 +1,18 @@
 from typing import TYPE_CHECKING
 
-from fundpick.answers.backtest_queries import EvidenceQuery
+from fundpick.answers.evidence.queries import EvidenceQuery
 from fundpick.cli.options import AsJson, with_query
 from fundpick.cli.picks import evidence_in_words
 from fundpick.cli.terminal import percent, read, say, show, table
 
 if TYPE_CHECKING:
-    from fundpick.answers.evidence_schemas import Evidence
+    from fundpick.answers.evidence.schemas import Evidence
 
 
 @with_query
 def evidence(query: EvidenceQuery, as_json: AsJson = False) -> None:
     """Show whether the score has ranked the returns that followed."""
-    from fundpick.answers import evidence
+    from fundpick.answers.evidence import reader as evidence
 
     show(read(evidence.evidence, query), as_json, _describe)
 

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fundpick.answers.queries import ModelsQuery, PromotionsQuery
+from fundpick.answers.models.queries import ModelsQuery, PromotionsQuery
 from fundpick.cli import terminal
 from fundpick.cli.options import AsJson, is_alone, with_query
 from fundpick.cli.picks import evidence_in_words
@@ -10,7 +10,7 @@ from fundpick.cli.pipeline import run_job
 from fundpick.cli.terminal import percent, read, say, table
 
 if TYPE_CHECKING:
-    from fundpick.answers.models import ModelCard, Promotions, Version, Versions
+    from fundpick.answers.models.reader import ModelCard, Promotions, Version, Versions
 
 commands = typer.Typer()
 
@@ -20,7 +20,7 @@ commands = typer.Typer()
 def models(context: typer.Context, query: ModelsQuery, as_json: AsJson = False) -> None:
     """List versions; show, promote or roll back to one."""
     if is_alone(context, query, as_json):
-        from fundpick.answers.models import list_versions
+        from fundpick.answers.models.reader import list_versions
 
         terminal.show(read(list_versions, query), as_json, _describe_versions)
 
@@ -28,7 +28,7 @@ def models(context: typer.Context, query: ModelsQuery, as_json: AsJson = False) 
 @commands.command()
 def show(version: str, as_json: AsJson = False) -> None:
     """Show a model card."""
-    from fundpick.answers.models import model_card
+    from fundpick.answers.models.reader import model_card
 
     terminal.show(read(model_card, version), as_json, _describe_card)
 
@@ -45,7 +45,7 @@ def promote(
 @with_query
 def log(query: PromotionsQuery, as_json: AsJson = False) -> None:
     """Show what was live when, and why."""
-    from fundpick.answers.models import list_promotions
+    from fundpick.answers.models.reader import list_promotions
 
     terminal.show(read(list_promotions, query), as_json, _describe_log)
 

@@ -1,18 +1,18 @@
 from typing import TYPE_CHECKING
 
-from fundpick.answers.queries import PicksQuery
+from fundpick.answers.picks.queries import PicksQuery
 from fundpick.cli.options import AsJson, with_query
 from fundpick.cli.terminal import percent, read, say, show, table
 
 if TYPE_CHECKING:
-    from fundpick.answers.evidence_schemas import EvidenceSummary
-    from fundpick.answers.picks import Picks
+    from fundpick.answers.evidence.schemas import EvidenceSummary
+    from fundpick.answers.picks.reader import Picks
 
 
 @with_query
 def picks(query: PicksQuery, as_json: AsJson = False) -> None:
     """Show the top funds, and whether such picks have worked."""
-    from fundpick.answers import picks
+    from fundpick.answers.picks import reader as picks
     from fundpick.settings import today
 
     show(read(picks.picks, query, today()), as_json, _describe)

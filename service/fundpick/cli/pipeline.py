@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fundpick.answers.queries import RetrainQuery
+from fundpick.answers.models.queries import RetrainQuery
 from fundpick.cli.options import AsJson, with_query
 from fundpick.cli.terminal import running, say, show, table
 from fundpick.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from fundpick.answers.jobs import Job
+    from fundpick.answers.operations.jobs import Job
 
 
 def update(as_json: AsJson = False) -> None:
@@ -33,7 +33,7 @@ def train(
 
 
 def run_job(kind: str, arguments: dict[str, Any], as_json: bool) -> None:
-    from fundpick.answers.jobs import job
+    from fundpick.answers.operations.jobs import job
     from fundpick.pipeline.jobs import run_now
     from fundpick.store.jobs import Kind
 
@@ -53,7 +53,7 @@ def _describe(job: "Job") -> None:
     if job.kind == "update":
         say(f"Read {result.files_read} new or changed files, and stored {result.rows_stored:,} rows.")
     if result.latest_complete_day:
-        from fundpick.quant.calendar import is_stale
+        from fundpick.quant.market.calendar import is_stale
         from fundpick.settings import today
 
         stale = ", which is stale" * is_stale(result.latest_complete_day, today())
@@ -73,7 +73,8 @@ def ingest(
     """Load quotes, registry and benchmarks, from the sources or from local files."""
     from pydantic_core import to_json
 
-    from fundpick.pipeline.ingest import ingest_files, ingest_sources
+    from fundpick.pipeline.ingest.downloads import ingest_sources
+    from fundpick.pipeline.ingest.local_files import ingest_files
     from fundpick.store.jobs import UPDATE_LOCK
 
     with running() as run:

@@ -70,7 +70,7 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Serve a simulated market, offline. Nothing is kept."""
     from datetime import date
 
-    from fundpick.quant.calendar import shift
+    from fundpick.quant.market.calendar import shift
     from fundpick.settings import read_settings, today
     from fundpick.simulator import Scenario, simulate, stand_in, write_market
 

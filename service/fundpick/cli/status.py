@@ -4,12 +4,12 @@ from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import read, say, show, table
 
 if TYPE_CHECKING:
-    from fundpick.answers.status import Status
+    from fundpick.answers.operations.status import Status
 
 
 def status(as_json: AsJson = False) -> None:
     """Show live versions, each source's freshness, and any problem."""
-    from fundpick.answers import status
+    from fundpick.answers.operations import status
     from fundpick.settings import today
 
     show(read(status.status, today()), as_json, _describe)

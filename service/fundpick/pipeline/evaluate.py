@@ -9,10 +9,10 @@ import numpy as np
 from sqlalchemy import Connection
 
 from fundpick.pipeline.run import Run
-from fundpick.quant.calendar import month_end, month_ends
-from fundpick.quant.labels import ClassLimits, with_label_returns
-from fundpick.quant.market import Market
-from fundpick.quant.outcomes import OUTCOME_NEEDS, average_returns, lottery, month_outcome
+from fundpick.quant.evaluation.outcomes import OUTCOME_NEEDS, average_returns, lottery, month_outcome
+from fundpick.quant.market.calendar import month_end, month_ends
+from fundpick.quant.market.series import Market
+from fundpick.quant.recipes.labels import ClassLimits, with_label_returns
 from fundpick.quant.vocabulary import Horizon, Recipe
 from fundpick.store import evidence
 from fundpick.store.market import load_market

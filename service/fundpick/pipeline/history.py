@@ -11,11 +11,11 @@ from sqlalchemy import Connection
 
 from fundpick.errors import NotReady
 from fundpick.pipeline.run import Run
-from fundpick.quant.alignment import latest_complete_day
-from fundpick.quant.calendar import business_days, month_ends, month_start
-from fundpick.quant.facts import EQUITY, FACTS, facts_on
-from fundpick.quant.market import Market
-from fundpick.quant.universe import FACTS_USED, universe
+from fundpick.quant.market.alignment import latest_complete_day
+from fundpick.quant.market.calendar import business_days, month_ends, month_start
+from fundpick.quant.market.eligibility import FACTS_USED, universe
+from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
+from fundpick.quant.market.series import Market
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.facts import read_timeline
 from fundpick.store.market import load_market, read_benchmarks

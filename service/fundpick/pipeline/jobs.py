@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from sqlalchemy import RowMapping
 
 from fundpick.errors import FundpickError
-from fundpick.pipeline.ingest import ingest_sources
+from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.promote import promote
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.update import catch_up, retrain

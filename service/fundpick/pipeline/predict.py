@@ -7,10 +7,10 @@ from sqlalchemy import Connection, RowMapping
 
 from fundpick.pipeline.history import History
 from fundpick.pipeline.run import Run
-from fundpick.quant.calendar import is_stale, last_quarter_end, shift
-from fundpick.quant.drift import drift
-from fundpick.quant.forests import Model, explain, predict
-from fundpick.quant.universe import twins
+from fundpick.quant.evaluation.drift import drift
+from fundpick.quant.market.calendar import is_stale, last_quarter_end, shift
+from fundpick.quant.market.eligibility import twins
+from fundpick.quant.recipes.fitting import Model, explain, predict
 from fundpick.quant.vocabulary import Horizon, Recipe
 from fundpick.store import model_files
 from fundpick.store.predictions import add_scoring, unscored

@@ -12,10 +12,11 @@ from fundpick.pipeline.history import History
 from fundpick.pipeline.predict import load_model, save_model, score
 from fundpick.pipeline.promote import PROMOTIONS_LOCK, newest_answered_day
 from fundpick.pipeline.run import Run
-from fundpick.quant import drift, gates
-from fundpick.quant.forests import Model, fit, probabilities
-from fundpick.quant.labels import CLASSES, ClassLimits, training_rows, with_label_returns
-from fundpick.quant.recipes import PARAMETERS, input_names, version_name
+from fundpick.quant.evaluation import drift
+from fundpick.quant.recipes import gates
+from fundpick.quant.recipes.fitting import Model, fit, probabilities
+from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
+from fundpick.quant.recipes.recipe import PARAMETERS, input_names, version_name
 from fundpick.quant.vocabulary import Horizon, Recipe
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit

@@ -11,9 +11,9 @@ from fundpick.pipeline.predict import days_to_score, due_days, model_of, score, 
 from fundpick.pipeline.promote import PROMOTIONS_LOCK
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.train import TrainingSet, train, training_set
-from fundpick.quant.calendar import quarter
-from fundpick.quant.indicators import HISTORY
-from fundpick.quant.labels import FIRST_CUTOFF_MONTHS, cutoffs
+from fundpick.quant.features.indicators import HISTORY
+from fundpick.quant.market.calendar import quarter
+from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, cutoffs
 from fundpick.quant.vocabulary import Horizon, Recipe
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from fundpick.quant.calendar import Days
-from fundpick.quant.market import Flags
+from fundpick.quant.market.calendar import Days
+from fundpick.quant.market.series import Flags
 from fundpick.simulator.economy import Books
 from fundpick.simulator.scenario import SUBCLASSES_SINCE
 

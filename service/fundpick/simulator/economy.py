@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from fundpick.quant.calendar import DAYS_A_YEAR, Days, business_days, month_end, shift
-from fundpick.quant.market import Floats
+from fundpick.quant.market.calendar import DAYS_A_YEAR, Days, business_days, month_end, shift
+from fundpick.quant.market.series import Floats
 from fundpick.simulator.scenario import Scenario, Signal
 
 MONTH = 21  # business days for which a fund's expected return stays put

@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import numpy as np
 import polars as pl
 
-from fundpick.quant.calendar import business_days, month_start, months, shift
+from fundpick.quant.market.calendar import business_days, month_start, months, shift
 from fundpick.simulator.economy import Books
 from fundpick.simulator.registry import masked, registry_files
 from fundpick.simulator.scenario import SUBCLASSES_SINCE

@@ -8,8 +8,8 @@ import polars as pl
 from numpy.random import Generator
 from stdnum.br import cnpj
 
-from fundpick.quant.calendar import Days
-from fundpick.quant.facts import EQUITY, FACTS, TIMELINE
+from fundpick.quant.market.calendar import Days
+from fundpick.quant.market.facts import EQUITY, FACTS, TIMELINE
 from fundpick.simulator.scenario import Scenario, Signal
 
 SINGLE_STOCK = "Fundos de Mono Ação"

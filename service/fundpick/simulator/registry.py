@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import polars as pl
 
-from fundpick.quant.facts import EQUITY
+from fundpick.quant.market.facts import EQUITY
 from fundpick.simulator.dirt import subclass_id
 from fundpick.simulator.funds import true_timeline
 from fundpick.simulator.simulation import Simulation

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fundpick.quant.alignment import benchmark_returns
-from fundpick.quant.calendar import Days, business_days
-from fundpick.quant.market import Floats, Market
+from fundpick.quant.market.alignment import benchmark_returns
+from fundpick.quant.market.calendar import Days, business_days
+from fundpick.quant.market.series import Floats, Market
 from fundpick.simulator.dirt import EVENTS, Dirt, add_rows, spoil, subclass_id
 from fundpick.simulator.economy import Books, invent_benchmarks, invent_books
 from fundpick.simulator.funds import alive, invent_funds, true_timeline

@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from fundpick.errors import RefusedFile
-from fundpick.quant.calendar import is_business_day
+from fundpick.quant.market.calendar import is_business_day
 from fundpick.sources.archives import check_size
 from fundpick.sources.download import Reply, Source
 from fundpick.sources.tables import Table, read_table, to_utf8

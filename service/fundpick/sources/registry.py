@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from fundpick.errors import RefusedFile
-from fundpick.quant.facts import EQUITY, TIMELINE
+from fundpick.quant.market.facts import EQUITY, TIMELINE
 from fundpick.sources.archives import TEXT_SUFFIXES, members
 from fundpick.sources.registry_facts import HISTORY, class_facts, classes_of, facts_of
 from fundpick.sources.spellings import cnpj

@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from fundpick.quant.facts import TIMELINE
+from fundpick.quant.market.facts import TIMELINE
 from fundpick.sources import registry_words as words
 from fundpick.sources.tables import Table
 

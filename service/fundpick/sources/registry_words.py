@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from fundpick.quant.facts import EQUITY, plain
+from fundpick.quant.market.facts import EQUITY, plain
 from fundpick.sources.spellings import cnpj
 from fundpick.sources.tables import Table
 

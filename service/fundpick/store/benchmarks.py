@@ -6,7 +6,7 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from fundpick.store.frames import driver
+from fundpick.store.postgres.frames import driver
 from fundpick.store.tables.market import benchmarks
 
 

@@ -12,10 +12,12 @@ from sqlalchemy import Connection
 
 from fundpick.errors import DatabaseUnavailable, InvalidInput
 from fundpick.settings import Settings
-from fundpick.store.private_postgres import private_postgres
+from fundpick.store.postgres.server import private_postgres
 
 CHANGES = "fundpick_changes"  # the channel on which a commit tells API replicas to drop their caches
-MIGRATIONS = Path(__file__).parent / "migrations"
+# A wheel carries a copy of the migrations. An editable install reads them from the top of the checkout.
+_PACKAGED = Path(__file__).parents[1] / "migrations"
+MIGRATIONS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "migrations"
 WAIT_SECONDS = 3  # for a connection, so that an outage is answered quickly
 
 
@@ -97,7 +99,7 @@ def upgrade(connection: Connection, revision: str) -> None:
     from alembic import command, config  # slow to import, and rarely needed
 
     options = config.Config(attributes={"connection": connection})
-    options.set_main_option("script_location", "fundpick.store:migrations")
+    options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(options, revision)
 
 

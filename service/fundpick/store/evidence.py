@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import insert
 
 from fundpick.quant.vocabulary import Horizon, Recipe
-from fundpick.store.frames import driver, read_frame, write_frame
+from fundpick.store.postgres.frames import driver, read_frame, write_frame
 from fundpick.store.tables.evidence import average_fund, evidence_months
-from fundpick.store.tables.registry import universe_funds, versions
+from fundpick.store.tables.models import universe_funds, versions
 
 Months = dict[str, tuple[Any, ...]]  # columns by name, in month order
 

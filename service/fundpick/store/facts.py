@@ -7,8 +7,8 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from fundpick.quant.facts import FACTS, TIMELINE, UNDATED, plain
-from fundpick.store.frames import driver, read_frame, write_frame
+from fundpick.quant.market.facts import FACTS, TIMELINE, UNDATED, plain
+from fundpick.store.postgres.frames import driver, read_frame, write_frame
 from fundpick.store.tables.market import fund_facts, funds
 
 # The history has its own dates. The other origins show only today, and are overwritten in place.

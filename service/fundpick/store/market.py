@@ -8,11 +8,11 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from fundpick.quant.alignment import build_market
-from fundpick.quant.calendar import business_days, month_start
-from fundpick.quant.cleaning import clean
-from fundpick.quant.market import Market
-from fundpick.store.frames import driver
+from fundpick.quant.market.alignment import build_market
+from fundpick.quant.market.calendar import business_days, month_start
+from fundpick.quant.market.cleaning import clean
+from fundpick.quant.market.series import Market
+from fundpick.store.postgres.frames import driver
 from fundpick.store.quotes import AMOUNTS, read_quotes
 from fundpick.store.tables.market import quote_months
 

@@ -11,9 +11,9 @@ from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import distinct_on
 
 from fundpick.quant.vocabulary import Horizon, Recipe
-from fundpick.store.frames import read_frame, write_frame
+from fundpick.store.postgres.frames import read_frame, write_frame
 from fundpick.store.tables.market import funds
-from fundpick.store.tables.registry import predictions, scorings, universe_funds, versions
+from fundpick.store.tables.models import predictions, scorings, universe_funds, versions
 from fundpick.store.universes import newest_universes
 from fundpick.store.versions import in_force
 

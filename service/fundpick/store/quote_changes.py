@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.store.frames import driver
+from fundpick.store.postgres.frames import driver
 from fundpick.store.quotes import AMOUNTS, LINE, POSTGRES_EPOCH, read_quotes
 
 _COPY_START, _COPY_END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import insert
 
-from fundpick.quant.calendar import month_end, month_start, months
+from fundpick.quant.market.calendar import month_end, month_start, months
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.benchmarks import stored_days
 from fundpick.store.database import announce

@@ -9,8 +9,8 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from fundpick.store.frames import read_frame, write_frame
-from fundpick.store.tables.registry import universe_funds, universes
+from fundpick.store.postgres.frames import read_frame, write_frame
+from fundpick.store.tables.models import universe_funds, universes
 
 
 def newest_universes() -> sa.Select[*tuple[Any, ...]]:

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 from fundpick.errors import Conflict, NotFound
 from fundpick.quant.vocabulary import Horizon, Recipe
 from fundpick.store.tables.jobs import file_faults
-from fundpick.store.tables.registry import promotions, versions
+from fundpick.store.tables.models import promotions, versions
 
 
 def in_force(

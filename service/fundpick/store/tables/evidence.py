@@ -3,9 +3,9 @@
 from sqlalchemy import Boolean, Column, Date, Double, ForeignKey, Integer, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from fundpick.quant.outcomes import FIGURES
+from fundpick.quant.evaluation.outcomes import FIGURES
 from fundpick.store.tables import metadata
-from fundpick.store.tables.registry import versions
+from fundpick.store.tables.models import versions
 
 # A month-end's answer, once its horizon has passed.
 evidence_months = Table(

@@ -4,7 +4,7 @@ from sqlalchemy import Column, DateTime, ForeignKey, Identity, Index, Integer, T
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from fundpick.store.tables import metadata
-from fundpick.store.tables.registry import versions
+from fundpick.store.tables.models import versions
 
 jobs = Table(
     "jobs",

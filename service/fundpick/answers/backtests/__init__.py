@@ -1,0 +1,1 @@
+"""Backtests of the picks, of the paper's naive strategy, and of a caller's own funds."""

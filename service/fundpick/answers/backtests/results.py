@@ -1,0 +1,174 @@
+"""Runs the engine on a strategy's lists, and lays out its answer."""
+
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from fundpick.answers.backtests.queries import BacktestQuery
+from fundpick.answers.backtests.schemas import Backtest
+from fundpick.answers.base import is_simulated
+from fundpick.answers.funds.facts import read_funds
+from fundpick.errors import NotFound
+from fundpick.quant.evaluation.measures import measures
+from fundpick.quant.market.calendar import STALE_AFTER, month_end, quarter, shift
+from fundpick.quant.market.series import Flags, Floats, Market
+from fundpick.quant.portfolio.backtest import Outcome, Period, backtest
+from fundpick.quant.portfolio.combinations import combination_name, combinations, equal_weights
+from fundpick.quant.portfolio.ledger import UNKNOWN_CONVERSION, Terms
+from fundpick.quant.vocabulary import Assumptions
+from fundpick.store.evidence import read_average_fund
+from fundpick.store.predictions import Scoring
+
+MOST_CURVES = 20
+DECIMALS = 8  # of long lists, where further digits would double the answer's size
+_BENCHMARKS = ("cdi", "ibovespa", "average_fund")
+
+
+@dataclass(frozen=True)
+class Strategy:
+    description: str
+    periods: list[Period]
+    places: int  # the length of a full list
+    notes: list[str] = field(default_factory=list)
+    scorings: list[Scoring] = field(default_factory=list)  # behind each period's list, where a model made it
+    tried: int = 1  # how many strategies this one was chosen from
+
+
+def results(connection: Connection, market: Market, strategy: Strategy, query: BacktestQuery) -> Backtest:
+    periods = strategy.periods
+    facts = read_funds(connection, market.funds)
+    terms = {fund: Terms(*(row[term.name] for term in fields(Terms))) for fund, row in facts.items()}
+    benchmarks = _benchmarks(connection, market, periods)
+    names, members = _portfolios(strategy.places, query.size)
+    outcome = backtest(market, periods, members, query.assumptions, terms, query.cost_per_trade)
+
+    # The whole list is the last column, whether or not it is also the only combination.
+    count, values = len(names), outcome.values
+    trials = np.append(np.full(members.shape[1] - 1, count), 1) * float(strategy.tried)
+    cdi = market.cdi[market.row(periods[0].signal) + 1 : market.row(periods[-1].end) + 1]
+    measured = measures(np.hstack([values, benchmarks]), cdi, np.append(trials, np.ones(3)))  # one walk for both
+    found = {name: column[:-3] for name, column in measured.items()}
+    found |= {"after_tax": outcome.after_tax, "turnover": outcome.turnover}
+    of_benchmarks = {name: column[-3:] for name, column in measured.items()}
+    of_benchmarks |= dict.fromkeys(("after_tax", "turnover", "deflated_sharpe"), np.full(3, np.nan))
+    columns = {"all_funds": -1, "best": int(values[-1, :count].argmax()), "worst": int(values[-1, :count].argmin())}
+
+    bounds = np.array([market.row(periods[0].signal), *(market.row(period.end) for period in periods)])
+    days, bounds = market.days[bounds[0] : bounds[-1] + 1], bounds - bounds[0]
+    earned, standard = (curves[bounds[1:]] / curves[bounds[:-1]] - 1 for curves in (values, benchmarks))
+    earned, together = earned[:, :count], earned[:, -1]
+    table = {"all_funds": together, "highest": earned.max(axis=1), "lowest": earned.min(axis=1)}
+    table |= dict(zip(_BENCHMARKS, standard.T, strict=True))
+    described = [_period(market, strategy, outcome, at, query.months_held) for at in range(len(periods))]
+    notes = _notes(strategy, query, terms, outcome)
+    if stopped := {fund for period in described for fund in period["stopped"]}:
+        notes.append(f"Funds that stopped filing, and are valued at their last quota: {len(stopped)}.")
+    answer = {
+        "simulated": is_simulated(connection),
+        "strategy": strategy.description,
+        "assumptions": query.assumptions,
+        "start": f"{shift(periods[0].signal, 1):%Y-%m}",
+        "end": f"{periods[-1].end:%Y-%m}",
+        "notes": notes,
+        "periods": [
+            period
+            | _figures(table, at)
+            | {"highest_portfolio": names[earned[at].argmax()], "lowest_portfolio": names[earned[at].argmin()]}
+            for at, period in enumerate(described)
+        ],
+        "total": {name: _known(np.prod(1 + column) - 1) for name, column in table.items()}
+        | {"after_tax": _known(outcome.after_tax[-1])},
+        "sum_of_quarters": {name: _known(column.sum()) for name, column in table.items()},
+        "portfolio_count": count,
+        "trials": count * strategy.tried,
+        "best_portfolio": names[columns["best"]],
+        "worst_portfolio": names[columns["worst"]],
+        "measures": {name: _figures(found, at) for name, at in columns.items()}
+        | {name: _figures(of_benchmarks, at) for at, name in enumerate(_BENCHMARKS)},
+        "portfolios": {"name": names} | {name: _listed(column[:count]) for name, column in found.items()},
+        "curves": {
+            "dates": days.tolist(),
+            **{name: _listed(values[:, at] - 1) for name, at in columns.items()},
+            **{name: _listed(benchmarks[:, at] - 1) for at, name in enumerate(_BENCHMARKS)},
+            "portfolios": {name: _listed(values[:, at] - 1) for at, name in enumerate(names) if count <= MOST_CURVES},
+        },
+        "redemptions": [
+            vars(due) | {"proceeds": None if due.proceeds is None else due.proceeds[-1]}
+            for due in outcome.redemptions
+            if due.units[-1]
+        ],
+        "fund_names": {fund: facts[fund]["name"] for fund in market.funds},
+    }
+    return Backtest.model_validate(answer)
+
+
+@cache  # bounded by the limit on portfolios, and a tenth of S3's time
+def _portfolios(places: int, size: int) -> tuple[list[str], Flags]:
+    """The combinations' names, and (places, portfolios) their members with the whole list last."""
+    drawn = combinations(places, size)
+    members = np.ascontiguousarray(equal_weights(drawn, places).T > 0)
+    return [combination_name(each) for each in drawn[:-1] or drawn], members
+
+
+def _benchmarks(connection: Connection, market: Market, periods: list[Period]) -> Floats:
+    """(days + 1, _BENCHMARKS), from 1."""
+    rows = slice(market.row(periods[0].signal) + 1, market.row(periods[-1].end) + 1)
+    days, average = market.days[rows], read_average_fund(connection, periods[0].signal, periods[-1].end)
+    returns = np.array([market.cdi[rows], market.ibovespa[rows], [average.get(day, np.nan) for day in days.tolist()]])
+    for name, series in zip(("CDI", "Ibovespa"), returns, strict=False):
+        if len(missing := days[np.isnan(series)]):
+            raise NotFound(f"The {name} lacks days from {missing[0]} to {missing[-1]}. Choose a span without them.")
+    return np.vstack([np.ones(3), np.cumprod(1 + returns.T, axis=0)])
+
+
+def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, months_held: int) -> dict[str, Any]:
+    period, scoring = strategy.periods[at], strategy.scorings[at] if strategy.scorings else None
+    end, last = period.end, market.row(period.end)
+    quoted = market.quoted[max(last + 1 - STALE_AFTER, 0) : last + 1, market.columns(period.funds)]
+    return {
+        "name": f"{end:%Y-%m}" if months_held == 1 else f"{end.year}Q{quarter(end)}",
+        "signal": period.signal,
+        "start": shift(period.signal, 1),
+        "end": end,
+        "partial": end != month_end(period.signal, months_held),
+        "funds": period.funds,
+        "weights": outcome.weights[at][0].tolist(),
+        "end_weights": outcome.weights[at][1].tolist(),
+        "stopped": [fund for fund, days in zip(period.funds, quoted.T, strict=True) if not days.any()],
+        "version": scoring and scoring.version,
+        "backfilled": scoring is None or scoring.backfilled,
+    }
+
+
+def _notes(strategy: Strategy, query: BacktestQuery, terms: dict[str, Terms], outcome: Outcome) -> list[str]:
+    notes = list(strategy.notes)
+    if short := sum(len(period.funds) < strategy.places for period in strategy.periods):
+        notes.append(
+            f"Periods in which fewer than {strategy.places} funds qualified, and just those were held: {short}."
+        )
+    notes.append("The highest, lowest, best and worst combinations are hindsight: nobody could have chosen them.")
+    if query.assumptions is Assumptions.PAPER:
+        notes.append("The paper's assumptions leave out publication delay, redemption terms, fees on exit and tax.")
+    elif outcome.redemptions:
+        notes.append("Redemption terms and exit fees are today's, since CVM keeps no history of them.")
+        if unknown := {due.fund for due in outcome.redemptions if terms[due.fund].conversion_days is None}:
+            notes.append(f"Funds sold on unknown terms, taken as {UNKNOWN_CONVERSION} days to convert: {len(unknown)}.")
+    return notes
+
+
+def _known(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
+def _figures(columns: dict[str, Floats], at: int) -> dict[str, float | None]:
+    return {name: _known(column[at]) for name, column in columns.items()}
+
+
+def _listed(values: Floats) -> list[float | None]:
+    listed: list[float | None] = values.round(DECIMALS).tolist()
+    for at in np.flatnonzero(np.isnan(values)).tolist():
+        listed[at] = None
+    return listed

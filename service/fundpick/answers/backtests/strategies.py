@@ -1,0 +1,179 @@
+"""The three strategies that can be backtested: a recipe's picks, the paper's naive one, and a caller's own funds."""
+
+import math
+from collections.abc import Collection
+from datetime import date
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Connection
+
+from fundpick.answers.backtests.queries import (
+    MOST_MONTHS,
+    MOST_PORTFOLIOS,
+    BacktestQuery,
+    CustomBacktestQuery,
+    NaiveBacktestQuery,
+    PicksBacktestQuery,
+)
+from fundpick.answers.backtests.results import Strategy, results
+from fundpick.answers.backtests.schemas import Backtest
+from fundpick.answers.funds.facts import read_funds
+from fundpick.answers.operations.jobs import why_not_ready
+from fundpick.answers.picks.reader import choose, selection_fields
+from fundpick.errors import InvalidInput, NotFound, NotReady
+from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
+from fundpick.quant.market.series import Market
+from fundpick.quant.portfolio.backtest import Period, schedule
+from fundpick.quant.recipes.recipe import CONFIGURATIONS_TRIED
+from fundpick.quant.vocabulary import Assumptions
+from fundpick.store.market import load_market
+from fundpick.store.predictions import read_scorings
+from fundpick.store.quotes import stored_months
+from fundpick.store.universes import newest_universes, read_universe, universe_as_of
+
+CLEANING_LEAD = 2  # months read before the first signal, so that cleaning has a quota to go on from
+
+
+def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtest:
+    """The picks that /picks gives for each rebalancing's eve. `paper` 1m is the paper's S1, and `paper` 3m its S2."""
+    _check(query, query.n)
+    what = f"{query.recipe} {query.horizon} picks"
+    stored = {scoring.day: scoring for scoring in read_scorings(connection, query.recipe, query.horizon)}
+    spans = _spans(query, stored, _latest_day(connection), what)
+    scorings = [stored[signal] for signal, _ in spans]
+    picks, selection = choose(connection, scorings, query), selection_fields(query)
+    if not any(picks.values()):
+        raise NotFound("No fund passes these filters on any rebalancing of the span. Loosen them.")
+    periods = [
+        Period(signal, end, [pick.fund_id for pick in picks[signal]], scores if query.weighting == "score" else None)
+        for signal, end in spans
+        for scores in [[pick.score for pick in picks[signal]]]
+    ]
+    notes = []
+    if backfilled := sum(scoring.backfilled for scoring in scorings):
+        notes.append(f"{backfilled} of {len(spans)} lists are backfilled: made later, from data dated up to each.")
+    if selection["uses_todays_terms"]:
+        notes.append("The choice of funds used today's terms or categories, since CVM keeps no history of them.")
+    description = f"{query.n} {what} by {selection['criterion']}" + (", diversified" if selection["diversify"] else "")
+    description += f", in {query.weighting} weights, rebalanced {query.rebalance}"
+    strategy = Strategy(description, periods, query.n, notes, scorings, CONFIGURATIONS_TRIED)
+    return results(connection, _market(connection, periods), strategy, query)
+
+
+def naive_backtest(connection: Connection, query: NaiveBacktestQuery) -> Backtest:
+    """The paper's S3: the eligible funds with the best last month before the start, kept throughout."""
+    _check(query, query.n)
+    universes = {row.day: row.id for row in connection.execute(newest_universes())}
+    spans = _spans(query, universes, _latest_day(connection), "eligible funds", kept=True, quarters=4)
+    signal = spans[0][0]
+    eligible = read_universe(connection, universes[signal], ["fund_id", "return_1m"])
+    funds = eligible.sort(-pl.col("return_1m"), "fund_id", nulls_last=True)["fund_id"].head(query.n).to_list()
+    description = f"The {len(funds)} eligible funds with the best 1-month return on {signal}, kept throughout"
+    notes = ["The list is backfilled: made now, from data dated up to the start."]
+    periods = [Period(*span, funds) for span in spans]
+    return results(connection, _market(connection, periods), Strategy(description, periods, len(funds), notes), query)
+
+
+def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backtest:
+    """Needs quotas and benchmarks, but no model and no eligibility."""
+    funds = query.funds
+    _check(query, len(funds))
+    if repeated := sorted({fund for fund in funds if funds.count(fund) > 1}):
+        raise InvalidInput(f"funds: {', '.join(repeated)} is given more than once.")
+    if not (months := stored_months(connection)):
+        raise NotReady(f"No quotes are stored yet. {why_not_ready(connection)}")
+    read_funds(connection, funds)
+    market = load_market(connection, funds, months[0], month_end(months[-1]))
+    quoted = {fund: market.days[market.quoted[:, column]].tolist() for column, fund in enumerate(market.funds)}
+    if unquoted := [fund for fund in funds if not quoted[fund]]:
+        raise NotFound(f"No valid quota is stored for {', '.join(unquoted)}.")
+    benchmarked = market.days[np.isfinite(market.cdi + market.ibovespa)].tolist()
+    if not benchmarked:
+        raise NotReady(f"No CDI or no Ibovespa is stored for these quotes. {why_not_ready(connection)}")
+
+    # Each fund must have begun, and not have stopped, by the start. One that stops later is worth its last quota.
+    youngest, first_to_stop = (
+        max(funds, key=lambda fund: quoted[fund][0]),
+        min(funds, key=lambda fund: quoted[fund][-1]),
+    )
+    born, stopped = quoted[youngest][0], quoted[first_to_stop][-1]
+    signals = month_ends(max(born, shift(benchmarked[0], -1)), shift(stopped, -1))
+    # Where no fund is eligible there is no latest complete day on record, and these funds' own filings must do.
+    newest = universe_as_of(connection, None)
+    last_day = min(benchmarked[-1], newest.day if newest else max(days[-1] for days in quoted.values()))
+    try:
+        spans = _spans(query, signals, last_day, "quotas of all these funds", kept=True)
+    except NotFound as error:
+        raise NotFound(f"{error} Quotas of {youngest} start on {born}; of {first_to_stop}, end on {stopped}.") from None
+    periods = [Period(*span, funds) for span in spans]
+    notes = ["These funds were chosen by the caller, with hindsight of their past."]
+    return results(
+        connection, market, Strategy(f"{len(funds)} funds kept throughout", periods, len(funds), notes), query
+    )
+
+
+def _check(query: BacktestQuery, places: int) -> None:
+    if (count := math.comb(places, query.size)) > MOST_PORTFOLIOS:
+        raise InvalidInput(
+            f"{places} funds make {count:,} combinations of {query.size}, and the limit is {MOST_PORTFOLIOS:,}. "
+            "Ask for fewer funds, or another size."
+        )
+    if query.cost_per_trade and query.assumptions is Assumptions.PAPER:
+        raise InvalidInput("cost_per_trade needs assumptions=realistic: the paper's have no costs.")
+
+
+def _latest_day(connection: Connection) -> date:
+    if newest := universe_as_of(connection, None):
+        day: date = newest.day
+        return day
+    raise NotReady(f"No day has eligible funds yet. {why_not_ready(connection)}")
+
+
+def _spans(
+    query: BacktestQuery,
+    known: Collection[date],
+    last_day: date,
+    what: str,
+    *,
+    kept: bool = False,
+    quarters: int = MOST_MONTHS // 3,
+) -> list[tuple[date, date]]:
+    """Each period's signal and end. Every signal must be `known`, or just the first where the list is `kept`.
+
+    With no start asked for, it is the earliest that works within that many `quarters`.
+    """
+    signals = sorted(day for day in known if day == month_end(day) and day < last_day)
+    if not signals:
+        raise NotFound(f"No month-end before {last_day}, the latest complete day, has {what}.")
+    start, end = (date.fromisoformat(f"{month}-01") if month else None for month in (query.start, query.end))
+    stop = month_end(end) if end else last_day
+    if start and end and start > end:
+        raise NotFound(f"No month lies from start {query.start} to end {query.end}. Swap them.")
+    if start is None:
+        earliest = month_start(stop, 3 - 3 * quarters - (stop.month - 1) % 3)
+        gaps = [] if kept else [day for day, _ in schedule(earliest, stop, query.months_held) if day not in known]
+        usable = [day for day in signals if max([month_end(earliest, -1), *gaps]) <= day < stop]
+        start = month_start(usable[0], 1) if usable else month_start(stop)
+    spans = schedule(start, min(stop, last_day), query.months_held)
+    lacking = [signal for signal, _ in (spans[:1] if kept else spans) if signal not in signals]
+    too_late = max(start, stop) > month_end(last_day)
+    if lacking or too_late:
+        cause = f"The data ends on {last_day}" if too_late else f"There are no {what} for {lacking[0]}"
+        raise NotFound(f"{cause}. A backtest can start {_runs(signals)}, and end by {last_day:%Y-%m}.")
+    if stop > month_end(start, MOST_MONTHS - 1):
+        raise InvalidInput(f"A backtest may span {MOST_MONTHS} months. Start later, or end sooner.")
+    return spans
+
+
+def _runs(signals: list[date]) -> str:
+    """The months that follow these month-ends, as ranges."""
+    firsts = [day for day in signals if month_end(day, -1) not in signals]
+    lasts = [day for day in signals if month_end(day, 1) not in signals]
+    runs = zip(firsts, lasts, strict=True)
+    return " or ".join(f"from {month_start(first, 1):%Y-%m} to {month_start(last, 1):%Y-%m}" for first, last in runs)
+
+
+def _market(connection: Connection, periods: list[Period]) -> Market:
+    funds = {fund for period in periods for fund in period.funds}
+    return load_market(connection, funds, month_start(periods[0].signal, -CLEANING_LEAD), periods[-1].end)

@@ -1,0 +1,1 @@
+"""Whether a recipe's scores and picks have worked."""

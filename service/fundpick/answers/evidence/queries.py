@@ -1,0 +1,9 @@
+"""What a caller may ask about the evidence."""
+
+from pydantic import Field
+
+from fundpick.answers.queries import Day, ModelChoice
+
+
+class EvidenceQuery(ModelChoice):
+    as_of: Day | None = Field(None, description="Only what had matured by this day.")

@@ -1,0 +1,170 @@
+"""Whether a recipe's scores have worked, from the month-ends whose horizon has passed."""
+
+from dataclasses import asdict
+from datetime import date
+from itertools import pairwise
+
+import numpy as np
+from sqlalchemy import Connection
+
+from fundpick.answers.base import is_simulated
+from fundpick.answers.evidence.queries import EvidenceQuery
+from fundpick.answers.evidence.schemas import (
+    Baseline,
+    Baselines,
+    CalibrationPoint,
+    ClassMeasures,
+    Evidence,
+    EvidenceMonth,
+    EvidenceSummary,
+    RandomSets,
+    Skill,
+    Stability,
+)
+from fundpick.quant.evaluation.classification import classification
+from fundpick.quant.evaluation.evidence import estimate, rank_ic
+from fundpick.quant.evaluation.measures import deflated_sharpe
+from fundpick.quant.evaluation.outcomes import FIGURES, RANDOM_SETS
+from fundpick.quant.market.series import Flags, Floats
+from fundpick.quant.recipes.recipe import CONFIGURATIONS_TRIED
+from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.store.evidence import Months, read_importances, read_months
+
+_SUMMARY_NEEDS = ["horizon", "backfilled", "model_rank_ic"]
+_MONTH_FACTS = ["day", "matured", "version", "backfilled", "fund_count"]
+_Figures = dict[str, Floats]  # by month; NaN where unknown
+
+
+def evidence_summary(connection: Connection, recipe: Recipe, horizon: Horizon, as_of: date) -> EvidenceSummary:
+    """Only what had matured by `as_of`."""
+    return _summary(read_months(connection, _SUMMARY_NEEDS, as_of, recipe=recipe, horizon=horizon))
+
+
+def version_results(connection: Connection, version: str) -> EvidenceSummary:
+    """Over the month-ends for which this version answered."""
+    return _summary(read_months(connection, _SUMMARY_NEEDS, version=version))
+
+
+def _summary(months: Months) -> EvidenceSummary:
+    found = estimate(months["model_rank_ic"], Horizon(months["horizon"][0]).months if months["horizon"] else 1)
+    origins = [flag for flag, ic in zip(months["backfilled"], months["model_rank_ic"], strict=True) if ic is not None]
+    return EvidenceSummary(
+        months=found.months,
+        rank_ic=found.mean,
+        rank_ic_interval=found.interval,
+        verdict=found.verdict,
+        backfilled_months=sum(origins),
+        live_months=len(origins) - sum(origins),
+    )
+
+
+def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
+    """All of it. Before any month has matured, the verdict is inconclusive and the figures are null."""
+    recipe, horizon, as_of = query.recipe, query.horizon, query.as_of
+    columns = ["horizon", *_MONTH_FACTS, "ibovespa", *FIGURES, "confusion", "calibration", "random_returns"]
+    months = read_months(connection, columns, as_of, recipe=recipe, horizon=horizon)
+    figures = {name: np.array(months[name], dtype=float) for name in ["ibovespa", *FIGURES]}
+    years, backfilled = np.array([day.year for day in months["day"]]), np.array(months["backfilled"], dtype=bool)
+
+    def skill(chosen: Flags) -> Skill:
+        return _skill({name: values[chosen] for name, values in figures.items()}, "model", horizon)
+
+    def baseline(ranking: str) -> Baseline:
+        lead = estimate(figures["model_rank_ic"] - figures[f"{ranking}_rank_ic"], horizon.months)
+        own = _skill(figures, ranking, horizon)
+        return Baseline(**dict(own), model_lead=lead.mean, model_lead_interval=lead.interval)
+
+    return Evidence(
+        **dict(_summary(months)) | dict(_skill(figures, "model", horizon)),
+        simulated=is_simulated(connection),
+        recipe=recipe,
+        horizon=horizon,
+        matured_by=max(months["matured"], default=None),
+        picks_return=estimate(figures["model_picks_return"], horizon.months).mean,
+        deflated_sharpe=_deflated(figures["model_picks_return"] - figures["average_return"], horizon),
+        strategies_tried=CONFIGURATIONS_TRIED,
+        by_year={str(year): skill(years == year) for year in np.unique(years)},
+        by_market={"rising": skill(figures["ibovespa"] > 0), "falling": skill(figures["ibovespa"] <= 0)},
+        by_origin={"live": skill(~backfilled), "backfilled": skill(backfilled)},
+        classification=_class_measures(months) if months["day"] else None,
+        baselines=Baselines(
+            logistic_regression=baseline("logistic"),
+            return_12m=baseline("momentum"),
+            average_fund=estimate(figures["average_return"], horizon.months).mean,
+            random_sets=_random_sets(np.array(months["random_returns"]), figures),
+        ),
+        importance_stability=_stability(read_importances(connection, recipe, horizon, as_of or date.max)),
+        monthly=[
+            EvidenceMonth(
+                **{name: months[name][at] for name in [*_MONTH_FACTS, "average_return", "ibovespa"]},
+                **{name: months[f"model_{name}"][at] for name in ("rank_ic", "quintile_spread", "picks_return")},
+            )
+            for at in range(len(years))
+        ],
+    )
+
+
+def _skill(figures: _Figures, ranking: str, horizon: Horizon) -> Skill:
+    ic = estimate(figures[f"{ranking}_rank_ic"], horizon.months)
+    spread = estimate(figures[f"{ranking}_quintile_spread"], horizon.months)
+    excess = estimate(figures[f"{ranking}_picks_return"] - figures["average_return"], horizon.months)
+    return Skill(
+        months=ic.months,
+        rank_ic=ic.mean,
+        rank_ic_interval=ic.interval,
+        verdict=ic.verdict,
+        quintile_spread=spread.mean,
+        quintile_spread_interval=spread.interval,
+        picks_excess=excess.mean,
+        picks_excess_interval=excess.interval,
+    )
+
+
+def _deflated(excess: Floats, horizon: Horizon) -> float | None:
+    excess = excess[np.isfinite(excess)]
+    independent = len(excess) / horizon.months  # overlapping months count once
+    if independent < 4 or not excess.std():
+        return None
+    standard = (excess[:, None] - excess.mean()) / excess.std()
+    sharpe, trials = np.array([excess.mean() / excess.std(ddof=1)]), np.array([CONFIGURATIONS_TRIED], dtype=float)
+    skew, kurtosis = (standard**3).mean(axis=0), (standard**4).mean(axis=0)
+    return float(deflated_sharpe(sharpe, skew, kurtosis, independent, trials)[0])
+
+
+def _class_measures(months: Months) -> ClassMeasures:
+    confusion, sums = np.sum(months["confusion"], axis=0), np.sum(months["calibration"], axis=0)
+    calibration = [
+        CalibrationPoint(fund_class=label, count=int(count), predicted=predicted / count, observed=observed / count)
+        for label, bins in enumerate(sums.tolist())
+        for count, predicted, observed in bins
+        if count
+    ]
+    return ClassMeasures(
+        **asdict(classification(confusion)),
+        auc=estimate(months["auc"], 1).mean,
+        confusion_matrix=confusion.tolist(),
+        calibration=calibration,
+    )
+
+
+def _random_sets(returns: Floats, figures: _Figures) -> RandomSets | None:
+    """`returns` is (months, sets)."""
+    known = np.isfinite(figures["model_picks_return"])
+    if not known.any():
+        return None
+    means, average = returns[known].mean(axis=0), figures["average_return"][known].mean()
+    low, high = np.quantile(means - average, [0.025, 0.975])
+    beaten = float((figures["model_picks_return"][known].mean() > means).mean())
+    return RandomSets(sets=RANDOM_SETS, excess=means.mean() - average, excess_range=(low, high), beaten=beaten)
+
+
+def _stability(importances: list[dict[str, float]]) -> Stability | None:
+    correlations = np.array(
+        [
+            rank_ic(np.array(list(earlier.values())), np.array([later.get(name, np.nan) for name in earlier]))
+            for earlier, later in pairwise(importances)
+        ]
+    )
+    if not len(known := correlations[np.isfinite(correlations)]):
+        return None
+    return Stability(versions=len(importances), mean=known.mean(), lowest=known.min(), latest=known[-1])

@@ -1,0 +1,1 @@
+"""Fund search, filters, and each fund's facts and history."""

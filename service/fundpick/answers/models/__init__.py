@@ -1,0 +1,1 @@
+"""The model registry: versions, their cards, and the promotion log."""

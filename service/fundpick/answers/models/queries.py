@@ -1,0 +1,17 @@
+"""What a caller may ask about the model registry."""
+
+from pydantic import Field
+
+from fundpick.answers.queries import AnyModel, Day, Paged, Text
+
+
+class RetrainQuery(AnyModel):
+    version: Text | None = Field(None, description="Retrain this version's cutoff, and not the newest.")
+
+
+class ModelsQuery(Paged, AnyModel):
+    active: bool | None = Field(None, description="Only the versions that are live, or are not.")
+
+
+class PromotionsQuery(Paged, AnyModel):
+    as_of: Day | None = Field(None, description="Only the promotions in force on this day.")

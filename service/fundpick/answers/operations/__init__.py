@@ -1,0 +1,1 @@
+"""Jobs, and the health of the service."""

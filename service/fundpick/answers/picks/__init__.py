@@ -1,0 +1,1 @@
+"""Predictions, picks, and portfolios of the picks."""

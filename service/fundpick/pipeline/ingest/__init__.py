@@ -1,0 +1,1 @@
+"""Loads the sources' files and a user's own into the store."""

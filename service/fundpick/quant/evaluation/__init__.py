@@ -1,0 +1,1 @@
+"""Measures of how well scores and portfolios have done."""

@@ -1,0 +1,50 @@
+"""The paper's way of testing its forest, beside a control that shows what the test really measures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import StratifiedKFold
+
+from fundpick.quant.evaluation.case_study import SEED, Fold, random_split
+from fundpick.quant.evaluation.classification import auc, confusion_matrix
+from fundpick.quant.market.series import Indices
+from fundpick.quant.recipes.labels import CLASSES
+from fundpick.quant.recipes.recipe import PARAMETERS, input_matrix, input_names
+from fundpick.quant.vocabulary import Horizon, Recipe
+
+FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Tested:
+    confusion: Indices
+    auc: float
+
+
+def hold_out(labels: Indices) -> list[Fold]:
+    return [random_split(labels, 0.2)]
+
+
+def ten_folds(labels: Indices) -> list[Fold]:
+    """Shuffled, so that funds of one month fall on both sides. Every class needs FOLDS rows."""
+    return [Fold(*rows) for rows in StratifiedKFold(FOLDS, shuffle=True, random_state=SEED).split(labels, labels)]
+
+
+def try_fold(rows: pl.DataFrame, horizon: Horizon, fold: Fold) -> tuple[Tested, Tested]:
+    """From the paper's `training_rows`: its forest on the indicators, and the same forest given only the date."""
+    indicators = input_matrix(rows, Recipe.PAPER, input_names(Recipe.PAPER, horizon))
+    dates, labels = rows.select(pl.col("day").to_physical()).to_numpy(), rows["label"].to_numpy()
+    return _tested(indicators, labels, fold), _tested(dates, labels, fold)
+
+
+def pooled(folds: list[Tested]) -> Tested:
+    return Tested(np.sum([fold.confusion for fold in folds], axis=0), float(np.mean([fold.auc for fold in folds])))
+
+
+def _tested(matrix: np.ndarray, labels: Indices, fold: Fold) -> Tested:
+    forest = RandomForestClassifier(**PARAMETERS[Recipe.PAPER], n_jobs=-1).fit(matrix[fold.train], labels[fold.train])
+    probabilities, actual = np.zeros((len(fold.test), len(CLASSES))), labels[fold.test]
+    probabilities[:, forest.classes_] = forest.set_params(n_jobs=None).predict_proba(matrix[fold.test])
+    return Tested(confusion_matrix(actual, probabilities.argmax(axis=1)), auc(actual, probabilities))

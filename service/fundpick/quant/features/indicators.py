@@ -1,0 +1,80 @@
+"""The 30 indicators: six measures over five trailing windows."""
+
+from functools import cache
+
+import numpy as np
+
+from fundpick.quant.market.calendar import DAYS_A_YEAR
+from fundpick.quant.market.series import Floats, Indices, Market
+from fundpick.quant.vocabulary import INDICATORS, MEASURES, WINDOWS
+
+HISTORY = max(WINDOWS.values())
+
+_BLOCK = 21  # every window is a whole number of these
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """A ratio over zero is missing, never infinite."""
+    return numerator / np.where(denominator == 0, np.nan, denominator)
+
+
+def indicators(market: Market, rows: Indices) -> Floats:
+    """(rows, INDICATORS, funds). NaN where the market is shorter than the window.
+
+    A window's sums are added up from blocks of days that lie inside it. Nothing is subtracted, as it would be from
+    running sums, so an outlier costs no precision once it has left the window.
+    """
+
+    @cache
+    def block(index: int) -> Floats:
+        return _sums(market, index * _BLOCK, (index + 1) * _BLOCK)
+
+    values = np.full((len(rows), len(WINDOWS), len(MEASURES), len(market.funds)), np.nan)
+    for out, row in zip(values, rows.tolist(), strict=True):
+        stop = row + 1
+        covered = stop // _BLOCK  # blocks from this one on are in `inner`
+        inner = _sums(market, covered * _BLOCK, stop)
+        for window, length in enumerate(WINDOWS.values()):
+            if (start := stop - length) < 1:
+                break
+            while (covered - 1) * _BLOCK >= start:
+                covered -= 1
+                _add(inner, block(covered))
+            sums = _add(_sums(market, start, covered * _BLOCK), inner)
+            _measures(sums, market.ibovespa[start:stop], market.selic[start:stop], out[window])
+    return values.reshape(len(rows), len(INDICATORS), len(market.funds))
+
+
+def _sums(market: Market, start: int, stop: int) -> Floats:
+    """(5, funds): the product of 1 + r, then the sums of r, r², r·b and (r - b)²."""
+    fund, index = market.returns[start:stop], market.ibovespa[start:stop]
+    active = fund - index[:, None]
+    sums = np.empty((5, fund.shape[1]))
+    np.prod(1 + fund, axis=0, out=sums[0])
+    np.sum(fund, axis=0, out=sums[1])
+    np.einsum("df,df->f", fund, fund, out=sums[2])
+    np.einsum("df,d->f", fund, index, out=sums[3])
+    np.einsum("df,df->f", active, active, out=sums[4])
+    return sums
+
+
+def _add(sums: Floats, more: Floats) -> Floats:
+    sums[0] *= more[0]
+    sums[1:] += more[1:]
+    return sums
+
+
+def _measures(sums: Floats, index: Floats, selic: Floats, out: Floats) -> None:
+    growth, total, squares, products, active_squares = sums
+    days, index_mean = len(index), index.sum() / len(index)
+    mean = total / days
+    spread = squares - total * mean
+    spread[spread < squares * 1e-14] = 0  # what rounding leaves of a constant return
+    volatility = np.sqrt(spread * (DAYS_A_YEAR / (days - 1)))
+    tracking_error = np.sqrt(active_squares * (DAYS_A_YEAR / days))
+    out[0] = growth - 1
+    out[1] = volatility
+    out[2] = ratio(products - total * index_mean, np.square(index - index_mean).sum())
+    out[3] = tracking_error
+    out[4] = ratio((mean - selic.sum() / days) * DAYS_A_YEAR, volatility)
+    out[5] = ratio((mean - index_mean) * DAYS_A_YEAR, tracking_error)

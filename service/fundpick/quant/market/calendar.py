@@ -1,0 +1,84 @@
+"""Business days. They are Brazil's national banking days, unless a function is given another calendar."""
+
+from datetime import date, timedelta
+from functools import cache
+from typing import cast
+
+import numpy as np
+from dateutil.easter import easter
+from numpy.typing import NDArray
+
+Days = NDArray[np.datetime64]
+Calendar = np.busdaycalendar
+
+DAYS_A_YEAR = 252
+STALE_AFTER = 5  # business days
+
+_FIXED_HOLIDAYS = [(1, 1), (4, 21), (5, 1), (9, 7), (10, 12), (11, 2), (11, 15), (12, 25)]
+_FROM_EASTER = [-48, -47, -2, 60]  # Carnival's Monday and Tuesday, Good Friday, Corpus Christi
+
+
+@cache
+def banking_calendar() -> np.busdaycalendar:
+    """For numpy's `busdaycal` argument. By rule, since `bizdays` loads pandas; a test holds the two equal."""
+    years = range(1990, 2101)
+    holidays = [date(year, month, day) for year in years for month, day in _FIXED_HOLIDAYS]
+    holidays += [easter(year) + timedelta(offset) for year in years for offset in _FROM_EASTER]
+    holidays += [date(year, 11, 20) for year in years if year >= 2024]
+    return np.busdaycalendar(holidays=holidays)
+
+
+def calendar_of(days: Days) -> Calendar:
+    """Return the calendar of another market: the weekdays, less those within its span that are not among `days`."""
+    return np.busdaycalendar(holidays=np.setdiff1d(np.arange(days[0], days[-1] + 1), days))
+
+
+def is_business_day(days: Days) -> NDArray[np.bool_]:
+    return np.is_busday(days, busdaycal=banking_calendar())
+
+
+def business_days(first: date, last: date) -> Days:
+    """Both ends included."""
+    days = np.arange(np.datetime64(first, "D"), np.datetime64(last, "D") + 1)
+    return days[is_business_day(days)]
+
+
+def shift(day: date, count: int, calendar: Calendar | None = None) -> date:
+    """Return the day that lies `count` business days after the last business day on or before `day`."""
+    return cast(date, np.busday_offset(day, count, roll="backward", busdaycal=calendar or banking_calendar()).item())
+
+
+def month_start(day: date, months_ahead: int = 0) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months_ahead, 12)
+    return date(year, month + 1, 1)
+
+
+def month_end(day: date, months_ahead: int = 0, calendar: Calendar | None = None) -> date:
+    """Return the last business day of `day`'s month, or of a month that many ahead."""
+    return shift(month_start(day, months_ahead + 1) - timedelta(1), 0, calendar)
+
+
+def months(first: date, last: date) -> list[date]:
+    """The first day of every month from `first`'s to `last`'s."""
+    count = (last.year - first.year) * 12 + last.month - first.month + 1
+    return [month_start(first, ahead) for ahead in range(count)]
+
+
+def month_ends(first: date, last: date, calendar: Calendar | None = None) -> list[date]:
+    """Return every month's last business day within the span."""
+    ends = {month_end(month, 0, calendar) for month in months(first, last)}
+    return sorted(end for end in ends if first <= end <= last)
+
+
+def quarter(day: date) -> int:
+    return (day.month + 2) // 3
+
+
+def is_stale(day: date, today: date) -> bool:
+    return shift(day, STALE_AFTER + 1) <= today
+
+
+def last_quarter_end(day: date) -> date:
+    """The newest last business day of a quarter, on or before `day`."""
+    end = month_end(day, -(day.month % 3))
+    return end if end <= day else month_end(end, -3)

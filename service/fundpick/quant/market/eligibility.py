@@ -1,0 +1,89 @@
+"""The funds that are eligible on a day, with all that scoring and selection need to know of them."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from fundpick.quant.features.alphas import further_inputs
+from fundpick.quant.features.indicators import HISTORY, indicators
+from fundpick.quant.market.facts import EQUITY, FACTS, facts_on, plain
+from fundpick.quant.market.series import Flags, Market
+from fundpick.quant.vocabulary import INDICATORS, WINDOWS
+
+FILED_SHARE = 0.95
+FROZEN_DAYS = 10  # of the last 21
+TWIN_CORRELATION = 0.99
+FACTS_USED = [
+    "fund_class",
+    "status",
+    "manager",
+    "manager_id",
+    "audience",
+    "exclusive",
+    "closed_end",
+    "category",
+]
+
+
+def quote_conditions(market: Market, row: int, min_shareholders: int) -> dict[str, Flags]:
+    """What eligibility asks of the quotes, by the name of its failure: (funds,) true where it is met."""
+    start = max(row + 1 - HISTORY, 0)
+    return {
+        "no_valid_quota": market.quoted[row],
+        "too_few_shareholders": np.nan_to_num(market.shareholders[row]) >= min_shareholders,
+        "history_too_short": market.quoted[:start].any(axis=0),
+        "too_many_days_missing": market.quoted[start : row + 1].sum(axis=0) >= FILED_SHARE * (row + 1 - start),
+    }
+
+
+def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_shareholders: int) -> pl.DataFrame:
+    """A row per day and eligible fund, in that order; empty, and without columns, if there is none.
+
+    Columns: day, fund_id, subclass_id, shareholders, audience, category, manager_key, single_stock, barred (why the
+    fund is never picked, or null), INDICATORS and FURTHER_INPUTS. A missing number is null.
+    """
+    candidates = []
+    for day in sorted(days):
+        met = np.logical_and.reduce(list(quote_conditions(market, market.row(day), min_shareholders).values()))
+        funds = [market.funds[column] for column in np.flatnonzero(met)]
+        candidates += [(day, fund, market.subclass(fund, day)) for fund in funds]
+    wanted = pl.DataFrame(candidates, {"day": pl.Date, "fund_id": pl.String, "subclass_id": pl.String}, orient="row")
+    facts = facts_on(timeline, wanted, {name: FACTS[name] for name in FACTS_USED}).filter(fund_class=EQUITY)
+    if facts.is_empty():
+        return pl.DataFrame()
+
+    by_day = facts.partition_by("day", maintain_order=True)
+    rows = np.array([market.row(frame["day"][0]) for frame in by_day])
+    measured = pl.concat(map(_measure, [market] * len(rows), rows, by_day, indicators(market, rows)))
+    unknown = pl.format("unknown {}", "fund_id")
+    return measured.with_columns(
+        manager_key=pl.coalesce("manager_id", plain(pl.col("manager")).replace("", None), unknown),
+        single_stock=plain(pl.col("category")).str.contains("mono ?acao").fill_null(False),
+        barred=pl.when("exclusive").then(pl.lit("exclusive"))
+        .when("closed_end").then(pl.lit("closed_end"))
+        .when(pl.col("status").is_in(["liquidation", "cancelled"])).then("status")
+        .when("frozen").then(pl.lit("frozen")),
+    ).drop("frozen", *(set(FACTS_USED) - {"audience", "category"}))  # fmt: skip
+
+
+def _measure(market: Market, row: int, funds: pl.DataFrame, values: np.ndarray) -> pl.DataFrame:
+    columns = market.columns(funds["fund_id"].to_list())
+    numbers = dict(zip(INDICATORS, values[:, columns], strict=True)) | further_inputs(market, row, columns)
+    numbers["shareholders"] = market.shareholders[row, columns]
+    still = (market.returns[row + 1 - WINDOWS["1m"] : row + 1, columns] == 0).sum(axis=0)
+    return funds.hstack(pl.DataFrame(numbers | {"frozen": still >= FROZEN_DAYS}, nan_to_null=True))
+
+
+def twins(market: Market, day: date, funds: list[str]) -> pl.Series:
+    """For each fund, the others whose daily returns over 12 months are nearly its own."""
+    row = market.row(day)
+    returns = market.returns[row + 1 - WINDOWS["12m"] : row + 1, market.columns(funds)]
+    centred = returns - returns.mean(axis=0)
+    unit = centred / np.maximum(np.linalg.norm(centred, axis=0), np.finfo(float).tiny)
+    # A few hundred funds at a time, since the whole matrix grows with the square of the universe.
+    rows = (row for start in range(0, len(funds), 256) for row in unit.T[start : start + 256] @ unit)
+    alike = (np.flatnonzero(row > TWIN_CORRELATION).tolist() for row in rows)
+    others = [[funds[other] for other in found if other != own] for own, found in enumerate(alike)]
+    return pl.Series("twins", others, pl.List(pl.String))

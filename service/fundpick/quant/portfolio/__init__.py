@@ -1,0 +1,1 @@
+"""Choosing funds, and what happens to money that is invested in them."""

@@ -1,0 +1,48 @@
+"""Combinations of the picks, and their trailing risk and return."""
+
+import itertools
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+import numpy as np
+
+from fundpick.quant.features.indicators import ratio
+from fundpick.quant.market.calendar import DAYS_A_YEAR
+from fundpick.quant.market.series import Floats
+
+COMBINATION_SIZE = 4
+
+
+def combinations(count: int, size: int = COMBINATION_SIZE) -> list[tuple[int, ...]]:
+    """Every `size` of `count` places, in the order ABCD, ABCE … CDEF, and last all of them together."""
+    return [*(itertools.combinations(range(count), size) if size < count else ()), tuple(range(count))]
+
+
+def combination_name(places: tuple[int, ...]) -> str:
+    return "".join(ascii_uppercase[place] for place in places)
+
+
+def equal_weights(members: list[tuple[int, ...]], count: int) -> Floats:
+    """(portfolios, count)."""
+    sizes = np.array([len(places) for places in members])
+    weights = np.zeros((len(members), count))
+    weights[np.repeat(np.arange(len(members)), sizes), list(itertools.chain(*members))] = np.repeat(1 / sizes, sizes)
+    return weights
+
+
+@dataclass(frozen=True)
+class Trailing:
+    """Each is (portfolios,). Volatility and Sharpe are annualised."""
+
+    total_return: Floats
+    volatility: Floats
+    sharpe: Floats
+
+
+def trailing(returns: Floats, selic: Floats, weights: Floats) -> Trailing:
+    """Of portfolios held at constant `weights` through (days, funds) daily `returns`."""
+    covariance = np.atleast_2d(np.cov(returns, rowvar=False))
+    volatility = np.sqrt(np.maximum((weights @ covariance * weights).sum(axis=1), 0) * DAYS_A_YEAR)
+    daily = returns @ weights.T
+    excess = (daily.mean(axis=0) - selic.mean()) * DAYS_A_YEAR
+    return Trailing(np.prod(1 + daily, axis=0) - 1, volatility, ratio(excess, volatility))

@@ -1,0 +1,1 @@
+"""The recipes, and how a model is labelled, fitted, explained and checked."""

@@ -1,0 +1,28 @@
+"""Sanity gates: what a version must pass to go live. Each function gives its failures, in words."""
+
+import numpy as np
+import polars as pl
+
+from fundpick.quant.market.series import Floats
+from fundpick.quant.recipes.labels import CLASSES
+
+FEWEST_ROWS = 60
+FEWEST_FUNDS = 6
+
+
+def row_failures(rows: pl.DataFrame) -> list[str]:
+    failures = [f"no training row is in class {label}" for label in CLASSES if label not in rows["label"]]
+    if rows.height < FEWEST_ROWS:
+        failures.append(f"{rows.height} training rows, where {FEWEST_ROWS} are needed")
+    if (funds := rows["fund_id"].n_unique()) < FEWEST_FUNDS:
+        failures.append(f"{funds} funds, where {FEWEST_FUNDS} are needed")
+    return failures
+
+
+def probability_failures(fresh: Floats, reloaded: Floats) -> list[str]:
+    """(rows, CLASSES) from the forest as it was grown, and as it came back from its file."""
+    if not np.isfinite(fresh).all():
+        return ["some probabilities are not finite"]
+    if np.ptp(fresh, axis=0).max() < 1e-6:
+        return ["every fund gets the same probabilities"]
+    return [] if np.array_equal(fresh, reloaded) else ["the saved file predicts differently"]

@@ -1,0 +1,44 @@
+"""The study as one HTML file, which needs no other."""
+
+from base64 import b64encode
+from datetime import date
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import polars as pl
+
+from fundpick.quant.vocabulary import Horizon
+from fundpick.research import plots
+from fundpick.research.study import Shuffled, Stored, measures, quarter_name
+
+
+def render(stored: Stored, shuffled: dict[Horizon, list[Shuffled]], today: date) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "percent": lambda value: _number(value, "z.2%"),
+        "share": lambda value: _number(value, "z.1%"),
+        "ratio": lambda value: _number(value, "z.2f"),
+        "figure": lambda value: _number(value, "z.3f"),
+        "count": lambda value: _number(value, ","),
+        "quarter": quarter_name,
+        "measures": measures,
+        "class_statistics": class_statistics,
+        "image": lambda svg: f"data:image/svg+xml;base64,{b64encode(svg).decode()}",
+    }
+    template = environment.from_string(files(__package__).joinpath("study.html").read_text("utf-8"))
+    simulated = stored.strategies[0].paper.simulated
+    return template.render(stored=stored, shuffled=shuffled, today=today, simulated=simulated, plots=plots, zip=zip)
+
+
+def class_statistics(rows: pl.DataFrame) -> list[dict[str, Any]]:
+    """Of the label's return, by class."""
+    value = pl.col("label_return")
+    figures = {"mean": value.mean(), "deviation": value.std(), "lowest": value.min(), "highest": value.max()}
+    return rows.group_by("label").agg(rows=pl.len(), share=pl.len() / rows.height, **figures).sort("label").to_dicts()
+
+
+def _number(value: float | None, spec: str) -> str:
+    return "n/a" if value is None or value != value else format(value, spec).replace("-", "\N{MINUS SIGN}")

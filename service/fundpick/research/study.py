@@ -1,0 +1,201 @@
+"""The paper's experiment on the stored data: what was stored is read, and only its shuffled tests are run anew."""
+
+import re
+from dataclasses import asdict, dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Connection
+
+from fundpick.answers.backtests.queries import NaiveBacktestQuery, PicksBacktestQuery
+from fundpick.answers.backtests.schemas import Backtest
+from fundpick.answers.backtests.strategies import naive_backtest, picks_backtest
+from fundpick.answers.evidence.queries import EvidenceQuery
+from fundpick.answers.evidence.reader import evidence
+from fundpick.answers.evidence.schemas import Evidence
+from fundpick.answers.models.reader import ModelCard, model_card
+from fundpick.answers.operations.jobs import why_not_ready
+from fundpick.answers.picks.queries import PicksQuery
+from fundpick.answers.picks.reader import Picks, picks
+from fundpick.errors import InvalidInput, NotFound, NotReady
+from fundpick.quant.evaluation import shuffled as validation
+from fundpick.quant.evaluation.classification import classification
+from fundpick.quant.evaluation.evidence import estimate
+from fundpick.quant.evaluation.shuffled import Tested
+from fundpick.quant.market.calendar import last_quarter_end, month_end, month_start, quarter
+from fundpick.quant.market.series import Market
+from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
+from fundpick.quant.vocabulary import Assumptions, Criterion, Horizon, Recipe
+from fundpick.research.compare import Progress
+from fundpick.store.evidence import read_months
+from fundpick.store.predictions import read_scorings
+
+PAPERS_SPAN = ("2024Q3", "2025Q2")
+STRATEGIES = {Horizon.ONE_MONTH: "S1", Horizon.THREE_MONTHS: "S2"}
+CRITERIA = {Criterion.LOW_VOL_HIGH_RETURN: "low volatility and high return", Criterion.HIGH_RETURN: "high return"}
+
+
+@dataclass(frozen=True)
+class Strategy:
+    name: str
+    paper: Backtest  # under the paper's assumptions
+    realistic: Backtest
+    lists: list[Picks]  # by cutoff; S3 has none
+
+
+@dataclass(frozen=True)
+class Walked:
+    """Stored predictions against the real forward return."""
+
+    months: int
+    tested: Tested | None  # until a month has matured
+
+
+@dataclass(frozen=True)
+class Record:
+    """What is stored of the paper's forest for one horizon."""
+
+    cards: list[ModelCard]  # by cutoff
+    quarters: list[Walked]  # the three month-ends from each cutoff on
+    span: Walked
+    ever: Walked
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class Stored:
+    cutoffs: list[date]
+    last_day: date
+    records: dict[Horizon, Record]
+    strategies: list[Strategy]
+
+
+@dataclass(frozen=True)
+class Shuffled:
+    """The paper's tests on one cutoff's training rows."""
+
+    rows: pl.DataFrame  # day, fund_id, label_return, label
+    limits: ClassLimits
+    tests: dict[str, tuple[Tested, Tested]]  # by name: the forest, and the date-only control
+
+
+def quarter_name(day: date) -> str:
+    return f"{day.year}Q{quarter(day)}"
+
+
+def read_stored(connection: Connection, start: str | None, end: str | None, today: date) -> Stored:
+    """`start` and `end` are cutoffs, such as 2024Q3."""
+    answered = [{each.day for each in read_scorings(connection, Recipe.PAPER, horizon)} for horizon in STRATEGIES]
+    days = set.intersection(*answered)
+    if not (usable := sorted(day for day in days if day == last_quarter_end(day) and day < max(days))):
+        raise NotReady(f"No cutoff has both `paper` versions and quotes after it yet. {why_not_ready(connection)}")
+    cutoffs, last_day = choose_cutoffs(start, end, usable), max(days)
+    months = {
+        "start": f"{month_start(cutoffs[0], 1):%Y-%m}",
+        "end": f"{min(month_end(cutoffs[-1], 3), last_day):%Y-%m}",
+    }
+    both = (Assumptions.PAPER, Assumptions.REALISTIC)
+    strategies = []
+    for horizon, name in STRATEGIES.items():
+        for criterion, words in CRITERIA.items():
+            choice = {"recipe": Recipe.PAPER, "horizon": horizon, "criterion": criterion}
+            queries = (PicksBacktestQuery.model_validate(choice | months | {"assumptions": each}) for each in both)
+            paper, realistic = (picks_backtest(connection, query) for query in queries)
+            lists = [picks(connection, PicksQuery.model_validate(choice | {"as_of": day}), today) for day in cutoffs]
+            strategies.append(Strategy(f"{name}, {words}", paper, realistic, lists))
+    naive = (NaiveBacktestQuery.model_validate(months | {"assumptions": each}) for each in both)
+    paper, realistic = (naive_backtest(connection, query) for query in naive)
+    records = {horizon: _record(connection, horizon, cutoffs) for horizon in STRATEGIES}
+    return Stored(cutoffs, last_day, records, [*strategies, Strategy("S3, naive", paper, realistic, [])])
+
+
+def choose_cutoffs(start: str | None, end: str | None, usable: list[date]) -> list[date]:
+    """With neither end given, the paper's span; with one, up to four cutoffs from it."""
+    if start is None and end is None:
+        start, end = PAPERS_SPAN
+    first, last = _cutoff("--start", start), _cutoff("--end", end)
+    if first and last and first > last:
+        raise InvalidInput(f"--start {start} is after --end {end}. Swap them.")
+    if first and not last:
+        last = max(first, min(month_end(first, 9), usable[-1]))
+    if last and not first:
+        first = min(last, max(month_end(last, -9), usable[0]))
+    assert first and last
+    cutoffs = [first]
+    while cutoffs[-1] < last:
+        cutoffs.append(month_end(cutoffs[-1], 3))
+    if lacking := [day for day in cutoffs if day not in usable]:
+        firsts = [day for day in usable if month_end(day, -3) not in usable]
+        lasts = [day for day in usable if month_end(day, 3) not in usable]
+        runs = " or ".join(f"{quarter_name(a)} to {quarter_name(b)}" for a, b in zip(firsts, lasts, strict=True))
+        raise NotFound(
+            f"Cutoff {quarter_name(lacking[0])} lacks a `paper` version, or quotes after it. "
+            f"Choose --start and --end from {runs}."
+        )
+    return cutoffs
+
+
+def _cutoff(option: str, text: str | None) -> date | None:
+    if text is None:
+        return None
+    if not (parts := re.fullmatch(r"(20[0-9]{2})-?[QT]([1-4])", text.strip().upper())):
+        raise InvalidInput(f"{option}: {text!r} is not a quarter. Write it as 2024Q3.")
+    return month_end(date(int(parts[1]), 3 * int(parts[2]), 1))
+
+
+def _record(connection: Connection, horizon: Horizon, cutoffs: list[date]) -> Record:
+    months = read_months(connection, ["day", "confusion", "auc"], recipe=Recipe.PAPER, horizon=horizon)
+
+    def walked(first: date, stop: date) -> Walked:
+        chosen = [at for at, day in enumerate(months["day"]) if first <= day < stop]
+        if not chosen:
+            return Walked(0, None)
+        area = estimate([months["auc"][at] for at in chosen], 1).mean
+        confusion = np.sum([months["confusion"][at] for at in chosen], axis=0)
+        return Walked(len(chosen), Tested(confusion, np.nan if area is None else area))
+
+    return Record(
+        cards=[
+            model_card(connection, each.version) for each in read_scorings(connection, Recipe.PAPER, horizon, cutoffs)
+        ],
+        quarters=[walked(cutoff, month_end(cutoff, 3)) for cutoff in cutoffs],
+        span=walked(cutoffs[0], month_end(cutoffs[-1], 3)),
+        ever=walked(date.min, date.max),
+        evidence=evidence(connection, EvidenceQuery(recipe=Recipe.PAPER, horizon=horizon)),
+    )
+
+
+def run_shuffled(
+    market: Market, months: list[pl.DataFrame], cutoffs: list[date], progress: Progress
+) -> dict[Horizon, list[Shuffled]]:
+    """By cutoff. Only the first gets the ten folds: later ones add three months to the same rows."""
+    found: dict[Horizon, list[Shuffled]] = {horizon: [] for horizon in STRATEGIES}
+    done, total = 0, len(STRATEGIES) * (len(cutoffs) + validation.FOLDS)
+    if not months or months[0]["day"][0] >= cutoffs[0]:
+        raise NotReady(f"No fund is eligible before {cutoffs[0]} with this FUNDPICK_HISTORY_START. Set an earlier one.")
+    for horizon in STRATEGIES:
+        labelled = with_label_returns(pl.concat(months), market, Recipe.PAPER, horizon)
+        for cutoff in cutoffs:
+            rows, limits = training_rows(labelled, Recipe.PAPER, cutoff)
+            labels = rows["label"].to_numpy()
+            if np.bincount(labels, minlength=len(CLASSES)).min() < validation.FOLDS:
+                cause = f"a class has fewer than {validation.FOLDS} rows, too few for the folds"
+                raise NotFound(f"At cutoff {quarter_name(cutoff)} {cause}. Choose a later --start.")
+            splits = {"80/20": validation.hold_out(labels)}
+            splits |= {"10-fold": validation.ten_folds(labels)} if cutoff == cutoffs[0] else {}
+            tests = {}
+            for name, folds in splits.items():
+                results = []
+                for fold in folds:
+                    progress(f"Shuffled {name} test, {horizon}, {quarter_name(cutoff)}", done, total)
+                    results.append(validation.try_fold(rows, horizon, fold))
+                    done += 1
+                forest, control = (validation.pooled(list(each)) for each in zip(*results, strict=True))
+                tests[name] = forest, control
+            found[horizon].append(Shuffled(rows.select("day", "fund_id", "label_return", "label"), limits, tests))
+    return found
+
+
+def measures(tested: Tested | None) -> dict[str, float]:
+    return {} if tested is None else asdict(classification(tested.confusion)) | {"auc": tested.auc}

@@ -1,0 +1,1 @@
+"""The private Postgres server, bulk transfers with COPY, and backups."""

@@ -1,0 +1,92 @@
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+from fundpick.quant.market.eligibility import twins, universe
+from fundpick.quant.market.facts import TIMELINE
+
+ROW = 600
+LONG_AGO = date(2000, 1, 1)
+
+
+@pytest.fixture
+def market(simulation):
+    shape = (len(simulation.market.days), 3)
+    sizes = {name: np.full(shape, 100.0) for name in ("net_assets", "flows", "shareholders")}
+    returns = np.random.default_rng(0).normal(0, 0.01, shape)
+    return replace(
+        simulation.market, funds=["a", "b", "c"], returns=returns, quoted=np.ones(shape, bool), subclasses={}, **sizes
+    )
+
+
+def measured(market, *facts):
+    rows = [(fund, "", "fund_class", LONG_AGO, "equity") for fund in market.funds] + list(facts)
+    return universe(market, pl.DataFrame(rows, TIMELINE, orient="row"), [market.days[ROW].item()], 100)
+
+
+@pytest.mark.parametrize(
+    ("missing", "eligible"),
+    [
+        (slice(ROW, ROW + 1), False),
+        (slice(0, ROW - 504), True),
+        (slice(0, ROW - 503), False),
+        (slice(300, 325), True),
+        (slice(300, 326), False),
+        (slice(ROW + 1, None), True),  # it closes the next day
+    ],
+)
+def test_eligibility_by_the_days_filed(market, missing, eligible):
+    market.quoted[missing, 0] = False
+    assert ("a" in measured(market)["fund_id"]) == eligible
+
+
+def test_eligibility_needs_the_shareholders_on_the_day(market):
+    market.shareholders[ROW, :2] = [99, np.nan]
+    assert measured(market)["fund_id"].to_list() == ["c"]
+
+
+def test_the_class_is_that_of_the_day(market):
+    today, tomorrow = market.days[ROW : ROW + 2].tolist()
+    rows = measured(
+        market, ("a", "", "fund_class", today, "multimercado"), ("b", "", "fund_class", tomorrow, "multimercado")
+    )
+    assert rows["fund_id"].to_list() == ["b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value", "barred"),
+    [
+        ("exclusive", "true", "exclusive"),
+        ("closed_end", "true", "closed_end"),
+        ("status", "liquidation", "liquidation"),
+        ("status", "active", None),
+    ],
+)
+def test_the_registry_bars_a_fund_from_its_day_on(market, attribute, value, barred):
+    rows = measured(
+        market, ("a", "", attribute, LONG_AGO, value), ("b", "", attribute, market.days[ROW + 1].item(), value)
+    )
+    assert rows["barred"].to_list() == [barred, None, None]
+
+
+def test_ten_still_days_of_twenty_one_bar_a_fund(market):
+    market.returns[ROW - 20 : ROW - 10, 0] = market.returns[ROW - 21 : ROW - 11, 1] = 0
+    assert measured(market)["barred"].to_list() == ["frozen", None, None]
+
+
+def test_a_manager_is_its_cnpj_else_its_name_and_unknown_ones_differ(market):
+    named = [("a", "", "manager", LONG_AGO, "Gestão S.A."), ("b", "", "manager", LONG_AGO, "GESTAO  S A")]
+    assert measured(market)["manager_key"].n_unique() == 3
+    assert measured(market, *named)["manager_key"].n_unique() == 2
+    assert measured(market, *named, ("a", "", "manager_id", LONG_AGO, "1"))["manager_key"].n_unique() == 3
+
+
+def test_single_stock_funds_and_twins_are_known(market):
+    market.returns[:, 2] = market.returns[:, 0] * 1.1 + 0.0001
+    rows = measured(market, ("b", "", "category", LONG_AGO, "AÇÕES - FUNDOS DE MONO AÇÃO"))
+
+    assert rows["single_stock"].to_list() == [False, True, False]
+    assert twins(market, market.days[ROW].item(), market.funds).to_list() == [["c"], [], ["a"]]

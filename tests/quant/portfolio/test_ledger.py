@@ -1,0 +1,207 @@
+"""Realistic assumptions, against cases worked out by hand and against a plain day-by-day account."""
+
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fundpick.quant.market.calendar import business_days, shift
+from fundpick.quant.portfolio.backtest import Period, backtest, schedule
+from fundpick.quant.portfolio.combinations import combinations, equal_weights
+from fundpick.quant.portfolio.ledger import Terms
+from fundpick.quant.vocabulary import Assumptions
+from tests.quant.small_markets import cut, market_of, random_market
+
+AT_ONCE = Terms(0, 0, True, 0)
+DAYS = business_days(date(2023, 12, 29), date(2024, 12, 31))  # buying days: 3 January, 2 April, 2 July, 2 October
+
+
+def hold(lists, quotas, terms=None, cost=0, scores=None):
+    """One portfolio of each quarter's whole list, from January 2024. Quotas are 1 until their first given day."""
+    market = market_of(DAYS, {fund: quotas.get(fund, {}) for fund in "".join(lists)})
+    spans = zip(schedule(date(2024, 1, 1), market.last_day, 3), lists, strict=False)
+    periods = [Period(*span, list(funds), scores) for span, funds in spans]
+    every = dict.fromkeys(market.funds, AT_ONCE) | (terms or {})
+    return backtest(market, periods, np.ones((max(map(len, lists)), 1), bool), Assumptions.REALISTIC, every, cost)
+
+
+def total(outcome):
+    return outcome.values[-1, 0] - 1
+
+
+@pytest.mark.parametrize(
+    ("terms", "converted", "paid"),
+    [
+        (Terms(), "2024-05-02", "2024-05-06"),
+        (Terms(0, 0, True), "2024-04-02", "2024-04-02"),
+        (Terms(1, 4, True), "2024-04-03", "2024-04-08"),
+        (Terms(29, 32, False), "2024-05-02", "2024-05-06"),  # from a holiday and from a Saturday
+        (Terms(30, 2, False), "2024-05-02", "2024-05-02"),
+        (Terms(1, None, True), "2024-04-03", "2024-04-05"),
+        (Terms(None, 3, True), "2024-05-02", "2024-05-02"),
+    ],
+)
+def test_a_request_on_2_april_settles_by_the_terms(terms, converted, paid):
+    assert [str(day) for day in terms.settlement(date(2024, 4, 2))] == [converted, paid]
+
+
+def test_funds_are_bought_two_business_days_after_the_signal_and_then_drift():
+    quotas = {"A": {"2024-01-02": 3, "2024-01-03": 4, "2024-02-01": 8, "2024-03-01": 4}}
+    outcome = hold(["AB"], quotas)
+    assert outcome.values[:4, 0] == pytest.approx(1)
+    assert outcome.values.max() == pytest.approx(1.5)
+    assert total(outcome) == pytest.approx(0)  # weights reset daily would give 1.5 * 0.75 - 1
+
+
+def test_a_30_day_redemption_bears_the_risk_until_conversion_and_earns_nothing_until_paid():
+    quotas = {
+        "A": {"2024-04-02": 1.1, "2024-05-02": 1.2, "2024-05-03": 9},
+        "B": {"2024-05-03": 1.5, "2024-05-06": 2, "2024-05-07": 2.2},
+    }
+    outcome = hold(["A", "B"], quotas, {"A": Terms(30, 34, False)})
+    assert total(outcome) == pytest.approx(1.2 * 2.2 / 2 - 1)
+    assert outcome.weights[1][0] == pytest.approx([0])
+
+
+def test_a_fund_that_closes_mid_quarter_is_worth_its_last_quota():
+    quotas = {"A": {"2024-02-15": 0.8}, "B": {"2024-03-01": 1.1}, "C": {"2024-06-03": 1.5}}
+    assert total(hold(["AB", "BC"], quotas, {"A": Terms()})) == pytest.approx(0.5 * 1.1 + 0.5 * 0.8 * 1.5 - 1)
+
+
+def test_a_fund_picked_twice_is_not_traded_and_pays_no_fee():
+    quotas = {"A": {"2024-02-01": 2, "2024-05-02": 3}}
+    outcome = hold(["AB", "CA"], quotas, {"A": Terms(exit_fee=0.05), "B": Terms(0, 0, True, 0.1)}, cost=0.01)
+    assert total(outcome) == pytest.approx(0.5 * 0.99 * 3 + 0.5 * 0.99 * 0.9 * 0.99 * 0.99 - 1)
+    assert [redemption.fund for redemption in outcome.redemptions] == ["B"]
+    assert outcome.turnover == pytest.approx(1 / 3 * 252 / (len(outcome.values) - 1))
+
+
+def test_a_fund_picked_again_while_being_redeemed_is_bought_anew():
+    quotas = {"A": {"2024-07-10": 2, "2024-08-30": 3}}
+    outcome = hold(["AB", "BC", "AC"], quotas, {"A": Terms(120, 120, False, 0.1)})
+    # B's half buys A on 2 July at 1. The old half converts on 31 July at 2, less its fee, and goes to C.
+    assert total(outcome) == pytest.approx(0.5 * 3 + 0.5 * 2 * 0.9 - 1)
+
+
+def test_cash_due_to_a_fund_that_has_left_goes_to_its_successor():
+    quotas = {"B": {"2024-09-02": 5}, "C": {"2024-09-02": 1.3}}
+    assert total(hold(["A", "B", "C"], quotas, {"A": Terms(120, 120, False)})) == pytest.approx(0.3)
+
+
+def test_tax_on_a_gain_is_withheld_before_reinvesting_and_is_due_again_at_the_end():
+    outcome = hold(["A", "B"], {"A": {"2024-02-01": 1.2}, "B": {"2024-05-02": 1.1}})
+    assert total(outcome) == pytest.approx(0.32)
+    assert outcome.after_tax == pytest.approx(1.17 * (1 + 0.1 * 0.85) - 1)
+
+
+def test_a_loss_pays_no_tax_and_offsets_a_later_gain():
+    assert hold(["A"], {"A": {"2024-02-01": 0.8}}).after_tax == pytest.approx(-0.2)
+    outcome = hold(["A", "B"], {"A": {"2024-02-01": 0.8}, "B": {"2024-05-02": 1.5}})
+    assert outcome.after_tax == pytest.approx(0.2 - 0.15 * (0.4 - 0.2))
+
+
+def test_a_later_loss_refunds_no_tax():
+    outcome = hold(["A", "B"], {"A": {"2024-02-01": 1.2}, "B": {"2024-05-02": 0.5}})
+    assert outcome.after_tax == pytest.approx(1.17 * 0.5 - 1)
+
+
+def test_a_list_that_shrinks_empties_and_grows_stays_fully_invested_where_it_can():
+    outcome = hold(["AB", "A", "", "B"], {"A": {"2024-05-02": 2, "2024-08-01": 9}, "B": {"2024-11-01": 1.5}})
+    assert total(outcome) == pytest.approx(2 * 1.5 - 1)
+    assert hold(["A", "AB"], {}).weights[1][0] == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize(("scores", "weights"), [([0.3, 0.1, -0.2], [0.75, 0.25, 0]), ([0, -0.1, -0.2], [1 / 3] * 3)])
+def test_weights_by_score_follow_the_positive_scores(scores, weights):
+    assert hold(["ABC"], {}, scores=scores).weights[0][0] == pytest.approx(weights)
+
+
+def account(market, periods, places, terms, cost, rate):
+    """One portfolio's value at the end, after tax at `rate`, kept in dictionaries a day at a time."""
+    held, leaving, cash, losses = {}, [], 1.0, 0.0
+    buying = {shift(period.signal, 2): [period.funds[place] for place in places] for period in periods}
+    for day, levels in zip(market.days.tolist(), market.levels, strict=True):
+        quota, purchases = dict(zip(market.funds, levels, strict=True)), []
+        if day in buying:
+            entering = [fund for fund in buying[day] if fund not in held]
+            for fund in [fund for fund in held if fund not in buying[day]]:
+                for lot in leaving:
+                    share = lot["to"].pop(fund, 0) / len(entering)
+                    lot["to"] |= {heir: lot["to"].get(heir, 0) + share for heir in entering}
+                converted, paid = terms[fund].settlement(day)
+                units, basis = held.pop(fund)
+                lot = {"fund": fund, "units": units, "basis": basis, "converted": converted, "paid": paid, "cash": 0}
+                leaving.append(lot | {"to": dict.fromkeys(entering, 1 / len(entering))})
+            held |= {fund: [0, 0] for fund in entering}
+            purchases, cash = [(fund, cash / len(entering)) for fund in entering], 0
+        converting = [lot for lot in leaving if lot["converted"] == day]
+        for lot in converting:
+            lot["cash"] = lot["units"] * quota[lot["fund"]] * (1 - terms[lot["fund"]].exit_fee) * (1 - cost)
+        gains = [lot["cash"] - lot["basis"] for lot in converting]
+        tax, losses = rate * max(sum(gains) - losses, 0), max(losses - sum(gains), 0)
+        for lot, gain in zip(converting, gains, strict=True):
+            lot["cash"] -= tax * gain / sum(each for each in gains if each > 0) if gain > 0 else 0
+            lot["units"] = lot["basis"] = 0
+        for lot in [lot for lot in leaving if lot["paid"] == day]:
+            purchases += [(fund, lot["cash"] * share) for fund, share in lot["to"].items()]
+        leaving = [lot for lot in leaving if lot["paid"] > day]
+        for fund, amount in purchases:
+            held[fund] = [held[fund][0] + amount * (1 - cost) / quota[fund], held[fund][1] + amount]
+    lots = [(fund, *lot) for fund, lot in held.items()] + [(lot["fund"], lot["units"], lot["basis"]) for lot in leaving]
+    value = sum(units * quota[fund] for fund, units, _ in lots)
+    gain = value - sum(basis for *_, basis in lots) - losses
+    return value + sum(lot["cash"] for lot in leaving) - rate * max(gain, 0)
+
+
+def random_case(seed, months_held):
+    random = np.random.default_rng(seed)
+    market = random_market(DAYS, 9, random)
+    spans = schedule(date(2024, 1, 1), market.last_day, months_held)
+    periods = [Period(*span, random.choice(market.funds, 5, replace=False).tolist()) for span in spans]
+    delays = random.choice([0, 1, 30, 100], (9, 2)).tolist()
+    terms = {
+        fund: Terms(*days, False, random.choice([0, 0.05])) for fund, days in zip(market.funds, delays, strict=True)
+    }
+    return market, periods, equal_weights(combinations(5, 3), 5).T > 0, terms
+
+
+@pytest.mark.parametrize("months_held", [1, 3])
+@pytest.mark.parametrize("seed", range(4))
+def test_every_portfolio_equals_its_own_day_by_day_account(seed, months_held):
+    market, periods, members, terms = random_case(seed, months_held)
+    outcome = backtest(market, periods, members, Assumptions.REALISTIC, terms, 0.002)
+    for rate, ends in ((0, outcome.values[-1]), (0.15, outcome.after_tax + 1)):
+        assert ends == pytest.approx(
+            [account(market, periods, each, terms, 0.002, rate) for each in combinations(5, 3)]
+        )
+
+
+@given(st.integers(1, len(DAYS) - 1), st.sampled_from(Assumptions), st.sampled_from([1, 3]))
+def test_cutting_the_data_off_changes_nothing_before_that_day(row, assumptions, months_held):
+    market, periods, members, terms = random_case(row, months_held)
+    periods = [replace(period, scores=[0.5, 0.4, 0.3, 0.2, -0.1]) for period in periods]
+    early = cut(market, row)
+    spans = schedule(date(2024, 1, 1), early.last_day, months_held)
+    known = [replace(period, end=end) for period, (_, end) in zip(periods, spans, strict=False)]
+    whole, part = (backtest(*case, members, assumptions, terms, 0.002) for case in ((market, periods), (early, known)))
+    assert part.values == pytest.approx(whole.values[: row + 1], abs=1e-12)
+    assert np.array(part.weights[:-1]) == pytest.approx(np.array(whole.weights[: len(known) - 1]), abs=1e-12)
+    if known[-1].traded:
+        assert part.weights[-1][0] == pytest.approx(whole.weights[len(known) - 1][0], abs=1e-12)
+
+
+def test_the_worked_ledger_in_the_docs_is_what_the_engine_does():
+    page = (Path(__file__).parents[3] / "docs" / "backtests.md").read_text()
+    days, _, *quotas, values, withheld = zip(
+        *(map(str.strip, line.split("|")[1:-1]) for line in page.splitlines() if line.startswith("| 202")), strict=True
+    )
+    prices = {fund: dict(zip(days, map(float, own), strict=True)) for fund, own in zip("XYZ", quotas, strict=True)}
+    outcome = hold(["XY", "YZ"], prices, {"X": Terms(30, 34, False, 0.02)})
+    rows = np.searchsorted(DAYS, np.array(days, dtype="datetime64[D]"))
+    assert [f"{1000 * value:.2f}" for value in outcome.values[rows, 0]] == list(values)
+    assert 1000 * (1 + outcome.after_tax) == pytest.approx(float(withheld[-1]) - 4.87, abs=0.005)
+    assert f"{total(outcome):.4f} and `total.after_tax` is {outcome.after_tax[0]:.4f}." in page
