@@ -47,6 +47,11 @@ def load_market(connection: Connection, funds: Iterable[str], first: date, last:
         return build_market(map(clean, filed), ids, series, business_days(first, last))
 
 
+def cleaned_quotes(connection: Connection, fund: str) -> pl.DataFrame:
+    """Return every row that one fund filed, with the `valid`, `daily_return` and `note` that cleaning gives it."""
+    return clean(read_quotes(connection, [fund]))
+
+
 def _first_month(connection: Connection, funds: list[str], first: date) -> date:
     """Which subclass is followed was settled when the subclasses began, so cleaning has to start before that."""
     start = month_start(first)

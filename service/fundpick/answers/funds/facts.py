@@ -16,11 +16,10 @@ from fundpick.answers.funds.filters import DAYS_TO_REDEEM, conditions, plain_tex
 from fundpick.answers.funds.queries import BOUND, FundsQuery
 from fundpick.answers.queries import unmasked
 from fundpick.errors import NotFound
-from fundpick.quant.market.cleaning import clean
 from fundpick.quant.market.facts import DATED, facts_on
 from fundpick.quant.vocabulary import INDICATORS
 from fundpick.store.facts import read_timeline
-from fundpick.store.quotes import read_quotes
+from fundpick.store.market import cleaned_quotes
 from fundpick.store.tables.market import funds
 from fundpick.store.tables.models import universe_funds
 from fundpick.store.universes import universe_as_of
@@ -146,7 +145,7 @@ def _matches(text: str) -> sa.ColumnElement[bool]:
 def fund(connection: Connection, fund_id: str) -> Fund:
     facts: dict[str, Any] = dict(read_funds(connection, [fund_id])[fund_id])
     timeline = read_timeline(connection, [fund_id])
-    quotes = clean(read_quotes(connection, [fund_id])).filter("valid").sort("day")
+    quotes = cleaned_quotes(connection, fund_id).filter("valid").sort("day")
     last = quotes.row(-1, named=True) if quotes.height else dict.fromkeys(quotes.columns)
     if last["subclass_id"]:
         followed = quotes.tail(1).with_columns(day=date.max)

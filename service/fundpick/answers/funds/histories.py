@@ -19,16 +19,15 @@ from fundpick.errors import NotFound
 from fundpick.quant.features.indicators import indicators
 from fundpick.quant.market import periods
 from fundpick.quant.market.calendar import month_end, month_start, shift
-from fundpick.quant.market.cleaning import Note, clean
+from fundpick.quant.market.cleaning import Note
 from fundpick.quant.market.eligibility import quote_conditions
 from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
 from fundpick.quant.market.series import Market
 from fundpick.quant.vocabulary import BENCHMARKS, INDICATORS, WINDOWS
 from fundpick.settings import Settings
 from fundpick.store.facts import read_timeline
-from fundpick.store.market import load_market, quoted_span, read_benchmarks
+from fundpick.store.market import cleaned_quotes, load_market, quoted_span, read_benchmarks
 from fundpick.store.predictions import scorings_in_force
-from fundpick.store.quotes import read_quotes
 from fundpick.store.tables.models import predictions
 from fundpick.store.universes import universe_as_of
 
@@ -119,7 +118,7 @@ def _page(connection: Connection, rows: pl.DataFrame, query: Paged) -> dict[str,
 
 def quotes(connection: Connection, fund_id: str, query: QuotesQuery) -> Quotes:
     read_funds(connection, [fund_id])
-    filed = clean(read_quotes(connection, [fund_id])).filter(pl.col("day").is_between(*span(query)))
+    filed = cleaned_quotes(connection, fund_id).filter(pl.col("day").is_between(*span(query)))
     filed = filed.with_columns(
         pl.col("subclass_id", "regime").replace("", None), pl.col("shareholders").cast(pl.Int64, strict=False)
     )

@@ -41,6 +41,11 @@ def benchmark_returns(benchmarks: pl.DataFrame, days: Days) -> dict[str, Floats]
 
 def build_market(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: pl.DataFrame, days: Days) -> Market:
     """`cleaned` is the output of `clean` for `funds` (ascending), in as many parts as suit the caller's memory."""
+    return align(cleaned, funds, benchmark_returns(benchmarks, days), days)
+
+
+def align(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: dict[str, Floats], days: Days) -> Market:
+    """Do what `build_market` does, for benchmarks that are already daily returns on `days`."""
     shape = (len(days), len(funds))
     returns, quoted = np.zeros(shape), np.zeros(shape, dtype=bool)
     amounts = {name: np.full(shape, np.nan) for name in ("net_assets", "flows", "shareholders")}
@@ -57,7 +62,7 @@ def build_market(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: 
         for name, array in amounts.items():
             array[cells] = valid[name].to_numpy()
         subclasses |= _subclasses_followed(valid)
-    arrays: dict[str, Any] = amounts | benchmark_returns(benchmarks, days)
+    arrays: dict[str, Any] = amounts | benchmarks
     return Market(days, funds, returns, quoted, subclasses=subclasses, notes=dict(notes), **arrays)
 
 

@@ -33,8 +33,8 @@ def calendar_of(days: Days) -> Calendar:
     return np.busdaycalendar(holidays=np.setdiff1d(np.arange(days[0], days[-1] + 1), days))
 
 
-def is_business_day(days: Days) -> NDArray[np.bool_]:
-    return np.is_busday(days, busdaycal=banking_calendar())
+def is_business_day(days: Days, calendar: Calendar | None = None) -> NDArray[np.bool_]:
+    return np.is_busday(days, busdaycal=calendar or banking_calendar())
 
 
 def business_days(first: date, last: date) -> Days:

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 import polars as pl
 
-from fundpick.quant.market.calendar import is_business_day, shift
+from fundpick.quant.market.calendar import Calendar, is_business_day, shift
 from fundpick.quant.market.series import Flags, Floats, Indices
 
 LARGE_MOVE = 0.35  # beyond this, net assets must move along
@@ -36,7 +36,7 @@ _CODE = {note: code for code, note in enumerate(Note)}
 _NO_NOTE = len(Note)
 
 
-def clean(quotes: pl.DataFrame) -> pl.DataFrame:
+def clean(quotes: pl.DataFrame, calendar: Calendar | None = None) -> pl.DataFrame:
     """Adds `valid`, `daily_return` and `note` to rows that are grouped by fund.
 
     A fund has at most one valid row a day. Its return runs from the previous valid row; the first has none.
@@ -46,7 +46,7 @@ def clean(quotes: pl.DataFrame) -> pl.DataFrame:
     quota = quotes["quota"].to_numpy()
     notes = np.full(quotes.height, _NO_NOTE, dtype=np.int8)
     notes[~((quota > 0) & np.isfinite(quota))] = _CODE[Note.INVALID_QUOTA]
-    notes[~is_business_day(days)] = _CODE[Note.NOT_A_BUSINESS_DAY]
+    notes[~is_business_day(days, calendar)] = _CODE[Note.NOT_A_BUSINESS_DAY]
 
     fund_day = (fund << 32) + days.astype(np.int64)
     rows = np.flatnonzero(notes == _NO_NOTE)
