@@ -6,7 +6,7 @@ from fundpick.texts import Value, text
 
 
 class FundpickError(Exception):
-    """Shown as one line in a terminal, and as a problem document over HTTP."""
+    """An error that is shown as one line in a terminal, and as a problem document over HTTP."""
 
     status = 500
     title = "Internal error"
@@ -14,7 +14,7 @@ class FundpickError(Exception):
     values: dict[str, Value] | None = None
 
     @classmethod
-    def of(cls, code: str, **values: Value) -> Self:
+    def of(cls, code: str, /, **values: Value) -> Self:
         """Make an error from a text in the catalogue, so that a client can show it in another language."""
         error = cls(text(code, values))
         error.code, error.values = code, values
@@ -53,6 +53,11 @@ class NotFound(FundpickError):
 class Conflict(FundpickError):
     status = 409
     title = "Conflict"
+
+
+class TooLarge(FundpickError):
+    status = 413
+    title = "Content too large"
 
 
 class UnusableModel(Conflict):

@@ -11,17 +11,20 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from fundpick.api import admin, backtests, evidence, funds, models, operations, picks
-from fundpick.api.access import may_administer, may_read, only_known_parameters, taking_turns
-from fundpick.api.cache import Cached, ReplyCache
-from fundpick.api.entrance import LARGEST_BODY, Entrance
+from fundpick.api.access import reject_unknown_parameters, require_admin_token, require_read_key
+from fundpick.api.cache import CacheMiddleware, ReplyCache
+from fundpick.api.limits import LARGEST_BODY, ConcurrencyLimits
 from fundpick.api.metrics import metrics_registry
-from fundpick.api.observed import Observed
+from fundpick.api.middleware import ErrorMiddleware, RootPathMiddleware
 from fundpick.api.openapi import describe
 from fundpick.api.pages import add_pages
-from fundpick.api.problems import explain_errors
-from fundpick.api.service import Service, never_cached
+from fundpick.api.problems import add_error_handlers
+from fundpick.api.request_log import RequestLogMiddleware
+from fundpick.api.service import Service, disable_caching
 
-HEAVY_AT_ONCE = 2
+CORS_METHODS = ["GET", "POST", "PUT", "DELETE"]
+CORS_REQUEST_HEADERS = ["Authorization", "X-API-Key", "If-None-Match", "X-Request-ID"]
+CORS_RESPONSE_HEADERS = ["Content-Disposition", "ETag", "Location", "Retry-After", "X-Request-ID"]
 
 
 def create_app(service: Service) -> ASGIApp:
@@ -44,29 +47,29 @@ def create_app(service: Service) -> ASGIApp:
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    _add_routes(api, settings.statement_timeout)
+    _add_routes(api)
     add_pages(api)
-    explain_errors(api)
+    add_error_handlers(api)
     api.openapi = cache(lambda: describe(api, settings.root_path))  # type: ignore[method-assign]
     api.state.service = service
     api.state.metrics, latency = metrics_registry(service)
-    app: ASGIApp = Cached(Entrance(api, settings.root_path), replies, service.today)
+    app: ASGIApp = RootPathMiddleware(ErrorMiddleware(api), settings.root_path)
+    app = CacheMiddleware(app, replies, service.today)
     if settings.cors_origins:
-        allowed, exposed = (
-            ["Authorization", "X-API-Key", "If-None-Match", "X-Request-ID"],
-            ["ETag", "Location", "X-Request-ID"],
+        app = CORSMiddleware(
+            app, settings.cors_origins, CORS_METHODS, CORS_REQUEST_HEADERS, expose_headers=CORS_RESPONSE_HEADERS
         )
-        app = CORSMiddleware(app, settings.cors_origins, ["GET", "POST"], allowed, expose_headers=exposed)
-    return Observed(app, latency)
+    return RequestLogMiddleware(app, latency)
 
 
-def _add_routes(api: FastAPI, wait_seconds: float) -> None:
-    strict = Depends(only_known_parameters)
-    reading = [Depends(may_read), strict]
-    heavy = [*reading, Depends(taking_turns(HEAVY_AT_ONCE, wait_seconds))]
+def _add_routes(api: FastAPI) -> None:
+    limits, strict = ConcurrencyLimits(), Depends(reject_unknown_parameters)
+    reading = [Depends(require_read_key), strict, Depends(limits.dependency(heavy=False))]
+    heavy = [Depends(require_read_key), strict, Depends(limits.dependency(heavy=True))]
+    writing = [Depends(require_admin_token), strict]
     for router in (picks.router, evidence.router, funds.router, models.router):
         api.include_router(router, dependencies=reading)
     api.include_router(backtests.router, dependencies=heavy)
-    api.include_router(admin.router, dependencies=[Depends(may_administer), strict])
-    api.include_router(operations.router, dependencies=[Depends(never_cached), *reading])
-    api.include_router(operations.health, dependencies=[Depends(never_cached), strict])
+    api.include_router(admin.router, dependencies=writing)
+    api.include_router(operations.router, dependencies=[Depends(disable_caching), *reading])
+    api.include_router(operations.health, dependencies=[Depends(disable_caching), strict])

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from fundpick.store.database import CHANGES, WAIT_SECONDS
 
 MOST_BYTES = 64 * 2**20
+_ENTRY_BYTES = 1000  # This allows for an entry's key, headers and objects.
 _SMALLEST_GZIP = 1000
 _Headers = list[tuple[bytes, bytes]]
 
@@ -24,20 +25,20 @@ class _Reply:
     headers: _Headers
     body: bytes
     zipped: bytes | None
-    etag: bytes | None  # only on a reply that may be reused
+    etag: bytes | None  # Only a reply that may be reused has one.
     route: object
 
     @property
     def size(self) -> int:
-        return len(self.body) + len(self.zipped or b"") + 1000
+        return len(self.body) + len(self.zipped or b"") + _ENTRY_BYTES
 
 
 class ReplyCache:
-    """Every commit that changes an answer notifies every replica. One that is not listening caches nothing."""
+    """Replies that are dropped when Postgres announces a change. While it cannot listen, it keeps none."""
 
     def __init__(self) -> None:
-        self.replies: LRUCache[object, _Reply] = LRUCache(MOST_BYTES, getsizeof=lambda reply: reply.size)
-        self.underway: dict[object, asyncio.Event] = {}
+        self.replies: LRUCache[bytes, _Reply] = LRUCache(MOST_BYTES, getsizeof=lambda reply: reply.size)
+        self.underway: dict[bytes, asyncio.Event] = {}
         self.generation = 0
         self.listening = False
 
@@ -58,15 +59,15 @@ class ReplyCache:
                     while True:
                         async for _ in connection.notifies(timeout=1):
                             self.clear()
-                        await connection.execute("SELECT 1")  # a connection that died silently hears nothing
+                        await connection.execute("SELECT 1")  # A connection that died silently would hear nothing.
             except psycopg.Error:
                 self.listening = False
                 self.clear()
                 await asyncio.sleep(1)
 
 
-class Cached:
-    """ASGI middleware. Credentials are part of the key, so a reply is reused only for those who were let through."""
+class CacheMiddleware:
+    """Serves GETs from the cache. Credentials are part of the key, so a reply is reused only for the same caller."""
 
     def __init__(self, app: ASGIApp, cache: ReplyCache, today: Callable[[], date]) -> None:
         self.app, self.cache, self.today = app, cache, today
@@ -76,7 +77,8 @@ class Cached:
             await self.app(scope, receive, send)
             return
         asked = dict(scope["headers"])
-        key = (scope["path"], scope["query_string"], asked.get(b"x-api-key"), asked.get(b"authorization"), self.today())
+        parts = scope["path"], scope["query_string"], asked.get(b"x-api-key"), asked.get(b"authorization"), self.today()
+        key = hashlib.sha256(repr(parts).encode()).digest()  # Its size is fixed, however long the request is.
         reply = self.cache.replies.get(key) or await self._compute_once(key, scope, receive)
         scope["route"] = reply.route
         status, headers, body = reply.status, reply.headers, reply.body
@@ -88,7 +90,7 @@ class Cached:
         await send({"type": "http.response.start", "status": status, "headers": headers + length})
         await send({"type": "http.response.body", "body": body})
 
-    async def _compute_once(self, key: object, scope: Scope, receive: Receive) -> _Reply:
+    async def _compute_once(self, key: bytes, scope: Scope, receive: Receive) -> _Reply:
         """Equal requests that arrive together, as they do after a promotion, wait for the first of them."""
         cache = self.cache
         if first := cache.underway.get(key):

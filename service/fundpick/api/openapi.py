@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
+from fundpick.api.access import READ_KEY_SCHEME
 from fundpick.api.problems import MEDIA_TYPE, Problem
 
 DESCRIPTION = """Selects Brazilian equity funds with Random Forests, and says whether its picks have worked. \
@@ -16,16 +17,15 @@ A parameter that is not listed here is a 422. A list parameter may be repeated, 
 Fund data is from CVM's open data portal, under the ODbL. Rates are from BCB, and the Ibovespa from B3."""
 
 _ERRORS = {
-    "401": "A key or token is needed, and none that is valid was sent.",
-    "404": "What was asked for does not exist; `detail` says what does.",
+    "401": "A key or token is needed, and no valid one was sent.",
+    "404": "What was asked for does not exist. `detail` says what does.",
     "422": "A parameter is unknown or invalid.",
     "503": "There is no answer yet, the service is busy, or Postgres is down. `type` tells which.",
 }
-_POST_ERRORS = {
-    "400": "The body is not JSON.",
-    "403": "The service has no admin token.",
-    "409": "The version cannot go live.",
-    "413": "The body is too large.",
+_BODY_ERRORS = {"400": "The body cannot be read.", "413": "The body is too large. `detail` gives the limit."}
+_ADMIN_ERRORS = {
+    "403": "The service has no admin token, so it refuses every change.",
+    "409": "The change conflicts with what is stored.",
 }
 
 
@@ -37,23 +37,27 @@ def describe(app: FastAPI, root_path: str) -> dict[str, Any]:
     del schemas["HTTPValidationError"], schemas["ValidationError"]
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for operations in document["paths"].values():
-        for method, operation in operations.items():
-            errors = _ERRORS | (_POST_ERRORS if method == "post" else {})
+        for operation in operations.values():
+            errors = dict(_ERRORS)
+            if "requestBody" in operation:
+                errors |= _BODY_ERRORS
+            if {READ_KEY_SCHEME: []} in operation.get("security", []):
+                operation["security"].append({})  # Reading needs no key unless the service is given some.
+            elif "security" in operation:
+                errors |= _ADMIN_ERRORS
             operation["responses"] |= {
                 status: {"description": errors[status], "content": content} for status in sorted(errors)
             }
-            if method == "get" and "security" in operation:
-                operation["security"].append({})  # reads need no key unless the service is given some
             for parameter in operation.get("parameters", []):
                 _without_null(parameter["schema"])
                 if parameter["name"] == "format":
-                    # Under the same schema, or a generated client would type every answer as "this, or a string".
+                    # CSV gets the same schema, or a generated client would type the answer as a union with text.
                     answer = operation["responses"]["200"]["content"]
                     answer["text/csv"] = answer["application/json"]
     return document | {"servers": [{"url": root_path or "/"}]}
 
 
 def _without_null(schema: dict[str, Any]) -> None:
-    """A query has no way to say null; an optional parameter is left out."""
+    """Remove null from a parameter's type, since a query leaves an optional parameter out instead."""
     if {"type": "null"} in schema.get("anyOf", []):
         schema |= schema.pop("anyOf")[0]

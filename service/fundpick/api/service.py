@@ -1,11 +1,12 @@
-"""What every route is handed."""
+"""The settings, database and clock that every route is given."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Concatenate, ParamSpec, TypeVar
 
 from fastapi import Depends, Request, Response
+from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer
 from fundpick.answers.csv_export import to_csv
@@ -14,6 +15,7 @@ from fundpick.settings import Settings
 from fundpick.store.database import Database
 
 AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
+Arguments = ParamSpec("Arguments")
 
 
 @dataclass(frozen=True)
@@ -22,26 +24,33 @@ class Service:
     database: Database
     today: Callable[[], date]
 
-    def read(self, answer: Callable[..., AnyAnswer], *arguments: Any) -> AnyAnswer:
-        """Calls `answer` with a connection that sees one state of the database, then the arguments."""
+    def read(
+        self,
+        reader: Callable[Concatenate[Connection, Arguments], AnyAnswer],
+        /,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> AnyAnswer:
+        """Call `reader` with a connection that sees one state of the database, followed by the arguments."""
         with self.database.reading() as connection:
-            return answer(connection, *arguments)
+            return reader(connection, *args, **kwargs)
 
 
-async def _service(request: Request) -> Service:
+async def _get_service(request: Request) -> Service:
     service: Service = request.app.state.service
     return service
 
 
-ServiceDependency = Annotated[Service, Depends(_service)]
+ServiceDependency = Annotated[Service, Depends(_get_service)]
 
 
-async def never_cached(request: Request) -> None:
+async def disable_caching(request: Request) -> None:
     """A dependency for routes whose answers change with no commit to announce it."""
     request.scope["never_cached"] = True
 
 
 def exported(answer: AnyAnswer, query: Exportable) -> AnyAnswer | Response:
+    """Return the answer in the format that the query asks for."""
     if query.format == "json":
         return answer
     disposition = f'attachment; filename="{type(answer).__name__.lower()}.csv"'

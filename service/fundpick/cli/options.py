@@ -13,13 +13,14 @@ from pydantic.fields import FieldInfo
 
 from fundpick.answers.queries import Query
 from fundpick.errors import InvalidInput
+from fundpick.validation import invalid_value
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON, for scripts.")]
 _SHOWN_AS = {int: "<integer>", float: "<number>", date: "<YYYY-MM-DD>", str: "<text>"}
 
 
 def with_query(command: Callable[..., None]) -> Callable[..., None]:
-    """Replaces a command's `query` parameter by an option for each of that model's fields."""
+    """Replace a command's `query` parameter by an option for each of that model's fields."""
     parameters = dict(inspect.signature(command).parameters)
     model: type[Query] = parameters.pop("query").annotation
     fields = {name: field for name, field in model.model_fields.items() if name != "format"}
@@ -30,11 +31,9 @@ def with_query(command: Callable[..., None]) -> Callable[..., None]:
         try:
             query = model(**asked)
         except ValidationError as error:
-            faults = (
-                f"{_flag(str(fault['loc'][0]))}: {fault['msg']}" if fault["loc"] else fault["msg"]
-                for fault in error.errors()
-            )
-            raise InvalidInput("; ".join(faults)) from None
+            faults = (invalid_value(each, each["loc"]) for each in error.errors())
+            said = (f"{_flag(each.parameter)}: {each.message}" if each.parameter else each.message for each in faults)
+            raise InvalidInput("; ".join(said)) from None
         command(query=query, **given)
 
     options = [_option(name, field) for name, field in fields.items()]
@@ -44,7 +43,7 @@ def with_query(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def is_alone(context: typer.Context, query: Query, as_json: bool) -> bool:
-    """Whether a command that has subcommands was given none. Options before a subcommand would be lost."""
+    """Return whether no subcommand was given. Options before a subcommand are refused, as they would be lost."""
     if context.invoked_subcommand and (query.model_fields_set or as_json):
         raise InvalidInput(f"Put the options after `{context.invoked_subcommand}`.")
     return context.invoked_subcommand is None
@@ -55,7 +54,7 @@ def _flag(name: str) -> str:
 
 
 def _kinds(annotation: Any) -> list[Any]:
-    """A type, and every type inside it."""
+    """Return a type and every type inside it."""
     inside = get_args(annotation)[: 1 if get_origin(annotation) is Annotated else None]
     return [annotation, *(kind for part in inside for kind in _kinds(part))]
 

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -12,24 +12,31 @@ from rich.table import Column, Table
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
+    from sqlalchemy import Connection
 
     from fundpick.pipeline.run import Run
 
 AnyAnswer = TypeVar("AnyAnswer", bound="BaseModel")
+Arguments = ParamSpec("Arguments")
 
 
-def read(answer: Callable[..., AnyAnswer], *arguments: Any) -> AnyAnswer:
-    """Calls `answer` with a connection, then the arguments."""
+def read(
+    reader: Callable[Concatenate["Connection", Arguments], AnyAnswer],
+    /,
+    *args: Arguments.args,
+    **kwargs: Arguments.kwargs,
+) -> AnyAnswer:
+    """Call `reader` with a connection to the configured database, followed by the arguments."""
     from fundpick.settings import read_settings
     from fundpick.store.database import open_database
 
     with open_database(read_settings()) as database, database.reading() as connection:
-        return answer(connection, *arguments)
+        return reader(connection, *args, **kwargs)
 
 
 @contextmanager
 def running() -> Iterator["Run"]:
-    """A run whose progress shows on standard error: as a bar in a terminal, and otherwise a line for each step."""
+    """Open a run that shows its progress on standard error: as a bar in a terminal, or else as a line per step."""
     from rich import progress
 
     from fundpick.logs import configure_logs
@@ -70,7 +77,7 @@ def _console() -> Console:
 
 
 def _text(value: object) -> str:
-    """Without control characters, by which a fund's name could command the terminal."""
+    """Remove control characters, by which a fund's name could send commands to the terminal."""
     return "" if value is None else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))
 
 
@@ -79,7 +86,7 @@ def say(text: str, style: str | None = None) -> None:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A header that starts with `>` is of numbers, and one with `*` of long text, which may wrap."""
+    """Print a table. Start a header with `>` to align its column right, or with `*` to let long text wrap."""
     columns = [
         Column(
             name.lstrip(">*"), justify="right" if name[:1] == ">" else "left", no_wrap=name[:1] != "*", overflow="fold"

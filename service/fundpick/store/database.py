@@ -28,7 +28,12 @@ class Database:
         _check_address(self.url)
         self.statement_timeout = statement_timeout
         self.engine = sa.create_engine(
-            "postgresql+psycopg://", creator=self.connect, pool_pre_ping=True, pool_size=10, pool_timeout=WAIT_SECONDS
+            "postgresql+psycopg://",
+            creator=self.connect,
+            pool_pre_ping=True,
+            pool_size=10,
+            max_overflow=10,
+            pool_timeout=WAIT_SECONDS,
         )
 
     def connect(self) -> psycopg.Connection:
@@ -135,10 +140,14 @@ def _named_failures() -> Iterator[None]:
     try:
         yield
     except sa.exc.TimeoutError:
-        raise DatabaseUnavailable("Every database connection is busy. Try again shortly.") from None
+        raise DatabaseUnavailable.of("service_busy") from None
     except (sa.exc.OperationalError, psycopg.OperationalError) as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise DatabaseUnavailable(f"Postgres failed: {cause}") from error
+        cause = getattr(error, "orig", error)
+        # The driver's words may give the server's address, so the API shows the catalogue's text in their place.
+        failure = DatabaseUnavailable("Postgres failed: " + str(cause).partition("\n")[0])
+        failure.code = "query_too_slow" if isinstance(cause, psycopg.errors.QueryCanceled) else "database_failed"
+        failure.values = {}
+        raise failure from error
 
 
 @contextmanager

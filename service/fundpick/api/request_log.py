@@ -10,11 +10,12 @@ from prometheus_client import Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _SAFE_ID = re.compile(rb"[\w.-]{1,64}")
-_METHODS = {"GET", "POST", "HEAD", "OPTIONS"}
+_METHODS = {"GET", "POST", "PUT", "DELETE", "HEAD", "OPTIONS"}
+_LONGEST_PATH = 300  # A longer path is cut short in the log.
 
 
-class Observed:
-    """ASGI middleware. The query is not logged: a caller may have put a key in it."""
+class RequestLogMiddleware:
+    """Logs and times each request. The query is not logged, because a caller may have put a key in it."""
 
     def __init__(self, app: ASGIApp, latency: Histogram) -> None:
         self.app = app
@@ -31,7 +32,7 @@ class Observed:
             given.decode() if given and _SAFE_ID.fullmatch(given) else os.urandom(8).hex()
         )
 
-        async def marked(message: Message) -> None:
+        async def send_with_id(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
@@ -42,7 +43,7 @@ class Observed:
                 ]
             await send(message)
 
-        await self.app(scope, receive, marked)
+        await self.app(scope, receive, send_with_id)
         seconds, method = time.perf_counter() - started, scope["method"]
         route = getattr(scope.get("route"), "path_format", "other")
         self.samples(method if method in _METHODS else "other", route, status).observe(seconds)
@@ -50,7 +51,7 @@ class Observed:
             "request",
             request_id=request_id,
             method=method,
-            path=scope["path"],
+            path=scope["path"][:_LONGEST_PATH],
             status=status,
             ms=round(seconds * 1000, 2),
         )

@@ -1,0 +1,43 @@
+"""Turns pydantic's validation errors into plain ones, for the API and the command line alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from fundpick.texts import Value
+
+LONGEST_QUOTE = 60  # An item's value is cut to this many characters when a message quotes it.
+
+
+class InvalidValue(NamedTuple):
+    parameter: str  # This is empty when the fault lies in a combination of parameters.
+    item: int | None  # The items of a list are counted from 1.
+    message: str
+    code: str
+    values: dict[str, Value] | None
+
+
+def invalid_value(error: Mapping[str, Any], location: Sequence[str | int]) -> InvalidValue:
+    """Explain one of pydantic's errors. `location` is its path of field names and list positions."""
+    message = _printable(error["msg"].removeprefix("Value error, "))
+    values = {name: _plain(value) for name, value in error.get("ctx", {}).items()}
+    at = next((at for at, part in enumerate(location) if isinstance(part, int)), len(location))
+    # Where there are several names, the first ones are enclosing objects or the tag of a union.
+    parameter = _printable(str(location[at - 1])) if at else ""
+    item = None
+    if at < len(location):
+        item = int(location[at]) + 1
+        where = ", ".join([f"item {item}", *(_printable(str(part)) for part in location[at + 1 :])])
+        if isinstance(given := error.get("input"), str | int | float):
+            values["input"] = _printable(str(given)[:LONGEST_QUOTE])
+            where += f" ({values['input']!r})"
+        message = f"{where}: {message}"
+    return InvalidValue(parameter, item, message, error["type"], values or None)
+
+
+def _plain(value: object) -> Value:
+    return value if value is None or isinstance(value, int | float) else _printable(str(value))
+
+
+def _printable(text: str) -> str:
+    """JSON may spell half of a surrogate pair, which cannot be written as UTF-8."""
+    return text.encode(errors="replace").decode()
