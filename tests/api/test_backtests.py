@@ -131,6 +131,41 @@ def test_one_fund_is_one_portfolio(served):
     )
 
 
+@pytest.mark.parametrize(("assumptions", "base"), [("realistic", "2024-10-02"), ("paper", "2024-09-30")])
+def test_benchmarks_run_over_the_days_held_except_in_the_paper(served, assumptions, base):
+    answer = get(served, "/backtests", start="2024-10", end="2024-11", assumptions=assumptions)
+    days = get(served, "/benchmarks", start=base, end="2024-11-29")["items"]
+    assert answer["total"]["ibovespa"] == pytest.approx(days[-1]["ibovespa"] / days[0]["ibovespa"] - 1)
+    assert answer["total"]["cdi"] == pytest.approx(math.prod(1 + day["cdi"] for day in days[1:]) - 1)
+    yearly = (1 + answer["total"]["all_funds"]) ** (252 / (len(days) - 1)) - 1
+    assert answer["measures"]["all_funds"]["annual_return"] == pytest.approx(yearly)
+    assert answer["notes"] == [message["detail"] for message in answer["messages"]]
+    assert any("skips each period's first day" in note for note in answer["notes"]) == (assumptions == "paper")
+
+
+@pytest.mark.parametrize(("left", "names"), [(2, ["AB"]), (5, ["ABCD", "ABCE", "ABDE", "ACDE", "BCDE"])])
+def test_a_short_list_has_only_the_combinations_that_exist(served, left, names):
+    funds = get(served, "/predictions", as_of="2024-09-30")["items"]
+    others = ",".join([each["fund"]["id"] for each in funds if not each["barred"]][left:])
+    answer = get(served, "/backtests", start="2024-10", end="2024-12", exclude_funds=others, diversify=False)
+    assert answer["portfolios"]["name"] == names
+    assert 0 not in answer["portfolios"]["total_return"]
+
+
+def test_custom_weights_drift_unless_they_are_rebalanced(served):
+    funds = [pick["fund"]["id"] for pick in get(served, "/picks", as_of="2024-12-31")["picks"][:2]]
+    alone = [get(served, "/backtests/custom", funds=fund, **SPAN)["total"]["all_funds"] for fund in funds]
+    pair = {"funds": ",".join(funds), "weights": "60,40", **SPAN}
+    kept = get(served, "/backtests/custom", **pair)
+    assert kept["total"]["all_funds"] == pytest.approx(0.6 * alone[0] + 0.4 * alone[1])
+    assert kept["strategy"].endswith("60.0%, 40.0%, never rebalanced")
+    for rebalance, trades in (("quarterly", 2), ("monthly", 8)):
+        answer = get(served, "/backtests/custom", **pair, rebalance=rebalance)
+        assert answer["strategy"].endswith(f"rebalanced {rebalance}")
+        assert len(answer["redemptions"]) == trades
+        assert answer["total"]["all_funds"] != pytest.approx(kept["total"]["all_funds"])
+
+
 @pytest.mark.parametrize(
     ("request_", "status", "words"),
     [
@@ -148,6 +183,10 @@ def test_one_fund_is_one_portfolio(served):
         ("/custom", 422, "funds"),
         ("/custom?funds=11222333000181", 404, "11222333000181"),
         ("/custom?funds={fund},{fund}", 422, "more than once"),
+        ("/custom?funds={fund}&weights=60,40", 422, "one weight for each fund"),
+        ("/custom?funds={fund}&weights=-1", 422, "weights"),
+        ("/custom?funds={fund}&weights=nan", 422, "weights"),
+        ("?rebalance=never", 422, "rebalance"),
         ("/custom?funds={fund}&start=2015-01", 404, "from 2020-11 to 2025-01"),
     ],
 )

@@ -12,7 +12,7 @@ router = APIRouter(tags=["Backtests"])
 
 @router.get("/backtests", response_model=Backtest)
 def get_backtest(query: Annotated[PicksBacktestQuery, Query()], service: ServiceDependency) -> Backtest | Response:
-    """What following the picks would have returned. `recipe=paper` is the paper's S1 (`1m`) and S2 (`3m`)."""
+    """Show what following the picks would have returned. `recipe=paper` is the paper's S1 (`1m`) and S2 (`3m`)."""
     return exported(service.read(picks_backtest, query), query)
 
 
@@ -20,7 +20,7 @@ def get_backtest(query: Annotated[PicksBacktestQuery, Query()], service: Service
 def get_naive_backtest(
     query: Annotated[NaiveBacktestQuery, Query()], service: ServiceDependency
 ) -> Backtest | Response:
-    """The paper's S3: the 20 funds with the best month before the start, in all 4,845 combinations of four."""
+    """Run the paper's S3: the 20 funds with the best month before the start, in all 4,845 combinations of four."""
     return exported(service.read(naive_backtest, query), query)
 
 
@@ -28,5 +28,5 @@ def get_naive_backtest(
 def get_custom_backtest(
     query: Annotated[CustomBacktestQuery, Query()], service: ServiceDependency
 ) -> Backtest | Response:
-    """Up to 20 funds of your own, kept throughout. They need quotas, but no model or eligibility."""
+    """Hold up to 20 funds of your own, in any weights. They need quotas, but no model or eligibility."""
     return exported(service.read(custom_backtest, query), query)

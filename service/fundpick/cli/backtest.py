@@ -5,6 +5,7 @@ import typer
 from fundpick.answers.backtests.queries import CustomBacktestQuery, NaiveBacktestQuery, PicksBacktestQuery
 from fundpick.cli.options import AsJson, is_alone, with_query
 from fundpick.cli.terminal import percent, read, say, show, table
+from fundpick.quant.vocabulary import Assumptions
 
 if TYPE_CHECKING:
     from fundpick.answers.backtests.schemas import Backtest
@@ -19,6 +20,7 @@ _RETURNS = {
     "ibovespa": "Ibovespa",
     "average_fund": "Average fund",
 }
+_HINDSIGHT = ("highest", "lowest", "best", "worst")
 _PERCENTS = {"annual_return": "A year", "volatility": "Vol.", "max_drawdown": "Drawdown", "turnover": "Turnover"}
 _RATIOS = {"sharpe": "Sharpe", "sortino": "Sortino", "calmar": "Calmar", "omega": "Omega", "deflated_sharpe": "Defl."}
 
@@ -52,14 +54,20 @@ def custom(query: CustomBacktestQuery, as_json: AsJson = False) -> None:
 
 
 def _describe(answer: "Backtest") -> None:
+    """Print the tables. Figures that nobody could have earned are shown only to reproduce the paper's."""
+    as_in_paper = answer.assumptions is Assumptions.PAPER
+    hidden = () if as_in_paper else _HINDSIGHT
     say(answer.strategy, "bold")
-    say(f"{answer.start} to {answer.end}, {answer.assumptions} assumptions, {answer.portfolio_count:,} combinations")
-    lines = [(period.name + " (part)" * period.partial, period) for period in answer.periods]
+    heading = f"{answer.start} to {answer.end}, {answer.assumptions} assumptions"
+    say(f"{heading}, {answer.portfolio_count:,} combinations" if as_in_paper else heading)
+    columns = {name: header for name, header in _RETURNS.items() if name not in hidden}
+    lines = [(f"{period.name} (part)" if period.partial else period.name, period) for period in answer.periods]
+    totals = [("Compounded", answer.total), ("Added up", answer.sum_of_quarters)]
     table(
-        ["Period", *(f">{header}" for header in _RETURNS.values())],
+        ["Period", *(f">{header}" for header in columns.values())],
         (
-            [name, *(percent(getattr(returns, column)) for column in _RETURNS)]
-            for name, returns in [*lines, ("Compounded", answer.total), ("Added up", answer.sum_of_quarters)]
+            [name, *(percent(getattr(returns, column)) for column in columns)]
+            for name, returns in [*lines, *(totals if as_in_paper else totals[:1])]
         ),
     )
     if answer.total.after_tax is not None:
@@ -71,8 +79,12 @@ def _describe(answer: "Backtest") -> None:
             [names[name], *(percent(getattr(measures, column)) for column in _PERCENTS)]
             + ["" if (ratio := getattr(measures, column)) is None else f"{ratio:z.2f}" for column in _RATIOS]
             for name, measures in answer.measures
+            if name not in hidden
         ),
     )
-    say("* Hindsight. Defl. is the deflated Sharpe ratio, a probability.")
-    for note in answer.notes:
-        say(note)
+    if as_in_paper:
+        say("* Hindsight.")
+    say("Defl. is the deflated Sharpe ratio, a probability.")
+    for note in answer.messages:
+        if as_in_paper or note.code != "backtest.hindsight":
+            say(note.detail)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fundpick.quant.market.calendar import business_days, shift
+from fundpick.quant.market.calendar import business_days, calendar_of, shift
 from fundpick.quant.portfolio.backtest import Period, backtest, schedule
 from fundpick.quant.portfolio.combinations import combinations, equal_weights
 from fundpick.quant.portfolio.ledger import Terms
@@ -20,11 +20,11 @@ AT_ONCE = Terms(0, 0, True, 0)
 DAYS = business_days(date(2023, 12, 29), date(2024, 12, 31))  # buying days: 3 January, 2 April, 2 July, 2 October
 
 
-def hold(lists, quotas, terms=None, cost=0, scores=None):
+def hold(lists, quotas, terms=None, cost=0, scores=None, **options):
     """One portfolio of each quarter's whole list, from January 2024. Quotas are 1 until their first given day."""
     market = market_of(DAYS, {fund: quotas.get(fund, {}) for fund in "".join(lists)})
     spans = zip(schedule(date(2024, 1, 1), market.last_day, 3), lists, strict=False)
-    periods = [Period(*span, list(funds), scores) for span, funds in spans]
+    periods = [Period(*span, list(funds), scores, **options) for span, funds in spans]
     every = dict.fromkeys(market.funds, AT_ONCE) | (terms or {})
     return backtest(market, periods, np.ones((max(map(len, lists)), 1), bool), Assumptions.REALISTIC, every, cost)
 
@@ -120,6 +120,73 @@ def test_weights_by_score_follow_the_positive_scores(scores, weights):
     assert hold(["ABC"], {}, scores=scores).weights[0][0] == pytest.approx(weights)
 
 
+@pytest.mark.parametrize(
+    ("terms", "days"),
+    [
+        (Terms(1, 5, True), 7),
+        (Terms(1, 5, None), 7),
+        (Terms(30, 2, False), 30),
+        (Terms(1, 3, False, lockup_days=90), 93),
+        (Terms(1, None, True), None),
+    ],
+)
+def test_days_to_redeem_are_calendar_days_and_include_the_lockup(terms, days):
+    assert terms.days_to_redeem == days
+
+
+@pytest.mark.parametrize(("published", "quota"), [("2023-12-30", 2), ("2024-01-12", 4), ("2024-01-13", 5)])
+def test_a_list_is_never_bought_before_it_came_out(published, quota):
+    quotas = {"A": {"2024-01-03": 2, "2024-01-12": 4, "2024-01-15": 5, "2024-03-01": 10}}
+    assert total(hold(["A"], quotas, published=date.fromisoformat(published))) == pytest.approx(10 / quota - 1)
+
+
+def test_a_list_that_came_out_after_its_period_is_never_bought():
+    quotas = {"A": {"2024-02-01": 9}, "B": {"2024-04-10": 2, "2024-05-02": 3}}
+    outcome = hold(["A", "B"], quotas, published=date(2024, 4, 12))
+    assert (total(outcome), outcome.redemptions) == (pytest.approx(0.5), [])
+
+
+def test_another_market_trades_on_its_own_business_days():
+    days = np.arange("2024-02-26", "2024-06-01", dtype="datetime64[D]")
+    days = days[np.is_busday(days, holidays=["2024-03-01", "2024-04-03"])]  # It is open on Good Friday, 29 March.
+    quotas = {"A": {"2024-03-04": 1.5, "2024-03-05": 2, "2024-04-04": 3}, "B": {"2024-04-05": 2, "2024-04-08": 4}}
+    market = replace(market_of(days, quotas), calendar=calendar_of(days))
+    spans = schedule(date(2024, 3, 1), date(2024, 4, 30), 1, market.calendar)
+    periods = [Period(*span, [fund]) for span, fund in zip(spans, "AB", strict=True)]
+    terms = dict.fromkeys("AB", Terms(1, 2, True))
+    outcome = backtest(market, periods, np.ones((1, 1), bool), Assumptions.REALISTIC, terms)
+    (sold,) = outcome.redemptions
+    assert (spans[1][0].day, sold.requested.day, sold.converted.day, sold.paid.day) == (29, 2, 4, 5)
+    assert total(outcome) == pytest.approx(3 / 2 * 4 / 2 - 1)
+
+
+def test_a_locked_fund_stays_invested_until_its_lockup_ends():
+    quotas = {"A": {"2024-05-02": 2, "2024-05-03": 9}, "B": {"2024-04-10": 2, "2024-06-03": 3}}
+    outcome = hold(["A", "B"], quotas, {"A": replace(AT_ONCE, lockup_days=120)})
+    assert [str(due.requested) for due in outcome.redemptions] == ["2024-05-02"]
+    assert total(outcome) == pytest.approx(2 * 3 / 2 - 1)
+
+
+def test_each_purchase_has_its_own_lockup():
+    outcome = hold(["AB", "A", "C"], {}, {"A": replace(AT_ONCE, lockup_days=120)})
+    sold = [(str(due.requested), due.units[0]) for due in outcome.redemptions if due.fund == "A"]
+    assert sold == [("2024-07-02", pytest.approx(0.5)), ("2024-07-31", pytest.approx(0.5))]
+
+
+def test_restoring_the_weights_sells_the_winner_and_pays_its_tax():
+    outcome = hold(["AB", "AB"], {"A": {"2024-02-01": 2, "2024-05-02": 1}}, scores=[60, 40], restore_weights=True)
+    assert outcome.weights[1][0] == pytest.approx([0.6, 0.4])
+    assert total(outcome) == pytest.approx(1.6 * (0.6 / 2 + 0.4) - 1)
+    # Of A's 1.20, 0.24 is sold, and half of that is gain. What remains of A ends at its cost.
+    assert outcome.after_tax == pytest.approx(total(outcome) - 0.15 * 0.12)
+
+
+def test_money_on_its_way_is_not_asked_for_twice():
+    outcome = hold(["AB"] * 4, {"A": {"2024-02-01": 2}}, {"A": Terms(120, 120, False)}, restore_weights=True)
+    assert len(outcome.redemptions) == 1
+    assert outcome.weights[-1][1] == pytest.approx([0.5, 0.5])
+
+
 def account(market, periods, places, terms, cost, rate):
     """One portfolio's value at the end, after tax at `rate`, kept in dictionaries a day at a time."""
     held, leaving, cash, losses = {}, [], 1.0, 0.0
@@ -190,7 +257,7 @@ def test_cutting_the_data_off_changes_nothing_before_that_day(row, assumptions, 
     whole, part = (backtest(*case, members, assumptions, terms, 0.002) for case in ((market, periods), (early, known)))
     assert part.values == pytest.approx(whole.values[: row + 1], abs=1e-12)
     assert np.array(part.weights[:-1]) == pytest.approx(np.array(whole.weights[: len(known) - 1]), abs=1e-12)
-    if known[-1].traded:
+    if known[-1].buying_day():
         assert part.weights[-1][0] == pytest.approx(whole.weights[len(known) - 1][0], abs=1e-12)
 
 

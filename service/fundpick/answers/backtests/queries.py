@@ -1,4 +1,4 @@
-"""What a caller may ask of backtests and evidence. Like `queries`, this imports little."""
+"""What a caller may ask of backtests. Command options are made from these, so this module imports little."""
 
 from typing import Annotated, Literal
 
@@ -17,35 +17,55 @@ Month = Annotated[str, Field(pattern=_MONTH, examples=["2024-10"]), written_as(_
 
 class BacktestQuery(Exportable):
     start: Month | None = Field(None, description="The first month, as YYYY-MM; by default the earliest possible.")
-    end: Month | None = Field(None, description="The last month; by default that of the latest complete day.")
+    end: Month | None = Field(
+        None, description="The last month, as YYYY-MM; by default that of the latest complete day."
+    )
     assumptions: Assumptions = Field(
-        Assumptions.REALISTIC, description="`realistic` waits, drifts and pays as an investor does; `paper` does not."
+        Assumptions.REALISTIC,
+        description="`realistic` includes an investor's delays, costs and tax. `paper` leaves them out, as published.",
     )
     size: int = Field(
-        4, ge=1, le=MOST_PICKS, description=f"Funds in each combination, of which there may be {MOST_PORTFOLIOS:,}."
+        4,
+        ge=1,
+        le=MOST_PICKS,
+        description=f"The funds in each combination. At most {MOST_PORTFOLIOS:,} combinations are run.",
     )
-    rebalance: Literal["quarterly", "monthly"] = Field("quarterly", description="The length of each period.")
+    rebalance: Literal["never", "quarterly", "monthly"]  # Each strategy has its own choices and default.
     cost_per_trade: float = Field(
         0, ge=0, le=0.1, description="The fraction lost on each purchase and each sale, under `realistic`."
     )
 
     @property
     def months_held(self) -> int:
-        return 3 if self.rebalance == "quarterly" else 1
+        return 1 if self.rebalance == "monthly" else 3
 
 
 class PicksBacktestQuery(Selection, BacktestQuery):
+    rebalance: Literal["quarterly", "monthly"] = Field("quarterly", description="How often the list is chosen again.")
     weighting: Literal["equal", "score"] = Field(
         "equal", description="`score` invests in proportion to the scores above zero, or equally if none is."
     )
 
 
-class NaiveBacktestQuery(BacktestQuery):
+class FixedListQuery(BacktestQuery):
+    rebalance: Literal["never", "quarterly", "monthly"] = Field(
+        "never",
+        description="How often the funds are traded back to their weights, under `realistic`. Results are given by "
+        "month for `monthly`, and otherwise by quarter.",
+    )
+
+
+class NaiveBacktestQuery(FixedListQuery):
     start: Month | None = Field(None, description="The first month, as YYYY-MM; by default four quarters are run.")
     n: int = Field(20, ge=1, le=MOST_PICKS, description="How many funds to keep.")
 
 
-class CustomBacktestQuery(BacktestQuery):
+class CustomBacktestQuery(FixedListQuery):
     funds: Annotated[list[FundId], Commas] = Field(
-        min_length=1, max_length=MOST_PICKS, description="CNPJs, separated by commas."
+        min_length=1, max_length=MOST_PICKS, description="The CNPJs of the funds to hold, separated by commas."
+    )
+    weights: Annotated[list[Annotated[float, Field(ge=1e-6, le=1e15)]], Commas] = Field(
+        [],
+        max_length=MOST_PICKS,
+        description="One weight for each fund, such as `60,40`. Only their proportions count. Equal by default.",
     )

@@ -1,7 +1,8 @@
 """Runs the engine on a strategy's lists, and lays out its answer."""
 
-from dataclasses import dataclass, field, fields
-from functools import cache
+from dataclasses import dataclass, field
+from datetime import date
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,13 @@ from sqlalchemy import Connection
 
 from fundpick.answers.backtests.queries import BacktestQuery
 from fundpick.answers.backtests.schemas import Backtest
-from fundpick.answers.base import is_simulated
+from fundpick.answers.base import Message, is_simulated
 from fundpick.answers.funds.facts import read_funds
 from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import measures
 from fundpick.quant.market.calendar import STALE_AFTER, month_end, quarter, shift
 from fundpick.quant.market.series import Flags, Floats, Market
-from fundpick.quant.portfolio.backtest import Outcome, Period, backtest
+from fundpick.quant.portfolio.backtest import Outcome, Period, backtest, first_buying_day
 from fundpick.quant.portfolio.combinations import combination_name, combinations, equal_weights
 from fundpick.quant.portfolio.ledger import UNKNOWN_CONVERSION, Terms
 from fundpick.quant.vocabulary import Assumptions
@@ -32,24 +33,29 @@ class Strategy:
     description: str
     periods: list[Period]
     places: int  # the length of a full list
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     scorings: list[Scoring] = field(default_factory=list)  # behind each period's list, where a model made it
     tried: int = 1  # how many strategies this one was chosen from
 
 
 def results(connection: Connection, market: Market, strategy: Strategy, query: BacktestQuery) -> Backtest:
+    """Run the whole list and its combinations, and compare them with the benchmarks over the days held."""
     periods = strategy.periods
     facts = read_funds(connection, market.funds)
-    terms = {fund: Terms(*(row[term.name] for term in fields(Terms))) for fund, row in facts.items()}
-    benchmarks = _benchmarks(connection, market, periods)
-    names, members = _portfolios(strategy.places, query.size)
+    terms = {fund: Terms.of(row) for fund, row in facts.items()}
+    invested = _invested_from(market, periods, query.assumptions)
+    benchmarks = _benchmarks(connection, market, periods, invested)
+    lengths = [len(period.funds) for period in periods if period.funds]
+    names, members = _portfolios(min(lengths), max(lengths), query.size)
     outcome = backtest(market, periods, members, query.assumptions, terms, query.cost_per_trade)
 
     # The whole list is the last column, whether or not it is also the only combination.
     count, values = len(names), outcome.values
     trials = np.append(np.full(members.shape[1] - 1, count), 1) * float(strategy.tried)
-    cdi = market.cdi[market.row(periods[0].signal) + 1 : market.row(periods[-1].end) + 1]
-    measured = measures(np.hstack([values, benchmarks]), cdi, np.append(trials, np.ones(3)))  # one walk for both
+    cdi = market.cdi[market.row(invested) + 1 : market.row(periods[-1].end) + 1]
+    held = np.hstack([values, benchmarks])[-len(cdi) - 1 :]
+    held[0] = 1  # The cost of the first purchase counts in the first day's return.
+    measured = measures(held, cdi, np.append(trials, np.ones(3)))
     found = {name: column[:-3] for name, column in measured.items()}
     found |= {"after_tax": outcome.after_tax, "turnover": outcome.turnover}
     of_benchmarks = {name: column[-3:] for name, column in measured.items()}
@@ -62,17 +68,18 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     earned, together = earned[:, :count], earned[:, -1]
     table = {"all_funds": together, "highest": earned.max(axis=1), "lowest": earned.min(axis=1)}
     table |= dict(zip(_BENCHMARKS, standard.T, strict=True))
-    described = [_period(market, strategy, outcome, at, query.months_held) for at in range(len(periods))]
-    notes = _notes(strategy, query, terms, outcome)
+    described = [_period(market, strategy, outcome, at, query) for at in range(len(periods))]
+    notes = [*strategy.notes, *_list_notes(strategy, count), *_assumption_notes(query, terms, outcome, invested)]
     if stopped := {fund for period in described for fund in period["stopped"]}:
-        notes.append(f"Funds that stopped filing, and are valued at their last quota: {len(stopped)}.")
+        notes.append(Message.of("backtest.stopped_funds", funds=len(stopped)))
     answer = {
         "simulated": is_simulated(connection),
         "strategy": strategy.description,
         "assumptions": query.assumptions,
         "start": f"{shift(periods[0].signal, 1):%Y-%m}",
         "end": f"{periods[-1].end:%Y-%m}",
-        "notes": notes,
+        "notes": [note.detail for note in notes],
+        "messages": notes,
         "periods": [
             period
             | _figures(table, at)
@@ -105,26 +112,42 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     return Backtest.model_validate(answer)
 
 
-@cache  # bounded by the limit on portfolios, and a tenth of S3's time
-def _portfolios(places: int, size: int) -> tuple[list[str], Flags]:
-    """The combinations' names, and (places, portfolios) their members with the whole list last."""
-    drawn = combinations(places, size)
-    members = np.ascontiguousarray(equal_weights(drawn, places).T > 0)
-    return [combination_name(each) for each in drawn[:-1] or drawn], members
+def _invested_from(market: Market, periods: list[Period], assumptions: Assumptions) -> date:
+    """Return the day from whose close the benchmarks and the measures run."""
+    if assumptions is Assumptions.PAPER:
+        return periods[0].signal
+    bought = first_buying_day(periods, market.calendar)
+    if bought is None or bought == periods[-1].end:
+        raise NotFound.of("backtest.nothing_held", end=periods[-1].end)
+    return bought
 
 
-def _benchmarks(connection: Connection, market: Market, periods: list[Period]) -> Floats:
-    """(days + 1, _BENCHMARKS), from 1."""
-    rows = slice(market.row(periods[0].signal) + 1, market.row(periods[-1].end) + 1)
-    days, average = market.days[rows], read_average_fund(connection, periods[0].signal, periods[-1].end)
+@lru_cache(64)  # Naming thousands of combinations would otherwise take a tenth of a request's time.
+def _portfolios(shortest: int, longest: int, size: int) -> tuple[list[str], Flags]:
+    """Return the combinations' names, and their members (places, portfolios) with the whole list last.
+
+    A combination exists only if every list filled all its places. If none does, the whole list stands alone.
+    """
+    whole = tuple(range(longest))
+    drawn = [places for places in combinations(shortest, size) if len(places) == size and places != whole]
+    members = np.ascontiguousarray(equal_weights([*drawn, whole], longest).T > 0)
+    return [combination_name(each) for each in drawn or [whole]], members
+
+
+def _benchmarks(connection: Connection, market: Market, periods: list[Period], invested: date) -> Floats:
+    """Return a curve for each of _BENCHMARKS from the first signal. It stays at 1 until the close of `invested`."""
+    rows = slice(market.row(invested) + 1, market.row(periods[-1].end) + 1)
+    days, average = market.days[rows], read_average_fund(connection, invested, periods[-1].end)
     returns = np.array([market.cdi[rows], market.ibovespa[rows], [average.get(day, np.nan) for day in days.tolist()]])
     for name, series in zip(("CDI", "Ibovespa"), returns, strict=False):
-        if len(missing := days[np.isnan(series)]):
-            raise NotFound(f"The {name} lacks days from {missing[0]} to {missing[-1]}. Choose a span without them.")
-    return np.vstack([np.ones(3), np.cumprod(1 + returns.T, axis=0)])
+        if len(missing := days[np.isnan(series)].tolist()):
+            raise NotFound.of("backtest.benchmark_gap", benchmark=name, first=missing[0], last=missing[-1])
+    waiting = np.ones((rows.start - market.row(periods[0].signal), len(_BENCHMARKS)))
+    return np.vstack([waiting, np.cumprod(1 + returns.T, axis=0)])
 
 
-def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, months_held: int) -> dict[str, Any]:
+def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, query: BacktestQuery) -> dict[str, Any]:
+    months_held = query.months_held
     period, scoring = strategy.periods[at], strategy.scorings[at] if strategy.scorings else None
     end, last = period.end, market.row(period.end)
     quoted = market.quoted[max(last + 1 - STALE_AFTER, 0) : last + 1, market.columns(period.funds)]
@@ -132,6 +155,7 @@ def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, month
         "name": f"{end:%Y-%m}" if months_held == 1 else f"{end.year}Q{quarter(end)}",
         "signal": period.signal,
         "start": shift(period.signal, 1),
+        "bought": None if query.assumptions is Assumptions.PAPER else period.buying_day(market.calendar),
         "end": end,
         "partial": end != month_end(period.signal, months_held),
         "funds": period.funds,
@@ -143,19 +167,25 @@ def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, month
     }
 
 
-def _notes(strategy: Strategy, query: BacktestQuery, terms: dict[str, Terms], outcome: Outcome) -> list[str]:
-    notes = list(strategy.notes)
+def _list_notes(strategy: Strategy, portfolio_count: int) -> list[Message]:
+    notes = []
     if short := sum(len(period.funds) < strategy.places for period in strategy.periods):
-        notes.append(
-            f"Periods in which fewer than {strategy.places} funds qualified, and just those were held: {short}."
-        )
-    notes.append("The highest, lowest, best and worst combinations are hindsight: nobody could have chosen them.")
+        notes.append(Message.of("backtest.short_lists", places=strategy.places, periods=short))
+    if portfolio_count > 1:
+        notes.append(Message.of("backtest.hindsight"))
+    return notes
+
+
+def _assumption_notes(query: BacktestQuery, terms: dict[str, Terms], outcome: Outcome, invested: date) -> list[Message]:
     if query.assumptions is Assumptions.PAPER:
-        notes.append("The paper's assumptions leave out publication delay, redemption terms, fees on exit and tax.")
-    elif outcome.redemptions:
-        notes.append("Redemption terms and exit fees are today's, since CVM keeps no history of them.")
-        if unknown := {due.fund for due in outcome.redemptions if terms[due.fund].conversion_days is None}:
-            notes.append(f"Funds sold on unknown terms, taken as {UNKNOWN_CONVERSION} days to convert: {len(unknown)}.")
+        return [Message.of("backtest.paper_assumptions"), Message.of("backtest.paper_skips_first_day")]
+    notes = [Message.of("backtest.days_held", bought=invested)]
+    if outcome.redemptions:
+        notes.append(Message.of("backtest.todays_terms"))
+    if unknown := {due.fund for due in outcome.redemptions if terms[due.fund].conversion_days is None}:
+        notes.append(Message.of("backtest.unknown_terms", days=UNKNOWN_CONVERSION, funds=len(unknown)))
+    if locked := {due.fund for due in outcome.redemptions if due.requested > due.decided}:
+        notes.append(Message.of("backtest.locked_funds", funds=len(locked)))
     return notes
 
 

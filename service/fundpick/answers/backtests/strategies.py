@@ -13,12 +13,14 @@ from fundpick.answers.backtests.queries import (
     MOST_PORTFOLIOS,
     BacktestQuery,
     CustomBacktestQuery,
+    FixedListQuery,
     NaiveBacktestQuery,
     PicksBacktestQuery,
 )
 from fundpick.answers.backtests.results import Strategy, results
 from fundpick.answers.backtests.schemas import Backtest
-from fundpick.answers.funds.facts import read_funds
+from fundpick.answers.base import Message
+from fundpick.answers.funds.facts import read_funds, refuse_repeats
 from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.picks.reader import choose, selection_fields
 from fundpick.errors import InvalidInput, NotFound, NotReady
@@ -36,7 +38,7 @@ CLEANING_LEAD = 2  # months read before the first signal, so that cleaning has a
 
 
 def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtest:
-    """The picks that /picks gives for each rebalancing's eve. `paper` 1m is the paper's S1, and `paper` 3m its S2."""
+    """Follow the picks of the day before each period. `paper` 1m is the paper's S1, and `paper` 3m its S2."""
     _check(query, query.n)
     what = f"{query.recipe} {query.horizon} picks"
     stored = {scoring.day: scoring for scoring in read_scorings(connection, query.recipe, query.horizon)}
@@ -44,7 +46,7 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     scorings = [stored[signal] for signal, _ in spans]
     picks, selection = choose(connection, scorings, query), selection_fields(query)
     if not any(picks.values()):
-        raise NotFound("No fund passes these filters on any rebalancing of the span. Loosen them.")
+        raise NotFound.of("backtest.no_fund_passes")
     periods = [
         Period(signal, end, [pick.fund_id for pick in picks[signal]], scores if query.weighting == "score" else None)
         for signal, end in spans
@@ -52,9 +54,9 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     ]
     notes = []
     if backfilled := sum(scoring.backfilled for scoring in scorings):
-        notes.append(f"{backfilled} of {len(spans)} lists are backfilled: made later, from data dated up to each.")
+        notes.append(Message.of("backtest.backfilled_lists", backfilled=backfilled, lists=len(spans)))
     if selection["uses_todays_terms"]:
-        notes.append("The choice of funds used today's terms or categories, since CVM keeps no history of them.")
+        notes.append(Message.of("backtest.chosen_on_todays_terms"))
     description = f"{query.n} {what} by {selection['criterion']}" + (", diversified" if selection["diversify"] else "")
     description += f", in {query.weighting} weights, rebalanced {query.rebalance}"
     strategy = Strategy(description, periods, query.n, notes, scorings, CONFIGURATIONS_TRIED)
@@ -62,32 +64,32 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
 
 
 def naive_backtest(connection: Connection, query: NaiveBacktestQuery) -> Backtest:
-    """The paper's S3: the eligible funds with the best last month before the start, kept throughout."""
+    """Run the paper's S3: the eligible funds with the best last month before the start, kept throughout."""
     _check(query, query.n)
     universes = {row.day: row.id for row in connection.execute(newest_universes())}
     spans = _spans(query, universes, _latest_day(connection), "eligible funds", kept=True, quarters=4)
     signal = spans[0][0]
     eligible = read_universe(connection, universes[signal], ["fund_id", "return_1m"])
     funds = eligible.sort(-pl.col("return_1m"), "fund_id", nulls_last=True)["fund_id"].head(query.n).to_list()
-    description = f"The {len(funds)} eligible funds with the best 1-month return on {signal}, kept throughout"
-    notes = ["The list is backfilled: made now, from data dated up to the start."]
-    periods = [Period(*span, funds) for span in spans]
-    return results(connection, _market(connection, periods), Strategy(description, periods, len(funds), notes), query)
+    what = f"The {len(funds)} eligible funds with the best 1-month return on {signal}"
+    strategy = _fixed_list(what, funds, [], spans, query, Message.of("backtest.backfilled_list"))
+    return results(connection, _market(connection, strategy.periods), strategy, query)
 
 
 def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backtest:
-    """Needs quotas and benchmarks, but no model and no eligibility."""
+    """Hold the caller's own funds. This needs their quotas and the benchmarks, but no model and no eligibility."""
     funds = query.funds
     _check(query, len(funds))
-    if repeated := sorted({fund for fund in funds if funds.count(fund) > 1}):
-        raise InvalidInput(f"funds: {', '.join(repeated)} is given more than once.")
+    refuse_repeats(funds)
+    if query.weights and len(query.weights) != len(funds):
+        raise InvalidInput.of("backtest.weights_mismatch", funds=len(funds), weights=len(query.weights))
     if not (months := stored_months(connection)):
         raise NotReady(f"No quotes are stored yet. {why_not_ready(connection)}")
     read_funds(connection, funds)
     market = load_market(connection, funds, months[0], month_end(months[-1]))
     quoted = {fund: market.days[market.quoted[:, column]].tolist() for column, fund in enumerate(market.funds)}
     if unquoted := [fund for fund in funds if not quoted[fund]]:
-        raise NotFound(f"No valid quota is stored for {', '.join(unquoted)}.")
+        raise NotFound.of("fund.no_quota", funds=", ".join(unquoted))
     benchmarked = market.days[np.isfinite(market.cdi + market.ibovespa)].tolist()
     if not benchmarked:
         raise NotReady(f"No CDI or no Ibovespa is stored for these quotes. {why_not_ready(connection)}")
@@ -106,18 +108,34 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
         spans = _spans(query, signals, last_day, "quotas of all these funds", kept=True)
     except NotFound as error:
         raise NotFound(f"{error} Quotas of {youngest} start on {born}; of {first_to_stop}, end on {stopped}.") from None
-    periods = [Period(*span, funds) for span in spans]
-    notes = ["These funds were chosen by the caller, with hindsight of their past."]
-    return results(
-        connection, market, Strategy(f"{len(funds)} funds kept throughout", periods, len(funds), notes), query
-    )
+    what = "1 fund" if len(funds) == 1 else f"{len(funds)} funds"
+    strategy = _fixed_list(what, funds, query.weights, spans, query, Message.of("backtest.chosen_by_caller"))
+    return results(connection, market, strategy, query)
+
+
+def _fixed_list(
+    what: str,
+    funds: list[str],
+    weights: list[float],
+    spans: list[tuple[date, date]],
+    query: FixedListQuery,
+    note: Message,
+) -> Strategy:
+    """Describe a strategy that keeps the same funds in every period."""
+    restored = query.rebalance != "never"
+    periods = [Period(*span, funds, weights or None, restore_weights=restored) for span in spans]
+    shares = "weights of " + ", ".join(f"{weight / sum(weights):.1%}" for weight in weights)
+    trading = f"rebalanced {query.rebalance}" if restored else "never rebalanced"
+    if query.assumptions is Assumptions.PAPER:
+        trading = "reset daily"
+    description = f"{what}, kept throughout, in {shares if weights else 'equal weights'}, {trading}"
+    return Strategy(description, periods, len(funds), [note])
 
 
 def _check(query: BacktestQuery, places: int) -> None:
     if (count := math.comb(places, query.size)) > MOST_PORTFOLIOS:
-        raise InvalidInput(
-            f"{places} funds make {count:,} combinations of {query.size}, and the limit is {MOST_PORTFOLIOS:,}. "
-            "Ask for fewer funds, or another size."
+        raise InvalidInput.of(
+            "backtest.too_many_combinations", funds=places, count=count, size=query.size, limit=MOST_PORTFOLIOS
         )
     if query.cost_per_trade and query.assumptions is Assumptions.PAPER:
         raise InvalidInput("cost_per_trade needs assumptions=realistic: the paper's have no costs.")
@@ -139,7 +157,7 @@ def _spans(
     kept: bool = False,
     quarters: int = MOST_MONTHS // 3,
 ) -> list[tuple[date, date]]:
-    """Each period's signal and end. Every signal must be `known`, or just the first where the list is `kept`.
+    """Return each period's signal and end. Every signal must be `known`, or just the first where the list is `kept`.
 
     With no start asked for, it is the earliest that works within that many `quarters`.
     """
@@ -149,7 +167,7 @@ def _spans(
     start, end = (date.fromisoformat(f"{month}-01") if month else None for month in (query.start, query.end))
     stop = month_end(end) if end else last_day
     if start and end and start > end:
-        raise NotFound(f"No month lies from start {query.start} to end {query.end}. Swap them.")
+        raise NotFound.of("span.reversed", start=query.start, end=query.end)
     if start is None:
         earliest = month_start(stop, 3 - 3 * quarters - (stop.month - 1) % 3)
         gaps = [] if kept else [day for day, _ in schedule(earliest, stop, query.months_held) if day not in known]
@@ -162,12 +180,12 @@ def _spans(
         cause = f"The data ends on {last_day}" if too_late else f"There are no {what} for {lacking[0]}"
         raise NotFound(f"{cause}. A backtest can start {_runs(signals)}, and end by {last_day:%Y-%m}.")
     if stop > month_end(start, MOST_MONTHS - 1):
-        raise InvalidInput(f"A backtest may span {MOST_MONTHS} months. Start later, or end sooner.")
+        raise InvalidInput.of("backtest.too_long", limit=MOST_MONTHS)
     return spans
 
 
 def _runs(signals: list[date]) -> str:
-    """The months that follow these month-ends, as ranges."""
+    """Write the months that follow these month-ends as ranges."""
     firsts = [day for day in signals if month_end(day, -1) not in signals]
     lasts = [day for day in signals if month_end(day, 1) not in signals]
     runs = zip(firsts, lasts, strict=True)

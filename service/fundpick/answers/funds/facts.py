@@ -2,21 +2,22 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 import sqlalchemy as sa
-from pydantic import Field, create_model
+from pydantic import Field, create_model, model_validator
 from sqlalchemy import Connection, RowMapping
 
 from fundpick.answers.base import Answer, FundName, MarketAnswer, Page, is_simulated, paged
-from fundpick.answers.funds.filters import DAYS_TO_REDEEM, conditions, plain_texts
+from fundpick.answers.funds.filters import conditions, plain_texts
 from fundpick.answers.funds.queries import BOUND, FundsQuery
 from fundpick.answers.queries import unmasked
-from fundpick.errors import NotFound
+from fundpick.errors import InvalidInput, NotFound
 from fundpick.quant.market.facts import DATED, facts_on
+from fundpick.quant.portfolio import ledger
 from fundpick.quant.vocabulary import INDICATORS
 from fundpick.store.facts import read_timeline
 from fundpick.store.market import cleaned_quotes
@@ -24,7 +25,7 @@ from fundpick.store.tables.market import funds
 from fundpick.store.tables.models import universe_funds
 from fundpick.store.universes import universe_as_of
 
-FUND_COLUMNS = [funds.c.id.label("fund_id"), DAYS_TO_REDEEM, *(column for column in funds.c if column.name != "id")]
+FUND_COLUMNS = [funds.c.id.label("fund_id"), *(column for column in funds.c if column.name != "id")]
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _MEANINGS = {
     "return": "Compounded return, as a fraction",
@@ -57,7 +58,15 @@ class Terms(Answer):
     conversion_days: int | None = Field(description="From a redemption request to its quota.")
     payment_days: int | None = Field(description="From the request to the cash.")
     in_business_days: bool | None = Field(description="Whether those two are business days, or calendar days.")
-    days_to_redeem: int | None = Field(description="Calendar days from request to cash, at 7 for 5 business days.")
+    days_to_redeem: int | None = Field(
+        description="The calendar days that new money takes to come back: any lock-up, plus the wait from the request "
+        "to the cash. Five business days count as seven."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_days_to_redeem(cls, facts: Mapping[str, Any]) -> dict[str, Any]:
+        return {**facts, "days_to_redeem": ledger.Terms.of(facts).days_to_redeem}
 
 
 class FundFacts(FundName):
@@ -102,6 +111,11 @@ def read_funds(connection: Connection, ids: Sequence[str]) -> dict[str, RowMappi
     if unknown := [fund for fund in ids if fund not in found]:
         raise NotFound(f"No equity fund has the CNPJ {', '.join(unknown)}. /funds?q= searches by name.")
     return found
+
+
+def refuse_repeats(ids: Sequence[str]) -> None:
+    if repeated := sorted({fund for fund in ids if ids.count(fund) > 1}):
+        raise InvalidInput.of("fund.repeated", funds=", ".join(repeated))
 
 
 def search(connection: Connection, query: FundsQuery) -> Funds:

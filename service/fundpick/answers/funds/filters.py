@@ -11,21 +11,19 @@ from fundpick.answers.funds.queries import Filters
 from fundpick.answers.queries import CNPJ, unmasked
 from fundpick.errors import NotFound
 from fundpick.quant.market.facts import plain
+from fundpick.quant.portfolio.ledger import Terms
 from fundpick.quant.vocabulary import Audience
 from fundpick.store.tables.market import fund_facts, funds
 from fundpick.store.tables.models import universe_funds
 
-DAYS_TO_REDEEM = sa.case(
-    (funds.c.conversion_days.is_(None) | funds.c.payment_days.is_(None), None),
-    else_=sa.cast(
-        sa.func.ceil(
-            sa.func.greatest(funds.c.conversion_days, funds.c.payment_days)
-            * sa.case((funds.c.in_business_days.is_(False), 5), else_=7)
-            / 5
-        ),
-        sa.Integer,
-    ),
-).label("days_to_redeem")
+
+def _redeemable_within(connection: Connection, days: int) -> sa.ColumnElement[bool]:
+    alike = funds.c["conversion_days", "payment_days", "in_business_days"]
+    groups = connection.execute(sa.select(*alike, sa.func.array_agg(funds.c.id).label("ids")).group_by(*alike))
+    waits = [(Terms.of(group).days_to_redeem, group["ids"]) for group in groups.mappings()]
+    known = [fund for wait, ids in waits if wait is not None for fund in ids]
+    quick = [fund for wait, ids in waits if wait is not None and wait <= days for fund in ids]
+    return sa.case((funds.c.id.in_(known), funds.c.id.in_(quick)))
 
 
 def plain_texts(texts: Sequence[str]) -> list[str]:
@@ -41,7 +39,7 @@ def conditions(connection: Connection, filters: Filters) -> list[sa.ColumnElemen
     if filters.max_minimum_investment is not None:
         terms.append(funds.c.minimum_investment <= filters.max_minimum_investment)
     if filters.max_days_to_redeem is not None:
-        terms.append(filters.max_days_to_redeem >= DAYS_TO_REDEEM)
+        terms.append(_redeemable_within(connection, filters.max_days_to_redeem))
     if filters.min_net_assets is not None:
         terms.append(universe_funds.c.net_assets >= filters.min_net_assets)
     if filters.category:

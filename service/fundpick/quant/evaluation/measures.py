@@ -14,7 +14,7 @@ _NOTHING = 1e-9  # a daily figure this small is rounding error
 
 
 def measures(values: Floats, cdi: Floats, trials: Floats) -> dict[str, Floats]:
-    """Each measure (P,) by name, from curves (T + 1, P) that start at 1, the daily CDI (T,) and trial counts (P,)."""
+    """Return each measure (P,) by name, given curves (T + 1, P) from 1, the daily CDI (T,) and trial counts (P,)."""
     count = len(cdi)
     powers, shortfalls, trough, rolling = _walk(values, cdi)
     mean, second, third, fourth = (total / count for total in powers)
@@ -40,10 +40,11 @@ def measures(values: Floats, cdi: Floats, trials: Floats) -> dict[str, Floats]:
 
 
 def _walk(values: Floats, cdi: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Summed powers of the returns (1 to 4) and of their shortfalls from the CDI (1 and 2), the lowest value as a
-    share of the peak before it, and the mean deviation over the paper's windows.
+    """Return four running figures from one pass over the curves.
 
-    Day by day, because one day of thousands of portfolios fits the processor's cache and their whole history does not.
+    They are the summed powers of the returns (1 to 4), those of their shortfalls from the CDI (1 and 2), the lowest
+    value as a share of the peak before it, and the mean deviation over the paper's windows. The pass goes day by day,
+    because one day of thousands of portfolios fits the processor's cache and their whole history does not.
     """
     powers, shortfalls = np.zeros((4, values.shape[1])), np.zeros((2, values.shape[1]))
     first, second, third, fourth, shortfall, squared_shortfall = *powers, *shortfalls
@@ -80,7 +81,7 @@ def deflated_sharpe(sharpe: Floats, skew: Floats, kurtosis: Floats, observations
 
 
 def _expected_maximum(trials: float) -> float:
-    """Of that many standard normal draws."""
+    """Return the expected maximum of that many standard normal draws."""
     if trials <= 1:
         return 0.0
     quantile, gamma = NormalDist().inv_cdf, np.euler_gamma

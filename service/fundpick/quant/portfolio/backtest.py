@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from fundpick.quant.market.calendar import DAYS_A_YEAR, month_end, month_ends, shift
+from fundpick.quant.market.calendar import DAYS_A_YEAR, Calendar, month_end, month_ends, shift
 from fundpick.quant.market.series import Flags, Floats, Market
-from fundpick.quant.portfolio.ledger import Ledger, Redemption, Terms, carried, split
+from fundpick.quant.portfolio.ledger import Ledger, Redemption, Terms, carried, on_or_after, split
 from fundpick.quant.vocabulary import Assumptions
 
 PUBLICATION_LAG = 2  # business days from a signal to the first quota that someone who read it can get
@@ -21,16 +21,15 @@ class Period:
     end: date
     funds: list[str]
     scores: list[float] | None = None  # to weight by; otherwise weights are equal
+    published: date | None = None  # the day on which the list came out, if it is known
+    restore_weights: bool = False  # trade an unchanged list back to its weights, where it would otherwise drift
 
-    @property
-    def buying_day(self) -> date:
-        """Under realistic assumptions."""
-        return shift(self.signal, PUBLICATION_LAG)
-
-    @property
-    def traded(self) -> bool:
-        """False where the data ends too soon."""
-        return self.buying_day <= self.end
+    def buying_day(self, calendar: Calendar | None = None) -> date | None:
+        """Return the day on which an investor could first trade on the list, or None if the period ends before it."""
+        day = shift(self.signal, PUBLICATION_LAG, calendar)
+        if self.published:
+            day = max(day, on_or_after(self.published, calendar))
+        return day if day <= self.end else None
 
     @property
     def stakes(self) -> Floats:
@@ -46,10 +45,17 @@ class Outcome:
     redemptions: list[Redemption] = field(default_factory=list)
 
 
-def schedule(start: date, last_day: date, months_held: int) -> list[tuple[date, date]]:
-    """Each period's signal and end, from `start`'s month. Periods follow the calendar, so the outer may be short."""
-    ends = [end for end in month_ends(start, last_day) if end.month % months_held == 0 and end < last_day]
-    return list(pairwise([month_end(start, -1), *ends, last_day]))
+def schedule(
+    start: date, last_day: date, months_held: int, calendar: Calendar | None = None
+) -> list[tuple[date, date]]:
+    """Return each period's signal and end, from `start`'s month. The first and last periods may be cut short."""
+    ends = [end for end in month_ends(start, last_day, calendar) if end.month % months_held == 0 and end < last_day]
+    return list(pairwise([month_end(start, -1, calendar), *ends, last_day]))
+
+
+def first_buying_day(periods: list[Period], calendar: Calendar | None = None) -> date | None:
+    """Return the day of the first purchase under realistic assumptions. A benchmark must run from its close."""
+    return next(filter(None, (period.buying_day(calendar) for period in periods if period.funds)), None)
 
 
 def backtest(
@@ -60,19 +66,27 @@ def backtest(
     terms: dict[str, Terms],
     cost: float = 0,
 ) -> Outcome:
-    """`members` (places, P) says which places of each period's list a portfolio holds. A list may be short."""
+    """Hold each period's list. `members` (places, P) says which places each portfolio holds; a list may be short."""
     if assumptions is Assumptions.PAPER:
         return _reset_daily(market, periods, members)
     untaxed, taxed = (Ledger(market, members.shape[1], terms, cost, rate) for rate in (0, TAX_RATE))
     # Tax withheld is not reinvested, so the result after tax needs a ledger of its own.
-    for period in (period for period in periods if period.traded):
-        _settle_until(taxed, shift(period.buying_day, -1))
-        taxed.rebalance(period.buying_day, period.funds, members[: len(period.funds)], period.stakes)
+    for period in periods:
+        if day := period.buying_day(market.calendar):
+            _settle_until(taxed, shift(day, -1, market.calendar))
+            _trade(taxed, day, period, members)
     _settle_until(taxed, periods[-1].end)
     return _drift(untaxed, periods, members, taxed.after_tax(periods[-1].end) - 1)
 
 
+def _trade(ledger: Ledger, day: date, period: Period, members: Flags) -> list[Redemption]:
+    if period.restore_weights and period.funds == ledger.funds:
+        return ledger.restore_weights(day, period.stakes)
+    return ledger.rebalance(day, period.funds, members[: len(period.funds)], period.stakes)
+
+
 def _reset_daily(market: Market, periods: list[Period], members: Flags) -> Outcome:
+    """Run the paper's assumptions: no delays or costs, and weights that return to their targets every day."""
     first = market.row(periods[0].signal)
     values = np.ones((market.row(periods[-1].end) - first + 1, members.shape[1]))
     replaced, shown = np.zeros(members.shape[1]), []
@@ -93,12 +107,14 @@ def _reset_daily(market: Market, periods: list[Period], members: Flags) -> Outco
 
 
 def _drift(ledger: Ledger, periods: list[Period], members: Flags, after_tax: Floats) -> Outcome:
+    """Run the realistic assumptions, under which weights drift between trades."""
+    calendar = ledger.market.calendar
     row, first = ledger.market.row, ledger.market.row(periods[0].signal)
     values = np.empty((row(periods[-1].end) - first + 1, members.shape[1]))
     replaced, shown, redemptions = np.zeros(members.shape[1]), [], []
 
     def advance(day: date, last: date) -> None:
-        """Values every day from `day`'s close to `last`'s."""
+        """Value every day from `day`'s close to `last`'s."""
         while (event := ledger.next_event()) <= last:
             ledger.values(row(day), values[row(day) - first : row(event) - first])
             ledger.settle(day := event)
@@ -109,11 +125,12 @@ def _drift(ledger: Ledger, periods: list[Period], members: Flags, after_tax: Flo
         return carried(held / values[row(day) - first, -1], ledger.funds, funds)
 
     for period in periods:
-        day = min(period.buying_day, period.end)
-        advance(period.signal, shift(period.buying_day, -1))
-        if period.traded:
+        bought = period.buying_day(calendar)
+        day = bought or period.end
+        advance(period.signal, shift(bought, -1, calendar) if bought else day)
+        if bought:
             worth = ledger.value(day)
-            for request in ledger.rebalance(day, period.funds, members[: len(period.funds)], period.stakes):
+            for request in _trade(ledger, day, period, members):
                 replaced += request.units * ledger.prices([request.fund], day).item() / worth
                 redemptions.append(request)
             advance(day, day)

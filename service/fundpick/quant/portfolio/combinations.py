@@ -14,7 +14,7 @@ COMBINATION_SIZE = 4
 
 
 def combinations(count: int, size: int = COMBINATION_SIZE) -> list[tuple[int, ...]]:
-    """Every `size` of `count` places, in the order ABCD, ABCE … CDEF, and last all of them together."""
+    """Return every choice of `size` out of `count` places, in the order ABCD, ABCE … CDEF, and then all together."""
     return [*(itertools.combinations(range(count), size) if size < count else ()), tuple(range(count))]
 
 
@@ -23,7 +23,7 @@ def combination_name(places: tuple[int, ...]) -> str:
 
 
 def equal_weights(members: list[tuple[int, ...]], count: int) -> Floats:
-    """(portfolios, count)."""
+    """Return weights of shape (portfolios, count) that divide each portfolio equally among its places."""
     sizes = np.array([len(places) for places in members])
     weights = np.zeros((len(members), count))
     weights[np.repeat(np.arange(len(members)), sizes), list(itertools.chain(*members))] = np.repeat(1 / sizes, sizes)
@@ -32,7 +32,7 @@ def equal_weights(members: list[tuple[int, ...]], count: int) -> Floats:
 
 @dataclass(frozen=True)
 class Trailing:
-    """Each is (portfolios,). Volatility and Sharpe are annualised."""
+    """Past figures, with one value for each portfolio. Volatility and the Sharpe ratio are annualised."""
 
     total_return: Floats
     volatility: Floats
@@ -40,7 +40,7 @@ class Trailing:
 
 
 def trailing(returns: Floats, selic: Floats, weights: Floats) -> Trailing:
-    """Of portfolios held at constant `weights` through (days, funds) daily `returns`."""
+    """Measure portfolios that were held at constant `weights` through daily `returns` of shape (days, funds)."""
     covariance = np.atleast_2d(np.cov(returns, rowvar=False))
     volatility = np.sqrt(np.maximum((weights @ covariance * weights).sum(axis=1), 0) * DAYS_A_YEAR)
     daily = returns @ weights.T
