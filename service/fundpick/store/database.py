@@ -12,13 +12,13 @@ from sqlalchemy import Connection
 
 from fundpick.errors import DatabaseUnavailable, InvalidInput
 from fundpick.settings import Settings
-from fundpick.store.postgres.server import private_postgres
+from fundpick.store.postgres.server import private_postgres, service_address
 
-CHANGES = "fundpick_changes"  # the channel on which a commit tells API replicas to drop their caches
+CHANGES = "fundpick_changes"  # On this channel, a commit tells API replicas to drop their caches.
 # A wheel carries a copy of the migrations. An editable install reads them from the top of the checkout.
 _PACKAGED = Path(__file__).parents[1] / "migrations"
 MIGRATIONS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "migrations"
-WAIT_SECONDS = 3  # for a connection, so that an outage is answered quickly
+WAIT_SECONDS = 3  # The wait for a connection is short, so that an outage is answered quickly.
 
 
 class Database:
@@ -37,7 +37,7 @@ class Database:
         )
 
     def connect(self) -> psycopg.Connection:
-        """A connection outside the pool."""
+        """Open a connection outside the pool."""
         connection = psycopg.connect(
             self.url,
             connect_timeout=WAIT_SECONDS,
@@ -53,13 +53,13 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """Sees one state of the database throughout, so that no answer mixes two."""
+        """Open a read-only transaction that sees one state of the database, so that no answer mixes two."""
         with _named_failures(), self.engine.connect() as connection:
             yield connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
 
     @contextmanager
     def writing(self, *, changes_answers: bool = True) -> Iterator[Connection]:
-        """One transaction: all of it or none."""
+        """Open a transaction. Unless told otherwise, its commit makes API replicas drop their caches."""
         with _named_failures(), self.engine.begin() as connection:
             yield connection
             if changes_answers:
@@ -67,9 +67,9 @@ class Database:
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[Callable[[], None] | None]:
-        """An advisory lock shared by every process; None if another has it and this one does not wait.
+        """Take an advisory lock. Give None if another process holds it and `wait` is false.
 
-        Postgres frees it when its connection ends. The function given raises if that has happened.
+        Postgres frees it when its connection ends. The function that is given raises if that has happened.
         """
         with _named_failures(), self.connect() as connection:
 
@@ -83,7 +83,7 @@ class Database:
             yield None if row == (False,) else check
 
     def migrate(self) -> None:
-        """Brings the schema up to date, once however many processes start together."""
+        """Bring the schema up to date, once however many processes start together."""
         newest = max(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
         with self.writing(changes_answers=False) as connection:
             connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
@@ -152,12 +152,14 @@ def _named_failures() -> Iterator[None]:
 
 @contextmanager
 def open_database(settings: Settings, *, migrate: bool = True, statement_timeout: float = 0) -> Iterator[Database]:
-    """The configured database, or else the private one, which runs for as long as any process has it open."""
+    """Open the configured database, or else the private one, which runs for as long as any process has it open."""
     with ExitStack() as stack:
         if settings.database_url:
             url = settings.database_url.get_secret_value()
         else:
-            url = stack.enter_context(private_postgres(settings.data_dir))
+            superuser_url = stack.enter_context(private_postgres(settings.data_dir))
+            with _named_failures():
+                url = service_address(superuser_url)
         database = Database(url, statement_timeout)
         stack.callback(database.engine.dispose)
         if migrate:

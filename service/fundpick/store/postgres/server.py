@@ -17,23 +17,26 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psycopg
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
 from fundpick.errors import DatabaseUnavailable
-from fundpick.store.postgres.programs import as_owner_of, find_programs
+from fundpick.store.postgres.programs import find_programs, unprivileged
 
-PORT = 5432  # only names the socket
+PORT = 5432  # It only names the socket, since the server is off the network.
 SOCKET = f".s.PGSQL.{PORT}"
-SOCKET_FOLDER = "."  # the cluster's own; relative, so that its path may be of any length
-LONGEST_SOCKET_PATH = 103  # bytes; macOS has the lowest limit
-PATIENCE_SECONDS = 300  # recovery after a crash may replay all of max_wal_size
+SOCKET_FOLDER = "."  # This is the cluster's folder. It is relative, so that its full path may be of any length.
+LONGEST_SOCKET_PATH = 103  # macOS has the lowest limit, in bytes.
+PATIENCE_SECONDS = 300  # Recovery after a crash may replay all of max_wal_size.
 WATCH_SECONDS = 1.0
+LARGEST_LOG = 8 * 2**20  # bytes
+SERVICE_ROLE = "fundpick_service"
 OPTIONS = {
     "listen_addresses": "",
     "port": PORT,
     "unix_socket_directories": SOCKET_FOLDER,
-    "dynamic_shared_memory_type": "mmap",  # inside the private folder, not in /dev/shm
+    "dynamic_shared_memory_type": "mmap",  # This keeps it in the private folder, out of /dev/shm.
     "shared_buffers": "256MB",
     "work_mem": "32MB",
     "maintenance_work_mem": "256MB",
@@ -46,7 +49,10 @@ OPTIONS = {
 
 @contextmanager
 def private_postgres(data_dir: Path) -> Iterator[str]:
-    """A libpq address. The first process in starts the server, any of them revives it, and the last out stops it."""
+    """Give the superuser's libpq address.
+
+    The first process to enter starts the server, any of them restarts it if it dies, and the last to leave stops it.
+    """
     folder = data_dir.absolute() / "postgres"
     with ExitStack() as stack:
         try:
@@ -55,7 +61,7 @@ def private_postgres(data_dir: Path) -> Iterator[str]:
             url = make_conninfo(host=str(host), hostaddr="", port=PORT, user="postgres", dbname="postgres")
             presence = stack.enter_context((folder / "users.lock").open("a")).fileno()
             stack.callback(_leave, folder, presence)
-            with _turn(folder):
+            with _start_stop_lock(folder):
                 fcntl.flock(presence, fcntl.LOCK_SH)
                 _start(folder, url)
         except OSError as error:
@@ -66,6 +72,14 @@ def private_postgres(data_dir: Path) -> Iterator[str]:
         stack.callback(leaving.set)
         threading.Thread(target=_watch, args=(folder, url, leaving), daemon=True).start()
         yield url
+
+
+def service_address(superuser_url: str) -> str:
+    """Return the address of a role that owns the database but cannot reach the file system, creating it if need be."""
+    with psycopg.connect(superuser_url, client_encoding="utf8") as connection:
+        connection.execute("SELECT pg_advisory_xact_lock(0)")  # Several processes may be starting together.
+        connection.execute(Path(__file__).with_name("service_role.sql").read_bytes())
+    return make_conninfo(superuser_url, user=SERVICE_ROLE)
 
 
 def _claim(folder: Path) -> None:
@@ -88,17 +102,17 @@ def _short_path(cluster: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _turn(folder: Path) -> Iterator[None]:
+def _start_stop_lock(folder: Path) -> Iterator[None]:
     with (folder / "turn.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
             yield
         finally:
-            fcntl.flock(lock, fcntl.LOCK_UN)  # closing would not do if a fork has copied it
+            fcntl.flock(lock, fcntl.LOCK_UN)  # Closing would not release it if a fork has copied it.
 
 
 def _is_held(path: Path) -> bool:
-    """To be asked only during one's turn, since asking holds the lock for an instant."""
+    """Return whether a process holds this lock. Call it under `turn.lock`, as asking takes the lock for an instant."""
     with path.open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -117,7 +131,7 @@ def _polling(folder: Path, goal: str) -> Iterator[None]:
 
 
 def _start(folder: Path, url: str) -> None:
-    """Returns once the server answers. One found half started or half stopped is waited for."""
+    """Return once the server answers, waiting for one that is half started or half stopped."""
     cluster, launched = folder / "cluster", False
     for _ in _polling(folder, "start"):
         if _is_held(folder / "server.lock"):
@@ -131,7 +145,7 @@ def _start(folder: Path, url: str) -> None:
             _forget_dead_server(cluster)
             options = [f"--{name}={value}" for name, value in OPTIONS.items()]
             server = _launch(cluster, find_programs(cluster) / "postgres", *options)
-            threading.Thread(target=server.wait, daemon=True).start()  # leaves no zombie
+            threading.Thread(target=server.wait, daemon=True).start()  # Waiting leaves no zombie.
             launched = True
 
 
@@ -150,18 +164,20 @@ def _launch(cluster: Path, program: Path, *options: str) -> subprocess.Popen[byt
     cluster.chmod(0o700)  # Postgres insists, and a copied folder may have lost it
     with suppress(FileNotFoundError):
         (folder / "server.log").replace(folder / "server.log.1")
-    with (folder / "server.lock").open("a") as lock, (folder / "server.log").open("a") as log:
+    with (folder / "server.lock").open("a") as lock, (folder / "server.log").open("a") as log, ExitStack() as stack:
+        descriptor = os.open(cluster, os.O_RDONLY | os.O_DIRECTORY)
+        stack.callback(os.close, descriptor)
         fcntl.flock(lock, fcntl.LOCK_EX)
         return subprocess.Popen(
-            [*as_owner_of(cluster), program, "-D", cluster, *options],
-            cwd=folder,
+            [*unprivileged(cluster, descriptor, program), *options],
+            cwd="/",
             env={name: value for name, value in os.environ.items() if name in ("PATH", "LD_LIBRARY_PATH")}
             | {"LC_ALL": "C", "TZ": "UTC"},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            pass_fds=[lock.fileno()],
-            start_new_session=True,  # out of reach of the terminal's Ctrl-C
+            pass_fds=[lock.fileno(), descriptor],
+            start_new_session=True,  # This keeps the terminal's Ctrl-C from it.
         )
 
 
@@ -172,7 +188,7 @@ def _failure(folder: Path) -> DatabaseUnavailable:
 
 
 def _pid_and_socket_folder(cluster: Path) -> tuple[str, str]:
-    """From Postgres's pid file. Each is empty until the server has got far enough to write it."""
+    """Read both from Postgres's pid file. Each is empty until the server has got far enough to write it."""
     lines = []
     with suppress(FileNotFoundError):
         lines = (cluster / "postmaster.pid").read_text(errors="replace").splitlines()
@@ -181,7 +197,7 @@ def _pid_and_socket_folder(cluster: Path) -> tuple[str, str]:
 
 def _forget_dead_server(cluster: Path) -> None:
     """Postgres would take a zombie, or any process that got the same pid after a reboot, for a live server."""
-    if _pid_and_socket_folder(cluster)[1] in ("", SOCKET_FOLDER):  # any other was started by hand, and may be alive
+    if _pid_and_socket_folder(cluster)[1] in ("", SOCKET_FOLDER):  # Any other was started by hand.
         (cluster / "postmaster.pid").unlink(missing_ok=True)
         (cluster / f"{SOCKET}.lock").unlink(missing_ok=True)
 
@@ -189,13 +205,22 @@ def _forget_dead_server(cluster: Path) -> None:
 def _watch(folder: Path, url: str, leaving: threading.Event) -> None:
     while not leaving.wait(WATCH_SECONDS):
         # While it stays down, each query says so, and server.log says why.
-        with suppress(OSError, DatabaseUnavailable), _turn(folder):
+        with suppress(OSError, DatabaseUnavailable), _start_stop_lock(folder):
             if not leaving.is_set() and (folder / "cluster").exists() and not _is_held(folder / "server.lock"):
                 _start(folder, url)
+            _rotate_log(folder)
+
+
+def _rotate_log(folder: Path) -> None:
+    """Postgres keeps its log open for appending, so the file is copied and emptied instead of being renamed."""
+    log = folder / "server.log"
+    if log.stat().st_size > LARGEST_LOG:
+        shutil.copyfile(log, folder / "server.log.1")
+        os.truncate(log, 0)
 
 
 def _leave(folder: Path, presence: int) -> None:
-    with suppress(FileNotFoundError), _turn(folder):  # a server whose folder is deleted stops by itself
+    with suppress(FileNotFoundError), _start_stop_lock(folder):  # a server whose folder is deleted stops by itself
         fcntl.flock(presence, fcntl.LOCK_UN)
         if _is_held(folder / "users.lock"):
             return
