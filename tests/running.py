@@ -15,6 +15,7 @@ from pydantic import SecretStr
 
 from fundpick.answers.operations.jobs import job
 from fundpick.api.app import create_app
+from fundpick.api.server import server_config
 from fundpick.api.service import Service
 from fundpick.pipeline.jobs import run_now
 from fundpick.pipeline.run import Run
@@ -62,7 +63,7 @@ def serving(settings, today=TODAY):
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
         app = create_app(Service(settings, database, lambda: today))
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
+        server = uvicorn.Server(server_config(app))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

@@ -60,6 +60,11 @@ class TooLarge(FundpickError):
     title = "Content too large"
 
 
+class HeadersTooLarge(FundpickError):
+    status = 431
+    title = "Headers too large"
+
+
 class UnusableModel(Conflict):
     """A model file that is missing, altered, or written by another scikit-learn."""
 

@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
 
-STOP_SECONDS = 8  # for the worker to end its step; below the ten that a container is given
+STOP_SECONDS = 8  # The worker has this long to end its step, which is less than the ten that a container is given.
 DEMO_YEARS = 7
 
 
 def stop_on(*signals: signal.Signals) -> None:
-    """Makes the first of these signals unwind the stack, so that jobs are marked and the private Postgres stops."""
+    """Make the first of these signals unwind the stack, so that jobs are marked and the private Postgres stops."""
 
     def stop(number: int, frame: FrameType | None) -> None:
         for each in signals:
@@ -38,7 +38,7 @@ def stop_on(*signals: signal.Signals) -> None:
 
 
 @contextmanager
-def _stopping_is_success() -> Iterator[None]:
+def _exit_cleanly_when_stopped() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
@@ -99,8 +99,8 @@ def _serve(settings: "Settings", host: str, port: int, scheduler: bool) -> None:
 
     configure_logs()
     with (
-        _stopping_is_success(),
-        # Bound first, so that a port in use is reported before any work starts.
+        _exit_cleanly_when_stopped(),
+        # The port is bound first, so that a port in use is reported before any work starts.
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener,
         open_database(settings, statement_timeout=settings.statement_timeout) as database,
         _worker_process(settings) if scheduler else nullcontext(),
@@ -108,18 +108,11 @@ def _serve(settings: "Settings", host: str, port: int, scheduler: bool) -> None:
         import uvicorn
 
         from fundpick.api.app import create_app
+        from fundpick.api.server import server_config
         from fundpick.api.service import Service
 
-        app = create_app(Service(settings, database, today))
-        config = uvicorn.Config(
-            app,
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            timeout_graceful_shutdown=5,
-        )
-        gc.freeze()  # or each full collection walks every imported object, and stalls a request
+        config = server_config(create_app(Service(settings, database, today)))
+        gc.freeze()  # Otherwise each full collection walks every imported object, and stalls a request.
         print(f"fundpick is at http://{host}:{listener.getsockname()[1]}/", flush=True)
         uvicorn.Server(config).run([listener])
 
@@ -130,7 +123,7 @@ def _work(settings: "Settings") -> None:
     from fundpick.store.database import open_database
 
     configure_logs()
-    with _stopping_is_success(), open_database(settings) as database:
+    with _exit_cleanly_when_stopped(), open_database(settings) as database:
         from fundpick.pipeline.worker import work
 
         work(settings, database, today, threading.Event())
@@ -138,7 +131,7 @@ def _work(settings: "Settings") -> None:
 
 @contextmanager
 def _worker_process(settings: "Settings") -> Iterator[None]:
-    """A worker in a process of its own, so that training never holds up a request. If it dies, another starts."""
+    """Run a worker in its own process, so that training never holds up a request. If it dies, start another."""
     stop = threading.Event()
 
     def supervise() -> None:
@@ -167,7 +160,7 @@ def _work_for_parent(settings: "Settings") -> None:
             parent.join()
             os.kill(os.getpid(), signal.SIGTERM)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops this in order
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then stops this process.
     stop_on(signal.SIGTERM)
     os.nice(10)
     threading.Thread(target=follow_parent, daemon=True).start()
