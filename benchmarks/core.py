@@ -11,18 +11,21 @@ import pandas as pd
 
 from benchmarks.harness import duration, faster, heading, line, timed
 from benchmarks.skill import MARKET
-from fundpick.pipeline.history import History
 from fundpick.pipeline.train import training_set
 from fundpick.quant.evaluation.measures import measures
 from fundpick.quant.features.indicators import indicators
+from fundpick.quant.features.twins import twins
 from fundpick.quant.market.calendar import month_ends
-from fundpick.quant.market.eligibility import twins
+from fundpick.quant.market.history import History
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, backtest, schedule
 from fundpick.quant.portfolio.combinations import combinations, equal_weights
 from fundpick.quant.portfolio.selection import select
+from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
+from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
 from fundpick.quant.recipes.fitting import explain, fit, predict
-from fundpick.quant.vocabulary import INDICATORS, WINDOWS, Assumptions, Criterion, Horizon, Recipe
+from fundpick.quant.recipes.recipe import Recipe
+from fundpick.quant.vocabulary import INDICATORS, WINDOWS, Assumptions, Criterion, Horizon
 from fundpick.simulator import simulate
 from fundpick.store import model_files
 
@@ -85,15 +88,17 @@ def measure_precision() -> None:
 def measure_training() -> None:
     simulation = simulate(MARKET)
     history = History(simulation.market, simulation.timeline, 100)
-    rows = training_set(history, Recipe.PEER, Horizon.THREE_MONTHS, CUTOFF).rows
+    rows = training_set(history, PEER, Horizon.THREE_MONTHS, CUTOFF).rows
     with tempfile.TemporaryDirectory() as name:
 
         def fit_and_save(recipe: Recipe) -> int:
             model = fit(rows, recipe, Horizon.THREE_MONTHS)
-            file = model_files.save(Path(name), recipe, {"forest": model.forest, "baseline": model.baseline})
+            file = model_files.save(Path(name), recipe.name, model.contents())
             return (Path(name) / file.name).stat().st_size
 
-        (ours, small), (theirs, large) = (timed(lambda recipe=recipe: fit_and_save(recipe), 2) for recipe in Recipe)
+        (ours, small), (theirs, large) = (
+            timed(lambda recipe=recipe: fit_and_save(recipe), 2) for recipe in (PEER, PAPER)
+        )
     faster(f"Fit and save `peer`, {rows.height:,} rows", ours, "the paper's forest on the same rows", theirs)
     line(
         "Its file",
@@ -150,8 +155,9 @@ def measure_scaling() -> None:
 
         def work(simulation=simulation) -> int:
             history, day = History(replace(simulation.market), simulation.timeline, 100), simulation.market.last_day
-            data = training_set(history, Recipe.PEER, Horizon.THREE_MONTHS, day)
+            data = training_set(history, PEER, Horizon.THREE_MONTHS, day)
             model, today = fit(data.rows, data.recipe, data.horizon), history.universes([day])[day]
+            today = history.with_features(today, PEER.feature_sets)
             explain(model, today)
             scored = today.with_columns(*predict(model, today), twins(history.market, day, today["fund_id"].to_list()))
             assert len(select(scored, Criterion.SCORE, diversify=True)) == 6

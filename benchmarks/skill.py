@@ -14,12 +14,17 @@ from itertools import pairwise
 
 import polars as pl
 
-from fundpick.pipeline.history import History, read_history
+from fundpick.pipeline.history import read_history
 from fundpick.pipeline.run import Run
-from fundpick.quant.evaluation.evidence import Estimate, estimate, rank_ic
+from fundpick.quant.evaluation.evidence import Estimate, estimate
+from fundpick.quant.evaluation.ranking import rank_ic
+from fundpick.quant.market.history import History
+from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
+from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
 from fundpick.quant.recipes.fitting import fit, predict
-from fundpick.quant.recipes.labels import cutoffs, training_rows, with_label_returns
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.recipes.labels import FORWARD, cutoffs, training_rows, with_label_returns
+from fundpick.quant.recipes.recipe import Recipe
+from fundpick.quant.vocabulary import Horizon
 from fundpick.settings import read_settings, today
 from fundpick.simulator import REAL_SIZE, Scenario, Signal, simulate
 from fundpick.store.database import open_database
@@ -34,14 +39,14 @@ SCORES = {"forest": "score", "logistic": "baseline_score", "12-month return": "r
 def monthly_ics(history: History, recipe: Recipe, horizon: Horizon, quarters_per_version: int = 1) -> pl.DataFrame:
     """Walks forward: day, label_end, and each of SCORES' rank IC against the real forward return."""
     months = history.universes(history.month_ends)
-    rows = pl.concat(months.values())
-    labelled = with_label_returns(rows, history.market, recipe, horizon)
-    outcomes = with_label_returns(rows, history.market, Recipe.PEER, horizon)
-    versions = cutoffs(list(months), history.market.last_day, recipe, horizon)[::quarters_per_version]
+    rows = history.month_end_rows(recipe.feature_sets)
+    labelled = with_label_returns(rows, history.market, recipe.label, horizon)
+    outcomes = with_label_returns(rows, history.market, FORWARD, horizon)
+    versions = cutoffs(list(months), history.market.last_day, recipe.label, horizon)[::quarters_per_version]
     found = []
     for cutoff, successor in pairwise([*versions, date.max]):
         if (tested := outcomes.filter(pl.col("day").is_between(cutoff, successor, closed="left"))).height:
-            model = fit(training_rows(labelled, recipe, cutoff)[0], recipe, horizon)
+            model = fit(training_rows(labelled, recipe.label, cutoff)[0], recipe, horizon)
             for month in tested.with_columns(predict(model, tested)).partition_by("day"):
                 ics = {name: rank_ic(*month[column, "label_return"].to_numpy().T) for name, column in SCORES.items()}
                 found.append(month["day", "label_end"].row(0, named=True) | ics)
@@ -51,7 +56,7 @@ def monthly_ics(history: History, recipe: Recipe, horizon: Horizon, quarters_per
 def simulated(scenario: Scenario, horizon: Horizon) -> dict[str, Estimate]:
     """By score. Retrained yearly, which takes a quarter of the time."""
     truth = simulate(scenario)
-    ics = monthly_ics(History(truth.market, truth.timeline, 100), Recipe.PEER, horizon, quarters_per_version=4)
+    ics = monthly_ics(History(truth.market, truth.timeline, 100), PEER, horizon, quarters_per_version=4)
     return {name: estimate(ics[name].to_numpy(), horizon.months) for name in SCORES}
 
 
@@ -79,8 +84,8 @@ def stored(horizon: Horizon, markets: int) -> Iterator[str]:
     settings = read_settings()
     with open_database(settings) as database:
         history = read_history(Run(settings, database, today()))
-    paper = monthly_ics(history, Recipe.PAPER, horizon).select("day", paper="forest")
-    ics = monthly_ics(history, Recipe.PEER, horizon).rename({"forest": "peer"}).join(paper, on="day").sort("day")
+    paper = monthly_ics(history, PAPER, horizon).select("day", paper="forest")
+    ics = monthly_ics(history, PEER, horizon).rename({"forest": "peer"}).join(paper, on="day").sort("day")
     ics = ics.with_columns((pl.col("peer") - pl.col("12-month return")).alias("peer less 12-month return"))
     periods = {"development": pl.col("label_end") < HELD_OUT_SINCE, "held out": pl.col("day") >= HELD_OUT_SINCE}
     for period, within in periods.items():

@@ -92,7 +92,11 @@ def working(settings, today=TODAY):
 
 def process_options(settings):
     values = {name: value.get_secret_value() if isinstance(value, SecretStr) else value for name, value in settings}
-    variables = {f"FUNDPICK_{name.upper()}": str(value) for name, value in values.items() if value not in (None, [])}
+    variables = {
+        f"FUNDPICK_{name.upper()}": ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in values.items()
+        if value not in (None, [])
+    }
     return {"env": os.environ | variables, "cwd": settings.data_dir, "text": True}
 
 

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from fundpick.errors import InvalidInput
+from fundpick.quant.vocabulary import RecipeName
 
 TIME_ZONE = "America/Sao_Paulo"
 
@@ -35,6 +36,7 @@ class Settings(BaseSettings):
     models_dir: Path | None = None
     history_start: str = Field("2017-01", pattern=r"^20\d\d-(0[1-9]|1[0-2])$")
     min_shareholders: int = Field(100, ge=0)
+    recipes: Annotated[list[RecipeName], NoDecode, BeforeValidator(_split_commas)] = Field([*RecipeName], min_length=1)
 
     cvm_url: BaseUrl = "https://dados.cvm.gov.br/dados"
     bcb_url: BaseUrl = "https://api.bcb.gov.br"

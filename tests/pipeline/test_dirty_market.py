@@ -8,10 +8,11 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from fundpick.pipeline.history import History, read_history
+from fundpick.pipeline.history import read_history
 from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import shift
+from fundpick.quant.market.history import History
 from fundpick.simulator import Scenario, Simulation, simulate, stand_in, write_market
 from fundpick.simulator.dirt import Dirt
 from fundpick.store.database import open_database

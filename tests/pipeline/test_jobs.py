@@ -138,7 +138,7 @@ def test_an_interrupt_cancels_ones_own_job_and_not_the_one_ahead(settings, datab
         ("cli", "stopped"),
         ("api", "queued"),
     ]
-    assert "Job 3 (train) is queued, and no worker is running." in read(settings, status, TODAY).problems
+    assert "Job 3 (train) is queued, and no worker is running." in read(settings, status, TODAY, settings).problems
 
 
 def test_a_promotion_left_waiting_past_a_new_quarters_version_is_refused(new_populated):

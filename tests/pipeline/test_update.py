@@ -133,7 +133,7 @@ def test_a_hole_in_the_data_blocks_new_answers_and_keeps_the_old(new_populated, 
         job = run_job(settings, Kind.TRAIN)
 
         assert cause in job.result.blockers[0]
-        assert job.result.blockers[0] in read(settings, status, TODAY).problems
+        assert job.result.blockers[0] in read(settings, status, TODAY, settings).problems
         assert len(read(settings, picks, PicksQuery(), TODAY).picks) == 6
 
 
@@ -143,7 +143,7 @@ def test_while_a_source_is_down_the_last_picks_are_served_and_turn_stale(new_pop
         later = date(2025, 2, 3)
         assert run_job(settings, today=later).state == "failed"
 
-        answer, now = read(settings, picks, PicksQuery(), later), read(settings, status, later)
+        answer, now = read(settings, picks, PicksQuery(), later), read(settings, status, later, settings)
         assert (answer.as_of, answer.stale, len(answer.picks)) == (LAST_DAY, True, 6)
         assert [source.source for source in now.sources if source.failing_since] == ["cdi"]
         assert "cvm_quotes has given nothing new since 2025-01-16." in now.problems
@@ -167,7 +167,7 @@ def test_a_version_that_fails_its_gates_never_serves_and_is_not_retried_on_the_s
         assert (day, model.version) == (date(2024, 4, 2), "peer-3m-2023q4")
         assert (
             "peer-3m-2024q1 failed its gates, so peer-3m-2023q4 keeps serving."
-            in read(settings, status, TODAY).problems
+            in read(settings, status, TODAY, settings).problems
         )
         assert "failed its gates" in run_job(settings, Kind.PROMOTE, version="peer-3m-2024q1", reason="").errors[0]
 

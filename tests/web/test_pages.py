@@ -4,8 +4,8 @@ import pytest
 from pydantic import SecretStr
 
 from fundpick.api.pages import WEB
-from fundpick.quant.features.alphas import FURTHER_INPUTS
 from fundpick.quant.market.cleaning import Note
+from fundpick.quant.recipes.recipe import recipe_named
 
 
 @pytest.fixture(scope="module")
@@ -37,4 +37,4 @@ def test_only_the_dashboards_own_files_are_served(locked, name):
 
 def test_every_input_and_cleaning_note_has_plain_words():
     named = re.findall(r'^  (\w+): "', (WEB / "words.js").read_text("utf-8"), re.MULTILINE)
-    assert {*FURTHER_INPUTS, *Note} <= set(named)
+    assert {*(name for features in recipe_named("peer").feature_sets for name in features.names), *Note} <= set(named)

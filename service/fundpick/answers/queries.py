@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.vocabulary import Horizon, RecipeName
 
 LARGEST_PAGE = 5000
 CNPJ = r"^[0-9A-Za-z]{2}\.?[0-9A-Za-z]{3}\.?[0-9A-Za-z]{3}/?[0-9A-Za-z]{4}-?[0-9]{2}$"
@@ -66,10 +66,12 @@ class Span(Paged):
 
 
 class ModelChoice(Query):
-    horizon: Horizon = Field(Horizon.THREE_MONTHS, description="How far ahead the model looks.")
-    recipe: Recipe = Field(Recipe.PEER, description="`peer` ranks funds within each month; `paper` is as published.")
+    horizon: Horizon = Field(Horizon.THREE_MONTHS, description="How far ahead the model looks. Only `peer` has `12m`.")
+    recipe: RecipeName = Field(
+        RecipeName.PEER, description="`peer` ranks funds within each month; `paper` is as published."
+    )
 
 
 class AnyModel(Query):
     horizon: Horizon | None = Field(None, description="Only this horizon.")
-    recipe: Recipe | None = Field(None, description="Only this recipe.")
+    recipe: RecipeName | None = Field(None, description="Only this recipe.")

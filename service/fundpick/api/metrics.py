@@ -51,7 +51,10 @@ class _Stored(Collector):
     def collect(self) -> Iterator[Metric]:
         try:
             with self.service.database.reading() as connection:
-                found = [*_of_status(status(connection, self.service.today())), *_of_jobs(connection)]
+                found = [
+                    *_of_status(status(connection, self.service.today(), self.service.settings)),
+                    *_of_jobs(connection),
+                ]
         except DatabaseUnavailable:
             found = []
         yield _gauge("database_up", "Postgres answered this scrape.", [], {(): bool(found)})

@@ -23,7 +23,7 @@ class Health(Answer):
 @router.get("/status")
 def get_status(service: ServiceDependency) -> Status:
     """Live versions, each source's freshness, the running job, and whatever needs attention."""
-    return service.read(status, service.today())
+    return service.read(status, service.today(), service.settings)
 
 
 @router.get("/jobs", response_model=Jobs)

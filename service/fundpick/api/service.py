@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer
 from fundpick.answers.csv_export import to_csv
+from fundpick.answers.models.offered import check_queries
 from fundpick.answers.queries import Exportable
 from fundpick.settings import Settings
 from fundpick.store.database import Database
@@ -32,6 +33,7 @@ class Service:
         **kwargs: Arguments.kwargs,
     ) -> AnyAnswer:
         """Call `reader` with a connection that sees one state of the database, followed by the arguments."""
+        check_queries(self.settings, *args)
         with self.database.reading() as connection:
             return reader(connection, *args, **kwargs)
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import percent, running, say, show, table
 from fundpick.errors import InvalidInput
-from fundpick.quant.vocabulary import Horizon
+from fundpick.quant.vocabulary import DEFAULT_RECIPE, Horizon
 
 if TYPE_CHECKING:
     import polars as pl
@@ -84,10 +84,12 @@ def _check_output(option: str, path: Path, suffixes: tuple[str, ...]) -> None:
 
 def _month_ends(run: "Run") -> tuple["Market", list["pl.DataFrame"]]:
     from fundpick.pipeline.history import read_history
+    from fundpick.quant.recipes.recipe import recipe_named
 
     run.progress("Measuring the funds", 0, 1)
     history = read_history(run)
-    return history.market, list(history.universes(history.month_ends).values())
+    months = history.universes(history.month_ends).values()
+    return history.market, [history.with_features(rows, recipe_named(DEFAULT_RECIPE).feature_sets) for rows in months]
 
 
 def _compare_file(file: Path, target: str) -> "Comparison":

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 def status(as_json: AsJson = False) -> None:
     """Show live versions, each source's freshness, and any problem."""
     from fundpick.answers.operations import status
-    from fundpick.settings import today
+    from fundpick.settings import read_settings, today
 
-    show(read(status.status, today()), as_json, _describe)
+    show(read(status.status, today(), read_settings()), as_json, _describe)
 
 
 def _describe(now: "Status") -> None:

@@ -27,10 +27,12 @@ def read(
     **kwargs: Arguments.kwargs,
 ) -> AnyAnswer:
     """Call `reader` with a connection to the configured database, followed by the arguments."""
+    from fundpick.answers.models.offered import check_queries
     from fundpick.settings import read_settings
     from fundpick.store.database import open_database
 
-    with open_database(read_settings()) as database, database.reading() as connection:
+    check_queries(settings := read_settings(), *args)
+    with open_database(settings) as database, database.reading() as connection:
         return reader(connection, *args, **kwargs)
 
 

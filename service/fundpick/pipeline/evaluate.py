@@ -1,19 +1,18 @@
 """Judges each month-end's predictions once their horizon has passed, so that no request has to load the market."""
 
 import hashlib
-import itertools
 from datetime import date
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
 
+from fundpick.answers.models.offered import offered_models
 from fundpick.pipeline.run import Run
-from fundpick.quant.evaluation.outcomes import OUTCOME_NEEDS, average_returns, lottery, month_outcome
+from fundpick.quant.evaluation.outcomes import OUTCOME_NEEDS, average_returns, month_outcome, random_priorities
 from fundpick.quant.market.calendar import month_end, month_ends
 from fundpick.quant.market.series import Market
-from fundpick.quant.recipes.labels import ClassLimits, with_label_returns
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.recipes.labels import FORWARD, ClassLimits, with_label_returns
 from fundpick.store import evidence
 from fundpick.store.market import load_market
 from fundpick.store.predictions import Scoring, read_predictions, read_scorings
@@ -28,8 +27,11 @@ def evaluate(run: Run, market: Market) -> int:
     days = month_ends(market.first_day, market.last_day)
     with run.database.reading() as connection:
         universes = {row.day: row.id for row in connection.execute(newest_universes()) if row.day in days}
-        pairs = itertools.product(Recipe, Horizon)
-        scorings = [scoring for pair in pairs for scoring in read_scorings(connection, *pair, days)]
+        scorings = [
+            scoring
+            for recipe, horizon in offered_models(run.settings)
+            for scoring in read_scorings(connection, recipe.name, horizon, days, recipe.definition)
+        ]
         members = evidence.read_members(connection, {*universes.values(), *(each.universe_id for each in scorings)})
         funds = set().union(*members.values())
         if not funds.issubset(market.funds):  # a fund that was eligible once counts, whatever has changed since
@@ -52,7 +54,7 @@ def evaluate(run: Run, market: Market) -> int:
 
 
 def _matured(scoring: Scoring) -> date:
-    return month_end(scoring.day, Horizon(scoring.horizon).months)
+    return month_end(scoring.day, scoring.horizon.months)
 
 
 def _ibovespa(market: Market, scoring: Scoring) -> float:
@@ -77,15 +79,17 @@ def _due(
 
 
 def _judge(connection: Connection, market: Market, due: dict[Scoring, str], funds: set[str]) -> list[dict[str, Any]]:
-    tickets = lottery(funds if due else ())
+    priorities = random_priorities(funds if due else ())
     names = {scoring.version for scoring in due}
-    limits = {name: ClassLimits(**read_version(connection, name)["class_limits"]) for name in names}
+    limits = {name: ClassLimits(**read_version(connection, name).class_limits) for name in names}
     months = []
     for scoring, fingerprint in due.items():
         rows = read_predictions(connection, [scoring.id], OUTCOME_NEEDS)
-        # Whatever a recipe was taught, it is judged on the return that followed, which is `peer`'s label.
-        rows = with_label_returns(rows, market, Recipe.PEER, Horizon(scoring.horizon))
-        heading = {name: getattr(scoring, name) for name in ("recipe", "horizon", "day", "version", "backfilled")}
+        # Whatever a recipe was taught, it is judged on the return that followed.
+        rows = with_label_returns(rows, market, FORWARD, scoring.horizon)
+        heading = {
+            name: getattr(scoring, name) for name in ("recipe", "horizon", "definition", "day", "version", "backfilled")
+        }
         heading |= {"matured": _matured(scoring), "fingerprint": fingerprint, "ibovespa": _ibovespa(market, scoring)}
-        months.append(heading | month_outcome(rows, limits[scoring.version], tickets))
+        months.append(heading | month_outcome(rows, limits[scoring.version], priorities))
     return months

@@ -1,46 +1,21 @@
 """The stored market up to its latest complete day, as training and scoring see it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import date
-from functools import cached_property
-
 import numpy as np
 import polars as pl
+from sqlalchemy import Connection
 
 from fundpick.errors import NotReady
 from fundpick.pipeline.completeness import find_latest_complete_day
 from fundpick.pipeline.run import Run
-from fundpick.quant.market.calendar import month_ends
-from fundpick.quant.market.eligibility import FACTS_USED, universe
-from fundpick.quant.market.series import Market
+from fundpick.quant.features.indicators import HISTORY
+from fundpick.quant.market.calendar import shift
+from fundpick.quant.market.eligibility import FACTS_USED
+from fundpick.quant.market.history import History
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.facts import read_timeline
 from fundpick.store.market import load_market
 from fundpick.store.quotes import funds_held_by, stored_months
 from fundpick.store.source_files import holes
-
-
-@dataclass(frozen=True)
-class History:
-    market: Market  # every fund that ever had enough shareholders
-    timeline: pl.DataFrame
-    min_shareholders: int
-    _measured: dict[date, pl.DataFrame | None] = field(default_factory=dict)
-
-    @cached_property
-    def month_ends(self) -> list[date]:
-        return month_ends(self.market.first_day, self.market.last_day)
-
-    def universes(self, days: Iterable[date]) -> dict[date, pl.DataFrame]:
-        """Those of `days` on which some fund is eligible, oldest first. Each day is measured once."""
-        wanted = sorted(days)
-        if new := [day for day in wanted if day not in self._measured]:
-            rows = universe(self.market, self.timeline, new, self.min_shareholders)
-            self._measured.update(dict.fromkeys(new))
-            if rows.height:
-                self._measured.update({part["day"][0]: part for part in rows.partition_by("day")})
-        return {day: found for day in wanted if (found := self._measured[day]) is not None}
 
 
 def read_history(run: Run) -> History:
@@ -63,3 +38,13 @@ def read_history(run: Run) -> History:
                 "Load them with `fundpick ingest FILE`, or start later with FUNDPICK_HISTORY_START."
             )
     return History(market, timeline, run.settings.min_shareholders)
+
+
+def covering(connection: Connection, history: History | None, universe: pl.DataFrame) -> History:
+    """Return `history` if it reaches a stored universe's funds and their two years, and otherwise load just those."""
+    day, funds = universe["day"][0], universe["fund_id"].to_list()
+    first = shift(day, -HISTORY)
+    market = history and history.market
+    if history and market and market.first_day <= first <= day <= market.last_day and set(funds) <= set(market.funds):
+        return history
+    return History(load_market(connection, funds, first, day), read_timeline(connection, funds, FACTS_USED), 0)

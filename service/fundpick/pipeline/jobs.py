@@ -1,6 +1,5 @@
 """Runs queued jobs, one at a time in each lane, across every process that shares the database."""
 
-import itertools
 import time
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -10,12 +9,12 @@ import structlog
 from pydantic_core import to_jsonable_python
 from sqlalchemy import RowMapping
 
+from fundpick.answers.models.queries import RetrainQuery
 from fundpick.errors import FundpickError
 from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.promote import promote
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.update import catch_up, retrain
-from fundpick.quant.vocabulary import Horizon, Recipe
 from fundpick.store import jobs
 from fundpick.store.jobs import Kind, State
 
@@ -106,10 +105,7 @@ def _work(run: Run, job: RowMapping, result: dict[str, Any], errors: list[str]) 
     if job["kind"] == Kind.PROMOTE:
         promote(run, arguments["version"], arguments["reason"], job["actor"], job["queued_at"])
     elif job["kind"] == Kind.RETRAIN:
-        recipes = [Recipe(arguments["recipe"])] if arguments.get("recipe") else list(Recipe)
-        horizons = [Horizon(arguments["horizon"])] if arguments.get("horizon") else list(Horizon)
-        pairs = list(itertools.product(recipes, horizons))
-        outcome = retrain(run, pairs, arguments.get("version"), job["actor"], job["queued_at"])
+        outcome = retrain(run, RetrainQuery(**arguments), job["actor"], job["queued_at"])
         result |= asdict(outcome)
         errors += [f"{version} failed its gates: {'; '.join(gates)}" for version, gates in outcome.rejected.items()]
     else:

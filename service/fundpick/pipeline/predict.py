@@ -3,28 +3,31 @@
 from collections.abc import Iterable
 from datetime import date
 
-from sqlalchemy import Connection, RowMapping
+from sqlalchemy import Connection
 
-from fundpick.pipeline.history import History
+from fundpick.errors import UnusableModel
+from fundpick.pipeline.history import covering
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation.drift import drift
-from fundpick.quant.market.calendar import is_stale, last_quarter_end, shift
-from fundpick.quant.market.eligibility import twins
+from fundpick.quant.features.twins import twins
+from fundpick.quant.market.calendar import is_stale, last_quarter_end, month_end, shift
+from fundpick.quant.market.history import History
 from fundpick.quant.recipes.fitting import Model, explain, predict
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.recipes.recipe import Recipe, recipe_named
+from fundpick.quant.vocabulary import Horizon
 from fundpick.store import model_files
-from fundpick.store.predictions import add_scoring, unscored
+from fundpick.store.predictions import Unscored, add_scoring, unscored
 from fundpick.store.universes import add_universe, fingerprint, fingerprints, read_universe, universe_as_of
-from fundpick.store.versions import attempts
+from fundpick.store.versions import Version, attempts
 
-OPEN_DAYS = 5  # business days for which late filings still change a day's answer
+OPEN_DAYS = 5  # For this many business days, late filings still change a day's predictions.
 
-# By recipe and horizon, the checksum and model that scored the newest day. Loading all four takes seconds.
-_in_use: dict[tuple[str, str], tuple[str, Model]] = {}
+# The checksum and model that scored the newest day, by recipe and horizon. Loading them all takes seconds.
+_in_use: dict[tuple[str, str], tuple[str | None, Model]] = {}
 
 
 def due_days(history: History, stored: Iterable[date]) -> set[date]:
-    """Month-ends never stored, the latest complete day, and stored days that are still open."""
+    """Return the month-ends that were never stored, the latest complete day, and stored days that are still open."""
     latest = history.market.last_day
     known = set(stored)
     first_open = shift(max([latest, *known]), -OPEN_DAYS)
@@ -33,7 +36,7 @@ def due_days(history: History, stored: Iterable[date]) -> set[date]:
 
 
 def store_universes(run: Run, history: History, days: Iterable[date]) -> None:
-    """Adds those that are new or have changed."""
+    """Store the universes of these days that are new or have changed."""
     with run.database.reading() as connection:
         stored = fingerprints(connection)
     changed = {day: rows for day, rows in history.universes(days).items() if fingerprint(rows) != stored.get(day)}
@@ -43,50 +46,57 @@ def store_universes(run: Run, history: History, days: Iterable[date]) -> None:
                 add_universe(connection, rows, twins(history.market, day, rows["fund_id"].to_list()))
 
 
-def days_to_score(connection: Connection, recipe: Recipe, horizon: Horizon) -> dict[str, dict[date, int]]:
-    """By version: the days that await it, with their universes. A day waits until its own quarter has been trained."""
-    trained = attempts(connection, recipe, horizon)
-    due: dict[str, dict[date, int]] = {}
-    for day, universe_id, version in unscored(connection, recipe, horizon):
-        if last_quarter_end(day) in trained:
-            due.setdefault(version, {})[day] = universe_id
+def days_to_score(connection: Connection, recipe: Recipe, horizon: Horizon) -> dict[str, list[Unscored]]:
+    """Return the days that await each version.
+
+    A past day waits until its own quarter has been trained. The newest day never waits, so that the last good version
+    goes on answering. Of the past days that an older definition answered, only the month-ends are scored again.
+    """
+    trained, newest = attempts(connection, recipe.name, horizon, recipe.definition), universe_as_of(connection, None)
+    due: dict[str, list[Unscored]] = {}
+    for each in unscored(connection, recipe.name, horizon, recipe.definition):
+        is_ours = each.served_by in (None, recipe.definition) or each.day == month_end(each.day)
+        if (newest and each.day == newest.day) or (is_ours and last_quarter_end(each.day) in trained):
+            due.setdefault(each.version, []).append(each)
     return due
 
 
 def load_model(run: Run, file: model_files.ModelFile) -> Model:
-    contents = model_files.load(run.settings.models_folder, file)
-    return Model(Recipe(contents.pop("recipe")), **contents)
+    return Model.from_contents(model_files.load(run.settings.models_folder, file))
 
 
-def model_of(run: Run, version: RowMapping) -> Model:
-    """From memory where it scored the newest day, but only while its file is sound."""
+def model_of(run: Run, version: Version) -> Model:
+    """Return a version's model. One that scored the newest day comes from memory, but only while its file is sound."""
+    if version.definition != (current := recipe_named(version.recipe).definition):
+        raise UnusableModel(
+            f"{version.version} follows definition {version.definition} of {version.recipe}, "
+            f"and this release runs only definition {current}"
+        )
     file = model_files.file_of(version)
-    checksum, model = _in_use.get((version["recipe"], version["horizon"]), (None, None))
+    checksum, model = _in_use.get((version.recipe, version.horizon), (None, None))
     if model is None or checksum != file.checksum:
         return load_model(run, file)
     model_files.checked_bytes(run.settings.models_folder, file)
     return model
 
 
-def save_model(run: Run, version_name: str, model: Model) -> model_files.ModelFile:
-    return model_files.save(run.settings.models_folder, version_name, vars(model) | {"recipe": model.recipe.value})
-
-
-def score(run: Run, connection: Connection, version: RowMapping, model: Model) -> None:
-    """Scores every day that awaits this version. The caller holds the promotions lock."""
-    days = days_to_score(connection, version["recipe"], version["horizon"]).get(version["version"], {})
+def score(run: Run, connection: Connection, version: Version, model: Model, history: History | None = None) -> None:
+    """Score every day that awaits this version. The caller holds the promotions lock."""
     newest = universe_as_of(connection, None)
-    for day, universe_id in days.items():
+    for due in days_to_score(connection, model.recipe, version.horizon).get(version.version, []):
         assert newest is not None
-        rows = read_universe(connection, universe_id)
+        rows = read_universe(connection, due.universe_id)
+        if feature_sets := model.recipe.feature_sets:
+            rows = covering(connection, history, rows).with_features(rows, feature_sets)
         base_score, reasons = explain(model, rows)
-        heading = {name: version[name] for name in ("version", "recipe", "horizon")} | {
-            "universe_id": universe_id,
-            "day": day,
-            "backfilled": day < shift(newest.day, -OPEN_DAYS) or is_stale(newest.day, run.today),
+        heading = {name: getattr(version, name) for name in ("version", "recipe", "horizon", "definition")} | {
+            "universe_id": due.universe_id,
+            "day": due.day,
+            "backfilled": due.day < shift(newest.day, -OPEN_DAYS) or is_stale(newest.day, run.today),
+            "record_only": due.day < newest.day and due.served_by not in (None, version.definition),
             "base_score": base_score,
-            "drift": drift(rows, version["drift_reference"]),
+            "drift": drift(rows, version.drift_reference),
         }
         add_scoring(connection, heading, predict(model, rows).hstack(reasons))
-        if day == newest.day:
-            _in_use[version["recipe"], version["horizon"]] = version["checksum"], model
+        if due.day == newest.day:
+            _in_use[version.recipe, version.horizon] = version.checksum, model

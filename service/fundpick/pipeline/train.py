@@ -8,24 +8,25 @@ from typing import Any
 import polars as pl
 
 from fundpick.errors import UnusableModel
-from fundpick.pipeline.history import History
-from fundpick.pipeline.predict import load_model, save_model, score
+from fundpick.pipeline.predict import load_model, score
 from fundpick.pipeline.promote import PROMOTIONS_LOCK, newest_answered_day
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation import drift
+from fundpick.quant.market.history import History
 from fundpick.quant.recipes import gates
 from fundpick.quant.recipes.fitting import Model, fit, probabilities
 from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
-from fundpick.quant.recipes.recipe import PARAMETERS, input_names, version_name
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.recipes.recipe import Recipe
+from fundpick.quant.vocabulary import Horizon
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprint
-from fundpick.store.versions import attempts, log_promotion, read_version, register
+from fundpick.store.versions import attempts, log_promotion, next_revision, read_version, register
 
 
 @dataclass(frozen=True)
 class TrainingSet:
+    history: History
     recipe: Recipe
     horizon: Horizon
     cutoff: date
@@ -35,32 +36,34 @@ class TrainingSet:
 
 
 def training_set(history: History, recipe: Recipe, horizon: Horizon, cutoff: date) -> TrainingSet:
-    months = history.universes(history.month_ends)
-    known = pl.concat(rows for day, rows in months.items() if day < cutoff)
-    rows, limits = training_rows(with_label_returns(known, history.market, recipe, horizon), recipe, cutoff)
-    used = rows.select("day", "fund_id", "label", *input_names(recipe, horizon))
-    return TrainingSet(recipe, horizon, cutoff, rows, limits, fingerprint(used))
+    features = recipe.features(horizon)
+    known = history.month_end_rows(recipe.feature_sets).filter(pl.col("day") < cutoff)
+    labelled = with_label_returns(known, history.market, recipe.label, horizon)
+    rows, limits = training_rows(labelled, recipe.label, cutoff)
+    used = rows.select("day", "fund_id", "label", *features)
+    return TrainingSet(history, recipe, horizon, cutoff, rows, limits, fingerprint(used))
 
 
 def train(
     run: Run, data: TrainingSet, reason: str, actor: str, *, backfilled: bool = False, since: date | None = None
 ) -> tuple[str, list[str]]:
-    """The new version's name, and the gates that it failed.
+    """Train and register a version. Return its name, and the gates that it failed.
 
     If it passes, it is live from `since`: by default its cutoff, or the newest day already answered if that is later.
     The version, its promotion and its predictions are committed together, after its file is safely written.
     """
     with run.database.reading() as connection:
-        revision = len(attempts(connection, data.recipe, data.horizon).get(data.cutoff, [])) + 1
-    name = version_name(data.recipe, data.horizon, data.cutoff, revision)
+        revision = next_revision(connection, data.recipe.name, data.horizon, data.cutoff)
+        is_retrain = data.cutoff in attempts(connection, data.recipe.name, data.horizon, data.recipe.definition)
+    name = data.recipe.version_name(data.horizon, data.cutoff, revision)
     started = time.monotonic()
     card = _lineage(data) | {"version": name, "revision": revision, "backfilled": backfilled, "importances": {}}
     model, failures = None, gates.row_failures(data.rows)
     if not failures:
         model = fit(data.rows, data.recipe, data.horizon)
-        card["importances"] = dict(zip(model.inputs, model.forest.feature_importances_.tolist(), strict=True))
+        card["importances"] = model.importances
         run.check_lock()
-        file = save_model(run, name, model)
+        file = model_files.save(run.settings.models_folder, name, model.contents())
         path = run.settings.models_folder / file.name
         if failures := _file_failures(run, model, file, data.rows.filter(pl.col("day") == pl.max("day"))):
             path.unlink(missing_ok=True)
@@ -74,15 +77,16 @@ def train(
         if model and not failures:
             version = read_version(connection, name)
             since = since or max(data.cutoff, newest_answered_day(connection, version))
-            log_promotion(connection, version, since, reason, actor, backfilled=backfilled and revision == 1)
-            score(run, connection, version, model)
+            log_promotion(connection, version, since, reason, actor, backfilled=backfilled and not is_retrain)
+            score(run, connection, version, model, data.history)
     return name, failures
 
 
 def _lineage(data: TrainingSet) -> dict[str, Any]:
-    rows, inputs = data.rows, input_names(data.recipe, data.horizon)
+    rows, inputs = data.rows, data.recipe.features(data.horizon)
     return {
-        "recipe": data.recipe,
+        "recipe": data.recipe.name,
+        "definition": data.recipe.definition,
         "horizon": data.horizon,
         "cutoff": data.cutoff,
         "row_count": rows.height,
@@ -91,11 +95,15 @@ def _lineage(data: TrainingSet) -> dict[str, Any]:
         "last_month": rows["day"].max(),
         "class_limits": asdict(data.limits),
         "class_counts": [(rows["label"] == label).sum() for label in CLASSES],
-        "parameters": PARAMETERS[data.recipe],
+        "parameters": dict(data.recipe.parameters),
         "inputs": inputs,
         "drift_reference": drift.reference(rows, inputs),
         "data_fingerprint": data.fingerprint,
         "libraries": model_files.library_versions(),
+        "settings": {
+            "history_start": f"{data.history.market.first_day:%Y-%m}",
+            "min_shareholders": data.history.min_shareholders,
+        },
     }
 
 

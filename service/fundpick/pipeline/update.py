@@ -1,20 +1,23 @@
 """Brings everything up to the latest complete day. The data decides what is due, so a second run does nothing."""
 
-import itertools
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+from fundpick.answers.models.offered import check_offered, offered_models
+from fundpick.answers.models.queries import RetrainQuery
 from fundpick.errors import InvalidInput, NotReady, UnusableModel
 from fundpick.pipeline.evaluate import evaluate
-from fundpick.pipeline.history import History, read_history
+from fundpick.pipeline.history import read_history
 from fundpick.pipeline.predict import days_to_score, due_days, model_of, score, store_universes
 from fundpick.pipeline.promote import PROMOTIONS_LOCK
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.train import TrainingSet, train, training_set
 from fundpick.quant.features.indicators import HISTORY
 from fundpick.quant.market.calendar import quarter
+from fundpick.quant.market.history import History
 from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, cutoffs
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.recipes.recipe import Recipe
+from fundpick.quant.vocabulary import Horizon
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprints
@@ -39,7 +42,7 @@ class Outcome:
 
 
 def catch_up(run: Run) -> Outcome:
-    """Trains, scores and evaluates what the stored data makes due. Today's default picks come first."""
+    """Train, score and evaluate what the stored data makes due. Today's default picks come first."""
     run.progress("Reading the market", 0, 1)
     try:
         history = read_history(run)
@@ -58,8 +61,11 @@ def catch_up(run: Run) -> Outcome:
             f"No fund is eligible on {latest}: that takes {HISTORY} business days of quotes, and "
             f"{history.min_shareholders} shareholders. The stored quotes start on {history.market.first_day}."
         )
-    plan = {pair: cutoffs(months, latest, *pair) for pair in itertools.product(Recipe, Horizon)}
-    if waiting := [f"{recipe} {horizon}" for (recipe, horizon), found in plan.items() if not found]:
+    plan = {
+        (recipe, horizon): cutoffs(months, latest, recipe.label, horizon)
+        for recipe, horizon in offered_models(run.settings)
+    }
+    if waiting := [f"{recipe.name} {horizon}" for (recipe, horizon), found in plan.items() if not found]:
         outcome.blockers.append(
             f"Too short to train {', '.join(waiting)}: a first version needs {FIRST_CUTOFF_MONTHS} labelled months by "
             f"a quarter's end, and {len(months)} month-ends have eligible funds. Set an earlier FUNDPICK_HISTORY_START."
@@ -68,7 +74,7 @@ def catch_up(run: Run) -> Outcome:
     recent = {latest, *due.intersection(stored)}  # scored together, so that each model is loaded once
     store_universes(run, history, recent)
     for done, ((recipe, horizon), found) in enumerate(plan.items()):
-        run.progress(f"Today's picks: {recipe} {horizon}", done, len(plan))
+        run.progress(f"Today's picks: {recipe.name} {horizon}", done, len(plan))
         if found:
             _train_newest(run, history, recipe, horizon, found[-1], outcome)
         _score_due(run, history, recipe, horizon, outcome)
@@ -76,9 +82,11 @@ def catch_up(run: Run) -> Outcome:
     store_universes(run, history, due - recent)
     for (recipe, horizon), found in plan.items():
         with run.database.reading() as connection:
-            missing = sorted(set(found) - set(attempts(connection, recipe, horizon)), reverse=True)
+            missing = sorted(
+                set(found) - set(attempts(connection, recipe.name, horizon, recipe.definition)), reverse=True
+            )
         for done, cutoff in enumerate(missing):
-            run.progress(f"Past versions: {recipe} {horizon}", done, len(missing))
+            run.progress(f"Past versions: {recipe.name} {horizon}", done, len(missing))
             data = training_set(history, recipe, horizon, cutoff)
             outcome.add(*train(run, data, _quarterly(cutoff), PIPELINE, backfilled=True, since=cutoff))
         _score_due(run, history, recipe, horizon, outcome)
@@ -89,35 +97,47 @@ def catch_up(run: Run) -> Outcome:
     return outcome
 
 
-def retrain(
-    run: Run, pairs: list[tuple[Recipe, Horizon]], version: str | None, actor: str, asked_at: datetime
-) -> Outcome:
-    """A new version for each pair's newest cutoff, or else for `version`'s. It goes live if it passes its gates.
+def retrain(run: Run, query: RetrainQuery, actor: str, asked_at: datetime) -> Outcome:
+    """Train the newest cutoff of each chosen model again, or else the named version's. It goes live if it passes.
 
-    One trained since the request counts, so a resumed job adds none twice.
+    A version that was trained since the request counts, so a resumed job adds none twice.
     """
+    check_offered(run.settings, query.recipe, query.horizon)
+    models = [
+        (recipe, horizon)
+        for recipe, horizon in offered_models(run.settings)
+        if query.recipe in (None, recipe.name) and query.horizon in (None, horizon)
+    ]
     with run.database.reading() as connection:
-        named = read_version(connection, version) if version else None
-        if named and not (pairs := [pair for pair in pairs if pair == (named["recipe"], named["horizon"])]):
-            raise InvalidInput(f"{version} is of another recipe or horizon than the one asked for.")
-        tried = {pair: attempts(connection, *pair) for pair in pairs}
-    if untrained := [" ".join(pair) for pair in pairs if not tried[pair]]:
-        raise NotReady(f"There is no {untrained[0]} version to retrain yet. Run `fundpick update` first.")
+        if named := read_version(connection, query.version) if query.version else None:
+            check_offered(run.settings, named.recipe, named.horizon)
+            models = [model for model in models if (model[0].name, model[1]) == (named.recipe, named.horizon)]
+            if not models:
+                raise InvalidInput(f"{named.version} is of another recipe or horizon than the one asked for.")
+        tried = {
+            (recipe, horizon): found
+            for recipe, horizon in models
+            if (found := attempts(connection, recipe.name, horizon, recipe.definition))
+        }
+    if not tried:
+        raise NotReady("There is no such version to retrain yet. Run `fundpick update` first.")
     history = read_history(run)
     outcome = Outcome(history.market.last_day)
-    for done, pair in enumerate(pairs):
-        run.progress(f"Retraining {' '.join(pair)}", done, len(pairs))
-        cutoff = named["cutoff"] if named else max(tried[pair])
-        if tried[pair][cutoff][-1]["trained_at"] < asked_at:
-            data = _complete_set(history, *pair, cutoff)
-            outcome.add(*train(run, data, "Retrained on request", actor, backfilled=cutoff < max(tried[pair])))
+    for done, ((recipe, horizon), by_cutoff) in enumerate(tried.items()):
+        run.progress(f"Retraining {recipe.name} {horizon}", done, len(tried))
+        cutoff = named.cutoff if named else max(by_cutoff)
+        if all(attempt.trained_at < asked_at for attempt in by_cutoff.get(cutoff, [])):
+            data = _complete_set(history, recipe, horizon, cutoff)
+            outcome.add(*train(run, data, "Retrained on request", actor, backfilled=cutoff < max(by_cutoff)))
     evaluate(run, history.market)
     return outcome
 
 
 def _complete_set(history: History, recipe: Recipe, horizon: Horizon, cutoff: date) -> TrainingSet:
-    """For a cutoff that was trained before, and that the data may no longer reach."""
-    if cutoff not in cutoffs(list(history.universes(history.month_ends)), history.market.last_day, recipe, horizon):
+    """Return the training set of a cutoff that was trained before, if the data still reaches it."""
+    if cutoff not in cutoffs(
+        list(history.universes(history.month_ends)), history.market.last_day, recipe.label, horizon
+    ):
         raise NotReady(f"The data from {history.market.first_day} to {history.market.last_day} cannot train {cutoff}.")
     return training_set(history, recipe, horizon, cutoff)
 
@@ -127,39 +147,39 @@ def _quarterly(cutoff: date) -> str:
 
 
 def _train_newest(run: Run, history: History, recipe: Recipe, horizon: Horizon, cutoff: date, outcome: Outcome) -> None:
-    """Unless it has a version that passed. After a failure, it is tried again only on different data."""
+    """Train the newest cutoff, unless a version of it has passed its gates, or has failed them on the same data."""
     with run.database.reading() as connection:
-        tried = attempts(connection, recipe, horizon).get(cutoff, [])
-    if all(attempt["failed_gates"] for attempt in tried):
+        tried = attempts(connection, recipe.name, horizon, recipe.definition).get(cutoff, [])
+    if all(attempt.failed_gates for attempt in tried):
         data = training_set(history, recipe, horizon, cutoff)
-        if all(attempt["data_fingerprint"] != data.fingerprint for attempt in tried):
+        if all(attempt.data_fingerprint != data.fingerprint for attempt in tried):
             outcome.add(*train(run, data, _quarterly(cutoff), PIPELINE, since=None if tried else cutoff))
 
 
 def _score_due(run: Run, history: History, recipe: Recipe, horizon: Horizon, outcome: Outcome) -> None:
-    """Also checks the live version's file, and gives any needed version whose file is unusable a successor."""
+    """Score the days that are due. Check the live version's file too, and give any unusable version a successor."""
     with run.database.reading() as connection:
         due = days_to_score(connection, recipe, horizon)
-        names = {*due, live_version(connection, recipe, horizon)}
+        names = {*due, live_version(connection, recipe.name, horizon, recipe.definition)}
         needed = [read_version(connection, name) for name in sorted(filter(None, names))]
-        tried = attempts(connection, recipe, horizon)
+        tried = attempts(connection, recipe.name, horizon, recipe.definition)
     for version in needed:
-        name, fault = version["version"], None
+        name, fault = version.version, None
         try:
             if name in due:
                 model = model_of(run, version)
                 with run.database.writing() as connection:
                     lock_until_commit(connection, PROMOTIONS_LOCK)
-                    score(run, connection, version, model)
+                    score(run, connection, version, model, history)
             else:
                 model_files.checked_bytes(run.settings.models_folder, model_files.file_of(version))
         except UnusableModel as error:
             fault = str(error)
-        if fault != version["file_fault"]:
+        if fault != version.file_fault:
             with run.database.writing() as connection:
                 set_file_fault(connection, name, fault)
         if fault:
-            data, last = _complete_set(history, recipe, horizon, version["cutoff"]), tried[version["cutoff"]][-1]
-            if not (last["failed_gates"] and last["data_fingerprint"] == data.fingerprint):
-                since = min(due[name]) if name in due else None
+            data, last = _complete_set(history, recipe, horizon, version.cutoff), tried[version.cutoff][-1]
+            if not (last.failed_gates and last.data_fingerprint == data.fingerprint):
+                since = due[name][0].day if name in due else None
                 outcome.add(*train(run, data, f"Succeeds {name}: {fault}", PIPELINE, since=since))

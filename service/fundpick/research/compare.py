@@ -13,9 +13,9 @@ from fundpick.quant.evaluation import case_study
 from fundpick.quant.evaluation.case_study import LABELS, SVM_ROWS, Fold
 from fundpick.quant.evaluation.classification import classification, confusion_matrix
 from fundpick.quant.market.series import Indices, Market
-from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, with_label_returns
-from fundpick.quant.recipes.recipe import input_matrix, input_names
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
+from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, FORWARD, with_label_returns
+from fundpick.quant.vocabulary import Horizon
 from fundpick.research.user_table import UserTable
 
 FEWEST_ROWS = 20
@@ -93,15 +93,15 @@ def compare_stored(
     too_short = NotReady(f"{need}, and only {len(months)} month-ends have eligible funds.")
     if len(months) <= FIRST_CUTOFF_MONTHS:
         raise too_short
-    rows = with_label_returns(pl.concat(months), market, Recipe.PEER, horizon).sort("day", "fund_id")
+    rows = with_label_returns(pl.concat(months), market, FORWARD, horizon).sort("day", "fund_id")
     if not (folds := case_study.walk_forward(rows["day"].to_list(), rows["label_end"].to_list())):
         raise too_short
     by_month = rows.select("day", "label_return").partition_by("day")
     labels = np.concatenate([case_study.labels(month["label_return"].to_numpy()) for month in by_month])
     if np.ptp(labels[folds[0].train]) == 0:
         raise NotReady("Too few funds are eligible: in the first training months they all fall in one class.")
-    inputs = input_names(Recipe.PEER, horizon)
-    traits = pl.DataFrame(input_matrix(rows, Recipe.PEER, inputs), inputs, orient="row")
+    inputs = PEER.features(horizon)
+    traits = pl.DataFrame(PEER.matrix(rows, inputs), inputs, orient="row")
     first, last = rows["day"][int(folds[0].test[0])], rows["day"][-1]
     notes = [
         f"Walk-forward from {first:%Y-%m} to {last:%Y-%m}, retrained every 12 months on returns that had ended by then."

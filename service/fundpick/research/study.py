@@ -25,8 +25,9 @@ from fundpick.quant.evaluation.evidence import estimate
 from fundpick.quant.evaluation.shuffled import Tested
 from fundpick.quant.market.calendar import last_quarter_end, month_end, month_start, quarter
 from fundpick.quant.market.series import Market
+from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
 from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
-from fundpick.quant.vocabulary import Assumptions, Criterion, Horizon, Recipe
+from fundpick.quant.vocabulary import Assumptions, Criterion, Horizon, RecipeName
 from fundpick.research.compare import Progress
 from fundpick.store.evidence import read_months
 from fundpick.store.predictions import read_scorings
@@ -86,7 +87,7 @@ def quarter_name(day: date) -> str:
 
 def read_stored(connection: Connection, start: str | None, end: str | None, today: date) -> Stored:
     """`start` and `end` are cutoffs, such as 2024Q3."""
-    answered = [{each.day for each in read_scorings(connection, Recipe.PAPER, horizon)} for horizon in STRATEGIES]
+    answered = [{each.day for each in read_scorings(connection, RecipeName.PAPER, horizon)} for horizon in STRATEGIES]
     days = set.intersection(*answered)
     if not (usable := sorted(day for day in days if day == last_quarter_end(day) and day < max(days))):
         raise NotReady(f"No cutoff has both `paper` versions and quotes after it yet. {why_not_ready(connection)}")
@@ -99,7 +100,7 @@ def read_stored(connection: Connection, start: str | None, end: str | None, toda
     strategies = []
     for horizon, name in STRATEGIES.items():
         for criterion, words in CRITERIA.items():
-            choice = {"recipe": Recipe.PAPER, "horizon": horizon, "criterion": criterion}
+            choice = {"recipe": RecipeName.PAPER, "horizon": horizon, "criterion": criterion}
             queries = (PicksBacktestQuery.model_validate(choice | months | {"assumptions": each}) for each in both)
             paper, realistic = (picks_backtest(connection, query) for query in queries)
             lists = [picks(connection, PicksQuery.model_validate(choice | {"as_of": day}), today) for day in cutoffs]
@@ -145,7 +146,9 @@ def _cutoff(option: str, text: str | None) -> date | None:
 
 
 def _record(connection: Connection, horizon: Horizon, cutoffs: list[date]) -> Record:
-    months = read_months(connection, ["day", "confusion", "auc"], recipe=Recipe.PAPER, horizon=horizon)
+    months = read_months(
+        connection, ["day", "confusion", "auc"], recipe=PAPER.name, horizon=horizon, definition=PAPER.definition
+    )
 
     def walked(first: date, stop: date) -> Walked:
         chosen = [at for at, day in enumerate(months["day"]) if first <= day < stop]
@@ -157,12 +160,13 @@ def _record(connection: Connection, horizon: Horizon, cutoffs: list[date]) -> Re
 
     return Record(
         cards=[
-            model_card(connection, each.version) for each in read_scorings(connection, Recipe.PAPER, horizon, cutoffs)
+            model_card(connection, each.version)
+            for each in read_scorings(connection, RecipeName.PAPER, horizon, cutoffs)
         ],
         quarters=[walked(cutoff, month_end(cutoff, 3)) for cutoff in cutoffs],
         span=walked(cutoffs[0], month_end(cutoffs[-1], 3)),
         ever=walked(date.min, date.max),
-        evidence=evidence(connection, EvidenceQuery(recipe=Recipe.PAPER, horizon=horizon)),
+        evidence=evidence(connection, EvidenceQuery(recipe=RecipeName.PAPER, horizon=horizon)),
     )
 
 
@@ -175,9 +179,9 @@ def run_shuffled(
     if not months or months[0]["day"][0] >= cutoffs[0]:
         raise NotReady(f"No fund is eligible before {cutoffs[0]} with this FUNDPICK_HISTORY_START. Set an earlier one.")
     for horizon in STRATEGIES:
-        labelled = with_label_returns(pl.concat(months), market, Recipe.PAPER, horizon)
+        labelled = with_label_returns(pl.concat(months), market, PAPER.label, horizon)
         for cutoff in cutoffs:
-            rows, limits = training_rows(labelled, Recipe.PAPER, cutoff)
+            rows, limits = training_rows(labelled, PAPER.label, cutoff)
             labels = rows["label"].to_numpy()
             if np.bincount(labels, minlength=len(CLASSES)).min() < validation.FOLDS:
                 cause = f"a class has fewer than {validation.FOLDS} rows, too few for the folds"

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import insert
 
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.vocabulary import Horizon
 from fundpick.store.postgres.frames import driver, read_frame, write_frame
 from fundpick.store.tables.evidence import average_fund, evidence_months
 from fundpick.store.tables.models import universe_funds, versions
@@ -17,7 +17,7 @@ from fundpick.store.tables.models import universe_funds, versions
 Months = dict[str, tuple[Any, ...]]  # columns by name, in month order
 
 
-def read_months(connection: Connection, columns: Sequence[str], as_of: date | None = None, **equal: str) -> Months:
+def read_months(connection: Connection, columns: Sequence[str], as_of: date | None = None, **equal: object) -> Months:
     """Columns of the months that had matured by a day, and whose other columns have these values."""
     query = sa.select(*evidence_months.c[tuple(columns)]).filter_by(**equal).order_by(evidence_months.c.day)
     compiled = query.where(evidence_months.c.matured <= (as_of or date.max)).compile(connection)
@@ -48,9 +48,13 @@ def write_average_fund(connection: Connection, returns: dict[date, float]) -> No
     write_frame(connection, average_fund, pl.DataFrame({"day": list(returns), "daily_return": list(returns.values())}))
 
 
-def read_importances(connection: Connection, recipe: Recipe, horizon: Horizon, as_of: date) -> list[dict[str, float]]:
+def read_importances(
+    connection: Connection, recipe: str, horizon: Horizon, definition: int, as_of: date
+) -> list[dict[str, float]]:
     """Those of each cutoff's newest version that passed its gates, oldest first."""
-    query = sa.select(versions.c.cutoff, versions.c.importances).filter_by(recipe=recipe, horizon=horizon)
+    query = sa.select(versions.c.cutoff, versions.c.importances).filter_by(
+        recipe=recipe, horizon=horizon, definition=definition
+    )
     query = query.where(versions.c.cutoff <= as_of, sa.func.cardinality(versions.c.failed_gates) == 0)
     rows = connection.execute(query.order_by(versions.c.cutoff, versions.c.revision))
     return list({row.cutoff: row.importances for row in rows}.values())

@@ -12,9 +12,11 @@ from sqlalchemy import Connection
 from fundpick.store.postgres.frames import read_frame, write_frame
 from fundpick.store.tables.models import universe_funds, universes
 
+_NOT_MEASURED = ("universe_id", "twins", "further_inputs")
+
 
 def newest_universes() -> sa.Select[*tuple[Any, ...]]:
-    """SQL for each day's newest row of `universes`."""
+    """Return SQL for each day's newest row of `universes`."""
     return sa.select(universes).where(
         universes.c.id.in_(sa.select(sa.func.max(universes.c.id)).group_by(universes.c.day))
     )
@@ -34,26 +36,16 @@ def fingerprint(rows: pl.DataFrame) -> str:
 
 
 def add_universe(connection: Connection, rows: pl.DataFrame, twins: pl.Series) -> None:
-    """One day of `quant.universe`. Inputs that have no column go in an array, so a recipe needs no migration."""
-    further = [name for name in rows.columns if name not in universe_funds.c and name != "day"]
-    heading = {
-        "day": rows["day"][0],
-        "fund_count": rows.height,
-        "further_inputs": further,
-        "fingerprint": fingerprint(rows),
-    }
+    """Store one day of `eligibility.universe`, with each fund's twins."""
+    heading = {"day": rows["day"][0], "fund_count": rows.height, "fingerprint": fingerprint(rows)}
     universe_id = connection.scalar(universes.insert().returning(universes.c.id), heading)
-    stored = rows.with_columns(twins, universe_id=universe_id, further_inputs=pl.concat_list(further))
-    write_frame(connection, universe_funds, stored.drop("day", *further))
+    write_frame(connection, universe_funds, rows.with_columns(twins, universe_id=universe_id).drop("day"))
 
 
 def read_universe(connection: Connection, universe_id: int, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    """`day` and these columns of `universe_funds`, by fund. With none named, all that `add_universe` was given."""
-    heading = connection.execute(sa.select(universes).filter_by(id=universe_id)).one()
-    query = sa.select(*(universe_funds.c[name] for name in columns or universe_funds.c.keys()))
-    query = query.where(universe_funds.c.universe_id == universe_id).order_by(universe_funds.c.fund_id)
-    rows = read_frame(connection, query).with_columns(day=heading.day)
-    if "further_inputs" not in rows:
-        return rows
-    further = (pl.col("further_inputs").list.get(at).alias(name) for at, name in enumerate(heading.further_inputs))
-    return rows.with_columns(further).drop("further_inputs")
+    """Return `day` and these columns, by fund. With no columns named, return the rows that were stored."""
+    names = columns or [column.name for column in universe_funds.c if column.name not in _NOT_MEASURED]
+    query = sa.select(universes.c.day, *universe_funds.c[tuple(names)]).where(
+        universes.c.id == universe_id, universe_funds.c.universe_id == universe_id
+    )
+    return read_frame(connection, query.order_by(universe_funds.c.fund_id))

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from fundpick.quant.evaluation.evidence import Estimate, Verdict, estimate, quintile_spread, rank_ic, top_mean
+from fundpick.quant.evaluation.evidence import Estimate, Verdict, estimate
+from fundpick.quant.evaluation.ranking import quintile_spread, rank_ic, top_mean
 
 
 def test_rank_ic_is_spearmans_correlation_with_ties_and_gaps():

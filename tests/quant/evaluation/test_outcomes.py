@@ -3,7 +3,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from fundpick.quant.evaluation.outcomes import lottery, month_outcome
+from fundpick.quant.evaluation.outcomes import month_outcome, random_priorities
 from fundpick.quant.recipes.labels import ClassLimits
 
 RETURNS = [0.00, 0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09]
@@ -21,7 +21,7 @@ MONTH = pl.DataFrame({"fund_id": list("ABCDEFGHIJ"), "label_return": RETURNS}).w
 
 
 def outcome(rows=MONTH, pooled=False):
-    return month_outcome(rows, ClassLimits(0.01, 0.09, pooled), lottery(rows["fund_id"]))
+    return month_outcome(rows, ClassLimits(0.01, 0.09, pooled), random_priorities(rows["fund_id"]))
 
 
 def test_each_ranking_is_judged_on_the_same_returns():

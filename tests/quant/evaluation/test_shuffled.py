@@ -7,7 +7,8 @@ from fundpick.quant.evaluation import shuffled as validation
 from fundpick.quant.evaluation.classification import classification, confusion_matrix
 from fundpick.quant.market.calendar import month_ends
 from fundpick.quant.recipes import fitting as forests
-from fundpick.quant.vocabulary import INDICATORS, Horizon, Recipe
+from fundpick.quant.recipes.recipe import recipe_named
+from fundpick.quant.vocabulary import INDICATORS, Horizon
 
 HORIZON = Horizon.ONE_MONTH
 
@@ -25,7 +26,7 @@ def test_the_date_alone_wins_a_shuffled_test_when_the_month_decides_the_class():
     assert (len(fold.test), classification(control.confusion).accuracy, control.auc) == (48, 1, 1)
     assert classification(forest.confusion).accuracy < 0.5
 
-    served = forests.fit(rows[fold.train], Recipe.PAPER, HORIZON)
+    served = forests.fit(rows[fold.train], recipe_named("paper"), HORIZON)
     predicted = forests.predict(served, rows[fold.test])["predicted_class"].to_numpy()
     assert forest.confusion.tolist() == confusion_matrix(rows["label"].to_numpy()[fold.test], predicted).tolist()
 

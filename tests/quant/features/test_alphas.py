@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fundpick.quant.features.alphas import FURTHER_INPUTS, further_inputs
+from fundpick.quant.features.alphas import ALPHAS, alphas
 from fundpick.simulator import Scenario, simulate
 
 ROW = 600
@@ -15,7 +15,7 @@ def market():
 
 
 def inputs(market, returns, count=60):
-    return further_inputs(replace(market, returns=returns), ROW, np.arange(count))
+    return alphas(replace(market, returns=returns, quoted=np.ones_like(market.quoted)), ROW, np.arange(count))
 
 
 def noise(market):
@@ -26,7 +26,7 @@ def test_later_days_change_no_input(market):
     later = market.returns.copy()
     later[ROW + 1 :] = 0.1
     np.testing.assert_equal(inputs(market, later), inputs(market, market.returns))
-    assert list(inputs(market, later)) == FURTHER_INPUTS
+    assert list(inputs(market, later)) == list(ALPHAS.names)
 
 
 def test_a_lucky_style_is_momentum_but_only_a_fund_s_own_gain_is_alpha(market):
@@ -50,4 +50,4 @@ def test_a_recent_gain_counts_for_more_than_an_old_one(market):
 
 def test_a_fund_without_peers_has_no_standing(market):
     found = inputs(market, market.returns, count=1)
-    assert np.isnan([found[name] for name in FURTHER_INPUTS if name != "net_assets"]).all()
+    assert np.isnan([found[name] for name in ALPHAS.names]).all()

@@ -5,7 +5,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from fundpick.quant.market.eligibility import twins, universe
+from fundpick.quant.features.twins import twins
+from fundpick.quant.market.eligibility import universe
 from fundpick.quant.market.facts import TIMELINE
 
 ROW = 600

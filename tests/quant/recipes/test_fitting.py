@@ -5,27 +5,29 @@ import polars as pl
 import pytest
 
 from fundpick.quant.evaluation import drift
-from fundpick.quant.market.calendar import month_ends
-from fundpick.quant.market.eligibility import universe
+from fundpick.quant.market.history import History
 from fundpick.quant.recipes import gates
 from fundpick.quant.recipes.fitting import contributions, fit, predict
 from fundpick.quant.recipes.labels import training_rows, with_label_returns
-from fundpick.quant.vocabulary import INDICATORS, Horizon, Recipe
+from fundpick.quant.recipes.recipe import recipe_named
+from fundpick.quant.vocabulary import INDICATORS, Horizon, RecipeName
 
 CUTOFF = date(2024, 6, 28)
 
 
 @pytest.fixture(scope="module")
 def rows(simulation):
-    return universe(simulation.market, simulation.timeline, month_ends(date(2022, 1, 1), CUTOFF), 100)
+    history = History(simulation.market, simulation.timeline, 100)
+    return history.month_end_rows(recipe_named("peer").feature_sets)
 
 
-def trained(simulation, rows, recipe):
-    labelled = with_label_returns(rows, simulation.market, recipe, Horizon.THREE_MONTHS)
-    return fit(training_rows(labelled, recipe, CUTOFF)[0], recipe, Horizon.THREE_MONTHS)
+def trained(simulation, rows, name):
+    recipe = recipe_named(name)
+    labelled = with_label_returns(rows, simulation.market, recipe.label, Horizon.THREE_MONTHS)
+    return fit(training_rows(labelled, recipe.label, CUTOFF)[0], recipe, Horizon.THREE_MONTHS)
 
 
-@pytest.mark.parametrize("recipe", Recipe)
+@pytest.mark.parametrize("recipe", RecipeName)
 def test_training_repeats_and_contributions_add_up_to_the_score(simulation, rows, recipe):
     model, today = trained(simulation, rows, recipe), rows.filter(day=CUTOFF)
     predicted = predict(model, today)
@@ -33,12 +35,15 @@ def test_training_repeats_and_contributions_add_up_to_the_score(simulation, rows
 
     assert predicted.equals(predict(trained(simulation, rows.reverse(), recipe), today))
     assert base + added.sum(axis=1) == pytest.approx(predicted["score"].to_numpy())
-    found = predicted.select("^probability_.$").to_numpy() / (model.base_rates if recipe == Recipe.PEER else 1)
-    assert predicted["predicted_class"].to_list() == found.argmax(axis=1).tolist()
+
+
+def test_the_papers_class_is_the_most_probable_one():
+    probabilities = np.array([[0.3, 0.4, 0.3], [0.1, 0.44, 0.46], [0.5, 0.1, 0.4]])
+    assert recipe_named("paper").classify(probabilities, [0.1, 0.8, 0.1]).tolist() == [1, 2, 0]
 
 
 def test_the_papers_forest_is_as_published(simulation, rows):
-    model = trained(simulation, rows, Recipe.PAPER)
+    model = trained(simulation, rows, "paper")
     published = {
         "n_estimators": 100,
         "criterion": "gini",

@@ -27,12 +27,13 @@ from fundpick.errors import InvalidInput, NotFound, NotReady
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, schedule
-from fundpick.quant.recipes.recipe import CONFIGURATIONS_TRIED
+from fundpick.quant.recipes.recipe import recipe_named
 from fundpick.quant.vocabulary import Assumptions
 from fundpick.store.market import load_market
 from fundpick.store.predictions import read_scorings
 from fundpick.store.quotes import stored_months
 from fundpick.store.universes import newest_universes, read_universe, universe_as_of
+from fundpick.store.versions import live_definition
 
 CLEANING_LEAD = 2  # months read before the first signal, so that cleaning has a quota to go on from
 
@@ -41,7 +42,12 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     """Follow the picks of the day before each period. `paper` 1m is the paper's S1, and `paper` 3m its S2."""
     _check(query, query.n)
     what = f"{query.recipe} {query.horizon} picks"
-    stored = {scoring.day: scoring for scoring in read_scorings(connection, query.recipe, query.horizon)}
+    stored = {
+        scoring.day: scoring
+        for scoring in read_scorings(
+            connection, query.recipe, query.horizon, None, live_definition(connection, query.recipe, query.horizon)
+        )
+    }
     spans = _spans(query, stored, _latest_day(connection), what)
     scorings = [stored[signal] for signal, _ in spans]
     picks, selection = choose(connection, scorings, query), selection_fields(query)
@@ -59,7 +65,7 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
         notes.append(Message.of("backtest.chosen_on_todays_terms"))
     description = f"{query.n} {what} by {selection['criterion']}" + (", diversified" if selection["diversify"] else "")
     description += f", in {query.weighting} weights, rebalanced {query.rebalance}"
-    strategy = Strategy(description, periods, query.n, notes, scorings, CONFIGURATIONS_TRIED)
+    strategy = Strategy(description, periods, query.n, notes, scorings, recipe_named(query.recipe).configurations_tried)
     return results(connection, _market(connection, periods), strategy, query)
 
 

@@ -21,23 +21,33 @@ from fundpick.answers.evidence.schemas import (
     Skill,
     Stability,
 )
-from fundpick.quant.evaluation.classification import classification
-from fundpick.quant.evaluation.evidence import estimate, rank_ic
+from fundpick.quant.evaluation.evidence import estimate
+from fundpick.quant.evaluation.figures import FIGURES, RANDOM_SETS
 from fundpick.quant.evaluation.measures import deflated_sharpe
-from fundpick.quant.evaluation.outcomes import FIGURES, RANDOM_SETS
 from fundpick.quant.market.series import Flags, Floats
-from fundpick.quant.recipes.recipe import CONFIGURATIONS_TRIED
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.recipes.recipe import recipe_named
+from fundpick.quant.vocabulary import Horizon
 from fundpick.store.evidence import Months, read_importances, read_months
+from fundpick.store.predictions import Scoring
+from fundpick.store.versions import live_definition
 
 _SUMMARY_NEEDS = ["horizon", "backfilled", "model_rank_ic"]
 _MONTH_FACTS = ["day", "matured", "version", "backfilled", "fund_count"]
 _Figures = dict[str, Floats]  # by month; NaN where unknown
 
 
-def evidence_summary(connection: Connection, recipe: Recipe, horizon: Horizon, as_of: date) -> EvidenceSummary:
+def evidence_summary(connection: Connection, scoring: Scoring) -> EvidenceSummary:
     """Only what had matured by `as_of`."""
-    return _summary(read_months(connection, _SUMMARY_NEEDS, as_of, recipe=recipe, horizon=horizon))
+    return _summary(
+        read_months(
+            connection,
+            _SUMMARY_NEEDS,
+            scoring.day,
+            recipe=scoring.recipe,
+            horizon=scoring.horizon,
+            definition=scoring.definition,
+        )
+    )
 
 
 def version_results(connection: Connection, version: str) -> EvidenceSummary:
@@ -62,7 +72,9 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
     """All of it. Before any month has matured, the verdict is inconclusive and the figures are null."""
     recipe, horizon, as_of = query.recipe, query.horizon, query.as_of
     columns = ["horizon", *_MONTH_FACTS, "ibovespa", *FIGURES, "confusion", "calibration", "random_returns"]
-    months = read_months(connection, columns, as_of, recipe=recipe, horizon=horizon)
+    definition = live_definition(connection, recipe, horizon) or recipe_named(recipe).definition
+    tried = recipe_named(recipe).configurations_tried
+    months = read_months(connection, columns, as_of, recipe=recipe, horizon=horizon, definition=definition)
     figures = {name: np.array(months[name], dtype=float) for name in ["ibovespa", *FIGURES]}
     years, backfilled = np.array([day.year for day in months["day"]]), np.array(months["backfilled"], dtype=bool)
 
@@ -81,8 +93,8 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
         horizon=horizon,
         matured_by=max(months["matured"], default=None),
         picks_return=estimate(figures["model_picks_return"], horizon.months).mean,
-        deflated_sharpe=_deflated(figures["model_picks_return"] - figures["average_return"], horizon),
-        strategies_tried=CONFIGURATIONS_TRIED,
+        deflated_sharpe=_deflated(figures["model_picks_return"] - figures["average_return"], horizon, tried),
+        strategies_tried=tried,
         by_year={str(year): skill(years == year) for year in np.unique(years)},
         by_market={"rising": skill(figures["ibovespa"] > 0), "falling": skill(figures["ibovespa"] <= 0)},
         by_origin={"live": skill(~backfilled), "backfilled": skill(backfilled)},
@@ -93,7 +105,7 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
             average_fund=estimate(figures["average_return"], horizon.months).mean,
             random_sets=_random_sets(np.array(months["random_returns"]), figures),
         ),
-        importance_stability=_stability(read_importances(connection, recipe, horizon, as_of or date.max)),
+        importance_stability=_stability(read_importances(connection, recipe, horizon, definition, as_of or date.max)),
         monthly=[
             EvidenceMonth(
                 **{name: months[name][at] for name in [*_MONTH_FACTS, "average_return", "ibovespa"]},
@@ -120,18 +132,20 @@ def _skill(figures: _Figures, ranking: str, horizon: Horizon) -> Skill:
     )
 
 
-def _deflated(excess: Floats, horizon: Horizon) -> float | None:
+def _deflated(excess: Floats, horizon: Horizon, tried: int) -> float | None:
     excess = excess[np.isfinite(excess)]
     independent = len(excess) / horizon.months  # overlapping months count once
     if independent < 4 or not excess.std():
         return None
     standard = (excess[:, None] - excess.mean()) / excess.std()
-    sharpe, trials = np.array([excess.mean() / excess.std(ddof=1)]), np.array([CONFIGURATIONS_TRIED], dtype=float)
+    sharpe, trials = np.array([excess.mean() / excess.std(ddof=1)]), np.array([tried], dtype=float)
     skew, kurtosis = (standard**3).mean(axis=0), (standard**4).mean(axis=0)
     return float(deflated_sharpe(sharpe, skew, kurtosis, independent, trials)[0])
 
 
 def _class_measures(months: Months) -> ClassMeasures:
+    from fundpick.quant.evaluation.classification import classification  # This imports scikit-learn, which is slow.
+
     confusion, sums = np.sum(months["confusion"], axis=0), np.sum(months["calibration"], axis=0)
     calibration = [
         CalibrationPoint(fund_class=label, count=int(count), predicted=predicted / count, observed=observed / count)
@@ -159,6 +173,8 @@ def _random_sets(returns: Floats, figures: _Figures) -> RandomSets | None:
 
 
 def _stability(importances: list[dict[str, float]]) -> Stability | None:
+    from fundpick.quant.evaluation.ranking import rank_ic  # This imports scipy, which is slow.
+
     correlations = np.array(
         [
             rank_ic(np.array(list(earlier.values())), np.array([later.get(name, np.nan) for name in earlier]))

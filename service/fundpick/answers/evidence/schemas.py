@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fundpick.answers.base import Answer, MarketAnswer
 from fundpick.quant.evaluation.evidence import Verdict
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.vocabulary import Horizon, RecipeName
 
 Interval = Annotated[
     tuple[float, float] | None, Field(description="95% Newey-West interval; null with under four horizons of months.")
@@ -109,7 +109,7 @@ class EvidenceMonth(Answer):
 class Evidence(Skill, EvidenceSummary, MarketAnswer):
     """Walk-forward results of the score, with no criterion or filter. Returns are per horizon and before costs."""
 
-    recipe: Recipe
+    recipe: RecipeName
     horizon: Horizon
     matured_by: date | None = Field(description="The day on which the newest month judged matured.")
     picks_return: float | None = Field(description="Mean forward return of the six best scores.")

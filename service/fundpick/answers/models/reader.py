@@ -12,7 +12,7 @@ from fundpick.answers.evidence.reader import version_results
 from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.answers.models.queries import ModelsQuery, PromotionsQuery
 from fundpick.answers.queries import AnyModel
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.vocabulary import Horizon, RecipeName
 from fundpick.store.tables.jobs import file_faults
 from fundpick.store.tables.models import promotions, versions
 from fundpick.store.versions import in_force, live_version, read_version
@@ -22,7 +22,7 @@ ACTIVE = versions.c.version.is_not_distinct_from(in_force(versions.c.recipe, ver
 
 class Version(Answer):
     version: str = Field(examples=["peer-3m-2025q3"])
-    recipe: Recipe
+    recipe: RecipeName
     horizon: Horizon
     cutoff: date = Field(description="It was trained only on labels that had ended by this day.")
     revision: int = Field(description="1, then one more for each retrain of the same cutoff.")
@@ -64,7 +64,7 @@ class ModelCard(Version, MarketAnswer):
 
 class Promotion(Answer):
     id: int
-    recipe: Recipe
+    recipe: RecipeName
     horizon: Horizon
     version: str
     effective_from: date = Field(description="The first day it answers for; it holds until a later promotion's.")
@@ -94,8 +94,8 @@ def list_versions(connection: Connection, query: ModelsQuery) -> Versions:
 def model_card(connection: Connection, version: str) -> ModelCard:
     row = read_version(connection, version)
     return ModelCard(
-        **{**row, "importances": dict(sorted(row["importances"].items(), key=lambda item: -item[1]))},
-        active=live_version(connection, row["recipe"], row["horizon"]) == version,
+        **{**vars(row), "importances": dict(sorted(row.importances.items(), key=lambda item: -item[1]))},
+        active=live_version(connection, row.recipe, row.horizon) == version,
         results=version_results(connection, version),
         simulated=is_simulated(connection),
     )
@@ -105,7 +105,10 @@ def list_promotions(connection: Connection, query: PromotionsQuery) -> Promotion
     select = sa.select(promotions).where(*_chosen(promotions, query))
     if query.as_of:
         select = select.where(
-            promotions.c.id == in_force(promotions.c.recipe, promotions.c.horizon, query.as_of, promotions.c.id)
+            promotions.c.id
+            == in_force(
+                promotions.c.recipe, promotions.c.horizon, query.as_of, promotions.c.definition, promotions.c.id
+            )
         )
     total, rows = paged(connection, select.order_by(promotions.c.effective_from.desc(), promotions.c.id.desc()), query)
     return Promotions(simulated=is_simulated(connection), total=total, items=[Promotion(**row) for row in rows])

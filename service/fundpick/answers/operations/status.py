@@ -1,6 +1,5 @@
 """The health of the whole service, in one answer."""
 
-import itertools
 from dataclasses import asdict
 from datetime import date, datetime
 
@@ -11,9 +10,11 @@ from sqlalchemy import Connection
 from fundpick.answers.base import Answer, MarketAnswer, is_simulated
 from fundpick.answers.evidence.reader import evidence_summary
 from fundpick.answers.evidence.schemas import EvidenceSummary
+from fundpick.answers.models.offered import offered_models
 from fundpick.answers.operations.jobs import Job, last_update, newest_job, running_job, why_not_ready
 from fundpick.quant.market.calendar import is_stale
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.vocabulary import Horizon, RecipeName
+from fundpick.settings import Settings
 from fundpick.store.jobs import State, count_workers
 from fundpick.store.predictions import Scoring, scoring_as_of
 from fundpick.store.source_files import SourceHealth, source_health
@@ -34,7 +35,7 @@ class Source(Answer):
 
 
 class LiveModel(Answer):
-    recipe: Recipe
+    recipe: RecipeName
     horizon: Horizon
     version: str
     cutoff: date
@@ -60,8 +61,8 @@ class Status(MarketAnswer):
     last_update: Job | None
 
 
-def status(connection: Connection, today: date) -> Status:
-    scorings = [scoring_as_of(connection, *pair) for pair in itertools.product(Recipe, Horizon)]
+def status(connection: Connection, today: date, settings: Settings) -> Status:
+    scorings = [scoring_as_of(connection, recipe.name, horizon) for recipe, horizon in offered_models(settings)]
     models = [_live_model(connection, scoring, today) for scoring in scorings if scoring]
     sources = [_source(health, today) for health in source_health(connection)]
     universe, last = universe_as_of(connection, None), last_update(connection)
@@ -105,14 +106,14 @@ def _source(health: SourceHealth, today: date) -> Source:
 
 
 def _live_model(connection: Connection, scoring: Scoring, today: date) -> LiveModel:
-    recipe, horizon = Recipe(scoring.recipe), Horizon(scoring.horizon)
+    recipe, horizon = RecipeName(scoring.recipe), Horizon(scoring.horizon)
     query = sa.select(*versions.c["version", "failed_gates"]).filter_by(recipe=recipe, horizon=horizon)
     newest = connection.execute(query.order_by(versions.c.cutoff.desc(), versions.c.revision.desc()).limit(1)).one()
     return LiveModel(
         **asdict(scoring),
         age_days=(today - scoring.cutoff).days,
         as_of=scoring.day,
-        file_fault=read_version(connection, scoring.version)["file_fault"],
+        file_fault=read_version(connection, scoring.version).file_fault,
         rejected_successor=newest.version if newest.failed_gates else None,
-        evidence=evidence_summary(connection, recipe, horizon, scoring.day),
+        evidence=evidence_summary(connection, scoring),
     )

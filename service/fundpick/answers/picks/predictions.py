@@ -14,7 +14,7 @@ from fundpick.answers.queries import ModelChoice
 from fundpick.errors import NotFound, NotReady
 from fundpick.quant.market.calendar import is_stale
 from fundpick.quant.recipes.labels import CLASSES
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.vocabulary import Horizon, RecipeName
 from fundpick.store.predictions import Scoring, read_predictions, read_scorings, scoring_as_of
 
 PROBABILITIES = [f"probability_{label}" for label in CLASSES]
@@ -23,7 +23,7 @@ PREDICTION_COLUMNS = ["fund_id", "subclass_id", "name", "manager", "predicted_cl
 
 class ModelName(Answer):
     version: str = Field(examples=["peer-3m-2025q3"])
-    recipe: Recipe
+    recipe: RecipeName
     cutoff: date = Field(description="It was trained only on labels that had ended by this day.")
 
 

@@ -23,7 +23,7 @@ from fundpick.answers.picks.predictions import (
 from fundpick.answers.picks.queries import PicksQuery, Selection
 from fundpick.quant.market.calendar import last_quarter_end
 from fundpick.quant.portfolio import selection
-from fundpick.quant.recipes.recipe import DEFAULT_CRITERION, DEFAULT_DIVERSIFY
+from fundpick.quant.recipes.recipe import recipe_named
 from fundpick.quant.vocabulary import Criterion
 from fundpick.store.predictions import Scoring, read_predictions, read_scorings
 from fundpick.store.tables.models import predictions
@@ -84,8 +84,8 @@ class Picks(Selected):
 
 def selection_fields(query: Selection) -> dict[str, Any]:
     """Those of Selected, with the recipe's defaults filled in."""
-    diversify = DEFAULT_DIVERSIFY[query.recipe] if query.diversify is None else query.diversify
-    criterion = query.criterion or DEFAULT_CRITERION[query.recipe]
+    diversify = recipe_named(query.recipe).selection.diversify if query.diversify is None else query.diversify
+    criterion = query.criterion or recipe_named(query.recipe).selection.criterion
     return {"criterion": criterion, "diversify": diversify, "uses_todays_terms": diversify or uses_terms(query)}
 
 
@@ -133,7 +133,7 @@ def picks(connection: Connection, query: PicksQuery, today: date) -> Picks:
     return Picks(
         **day_fields(connection, scoring, today),
         **selection_fields(query),
-        evidence=evidence_summary(connection, query.recipe, query.horizon, scoring.day),
+        evidence=evidence_summary(connection, scoring),
         base_score=scoring.base_score,
         picks=[described(pick) for pick in by_day[scoring.day]],
         changes=Changes(since=rebalanced, entered=names(entered), left=names(left)) if rebalanced in by_day else None,

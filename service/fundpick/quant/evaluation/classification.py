@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn import metrics
 
-from fundpick.quant.evaluation.evidence import ranks
 from fundpick.quant.market.series import Floats, Indices
+from fundpick.quant.recipes.labels import CLASSES
 
 CALIBRATION_BINS = 10
 
@@ -24,39 +25,41 @@ class Classification:
     mcc: float
 
 
-def confusion_matrix(actual: Indices, predicted: Indices, classes: int = 3) -> Indices:
-    """Counts, with a row per actual class and a column per predicted one. Classes are numbered from 0."""
-    cells = actual.astype(np.intp) * classes + predicted
-    return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+def confusion_matrix(actual: Indices, predicted: Indices) -> Indices:
+    """Return counts, with a row for each actual class and a column for each predicted one. The classes are 0 to 2."""
+    counts: Indices = metrics.confusion_matrix(actual, predicted, labels=CLASSES)
+    return counts
 
 
 def classification(confusion: Indices) -> Classification:
-    """From a confusion matrix that is not empty. A ratio with nothing to divide by counts as zero."""
-    shares = confusion / confusion.sum()
-    right, actual, predicted = shares.diagonal(), shares.sum(axis=1), shares.sum(axis=0)
-    accuracy, chance = float(right.sum()), float(actual @ predicted)
-    spread = math.sqrt(max((1 - actual @ actual) * (1 - predicted @ predicted), 0))
-    varied = confusion.any(axis=0).sum() > 1 and confusion.any(axis=1).sum() > 1
+    """Measure a confusion matrix that is not empty. A ratio with nothing to divide by counts as zero."""
+    actual, predicted = np.nonzero(confusion)
+    cells = {"sample_weight": confusion[actual, predicted]}
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        actual, predicted, average="weighted", zero_division=0, **cells
+    )
+    varied = np.ptp(actual) and np.ptp(predicted)
     return Classification(
-        accuracy=accuracy,
-        commonest_class_accuracy=float(actual.max()),
-        precision=float(actual @ (right / np.where(right > 0, predicted, 1))),
-        recall=accuracy,  # weighting each class's recall by its share gives back the accuracy
-        f1=float(actual @ (2 * right / np.where(right > 0, actual + predicted, 1))),
-        kappa=(accuracy - chance) / (1 - chance) if varied else 0.0,
-        mcc=(accuracy - chance) / spread if varied else 0.0,
+        accuracy=float(confusion.trace() / confusion.sum()),
+        commonest_class_accuracy=float(confusion.sum(axis=1).max() / confusion.sum()),
+        precision=precision,
+        recall=recall,
+        f1=f1,
+        kappa=metrics.cohen_kappa_score(actual, predicted, **cells) if varied else 0.0,
+        mcc=metrics.matthews_corrcoef(actual, predicted, **cells) if varied else 0.0,
     )
 
 
 def auc(actual: Indices, probabilities: Floats) -> float:
-    """Area under the ROC curve of each class against the rest, weighted by class size. NaN with a single class."""
-    area = 0.0
-    for label, size in zip(*np.unique(actual, return_counts=True), strict=True):
-        if size == len(actual):
-            return math.nan
-        wins = ranks(probabilities[:, label])[actual == label].sum() - size * (size + 1) / 2
-        area += wins / (len(actual) - size)
-    return float(area / len(actual))
+    """Return the area under the ROC curve of each class against the rest, weighted by class size.
+
+    It is NaN where only one class came about.
+    """
+    present, sizes = np.unique(actual, return_counts=True)
+    if len(present) < 2:
+        return math.nan
+    areas = [metrics.roc_auc_score(actual == label, probabilities[:, label]) for label in present]
+    return float(np.average(areas, weights=sizes))
 
 
 def calibration_sums(actual: Indices, probabilities: Floats) -> Floats:

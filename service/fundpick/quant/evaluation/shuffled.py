@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
 from fundpick.quant.evaluation.case_study import SEED, Fold, random_split
 from fundpick.quant.evaluation.classification import auc, confusion_matrix
 from fundpick.quant.market.series import Indices
+from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
 from fundpick.quant.recipes.labels import CLASSES
-from fundpick.quant.recipes.recipe import PARAMETERS, input_matrix, input_names
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.vocabulary import Horizon
 
 FOLDS = 10
 
@@ -34,7 +33,7 @@ def ten_folds(labels: Indices) -> list[Fold]:
 
 def try_fold(rows: pl.DataFrame, horizon: Horizon, fold: Fold) -> tuple[Tested, Tested]:
     """From the paper's `training_rows`: its forest on the indicators, and the same forest given only the date."""
-    indicators = input_matrix(rows, Recipe.PAPER, input_names(Recipe.PAPER, horizon))
+    indicators = PAPER.matrix(rows, PAPER.features(horizon))
     dates, labels = rows.select(pl.col("day").to_physical()).to_numpy(), rows["label"].to_numpy()
     return _tested(indicators, labels, fold), _tested(dates, labels, fold)
 
@@ -44,7 +43,7 @@ def pooled(folds: list[Tested]) -> Tested:
 
 
 def _tested(matrix: np.ndarray, labels: Indices, fold: Fold) -> Tested:
-    forest = RandomForestClassifier(**PARAMETERS[Recipe.PAPER], n_jobs=-1).fit(matrix[fold.train], labels[fold.train])
+    forest = PAPER.estimator(**PAPER.parameters, n_jobs=-1).fit(matrix[fold.train], labels[fold.train])
     probabilities, actual = np.zeros((len(fold.test), len(CLASSES))), labels[fold.test]
     probabilities[:, forest.classes_] = forest.set_params(n_jobs=None).predict_proba(matrix[fold.test])
     return Tested(confusion_matrix(actual, probabilities.argmax(axis=1)), auc(actual, probabilities))

@@ -6,11 +6,10 @@ learns that luck, because ten years hold only forty independent quarters of it. 
 
 import numpy as np
 
+from fundpick.quant.features.compute import FeatureSet, recent_returns
 from fundpick.quant.features.indicators import ratio
 from fundpick.quant.market.calendar import DAYS_A_YEAR
 from fundpick.quant.market.series import Floats, Indices, Market
-
-FURTHER_INPUTS = ["relative_momentum", "style_alpha", "recent_style_alpha", "net_assets"]
 
 WEEK = 5  # business days; weekly returns forgive a quota that lags the market by a day
 WEEKS = 100
@@ -19,14 +18,14 @@ STYLES = 5
 FUNDS_PER_STYLE = 10  # with fewer, a style would be little more than one fund's own returns
 
 
-def further_inputs(market: Market, row: int, columns: Indices) -> dict[str, Floats]:
-    """FURTHER_INPUTS for the funds in `columns`, which are all those eligible on `row`. NaN is missing.
+def alphas(market: Market, row: int, columns: Indices) -> dict[str, Floats]:
+    """The alphas of the funds in `columns`, which are all those eligible on `row`. NaN is missing.
 
-    The first three are yearly returns above the median fund's, per unit of their own volatility. The alphas count
+    They are yearly returns above the median fund's, per unit of their own volatility. The alphas count
     only what the market and the styles leave unexplained.
     """
     days = slice(row + 1 - WEEKS * WEEK, row + 1)
-    returns = np.log1p(market.returns[days][:, columns])
+    returns = np.log1p(recent_returns(market, row, columns, WEEKS * WEEK))
     median = np.median(returns, axis=1)
     active = _weekly(returns - median[:, None])
     factors = np.column_stack([np.ones(WEEKS), _weekly(median - market.selic[days]), _styles(active)])
@@ -37,7 +36,6 @@ def further_inputs(market: Market, row: int, columns: Indices) -> dict[str, Floa
         "relative_momentum": _per_unit_of_risk(active, recent),
         "style_alpha": _per_unit_of_risk(unexplained, np.ones(WEEKS)),
         "recent_style_alpha": _per_unit_of_risk(unexplained, recent),
-        "net_assets": market.net_assets[row, columns].astype(float),
     }
 
 
@@ -58,3 +56,6 @@ def _styles(active: Floats) -> Floats:
 
 def _per_unit_of_risk(weekly: Floats, weights: Floats) -> Floats:
     return ratio(np.average(weekly, axis=0, weights=weights) * np.sqrt(DAYS_A_YEAR / WEEK), weekly.std(axis=0))
+
+
+ALPHAS = FeatureSet(("relative_momentum", "style_alpha", "recent_style_alpha"), alphas)

@@ -6,7 +6,6 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from fundpick.quant.features.alphas import further_inputs
 from fundpick.quant.features.indicators import HISTORY, indicators
 from fundpick.quant.market.facts import EQUITY, FACTS, facts_on, plain
 from fundpick.quant.market.series import Flags, Market
@@ -14,7 +13,6 @@ from fundpick.quant.vocabulary import INDICATORS, WINDOWS
 
 FILED_SHARE = 0.95
 FROZEN_DAYS = 10  # of the last 21
-TWIN_CORRELATION = 0.99
 FACTS_USED = [
     "fund_class",
     "status",
@@ -42,7 +40,7 @@ def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_s
     """A row per day and eligible fund, in that order; empty, and without columns, if there is none.
 
     Columns: day, fund_id, subclass_id, shareholders, audience, category, manager_key, single_stock, barred (why the
-    fund is never picked, or null), INDICATORS and FURTHER_INPUTS. A missing number is null.
+    fund is never picked, or null), net_assets and INDICATORS. A missing number is null.
     """
     candidates = []
     for day in sorted(days):
@@ -70,20 +68,8 @@ def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_s
 
 def _measure(market: Market, row: int, funds: pl.DataFrame, values: np.ndarray) -> pl.DataFrame:
     columns = market.columns(funds["fund_id"].to_list())
-    numbers = dict(zip(INDICATORS, values[:, columns], strict=True)) | further_inputs(market, row, columns)
+    numbers = dict(zip(INDICATORS, values[:, columns], strict=True))
+    numbers["net_assets"] = market.net_assets[row, columns].astype(float)
     numbers["shareholders"] = market.shareholders[row, columns]
     still = (market.returns[row + 1 - WINDOWS["1m"] : row + 1, columns] == 0).sum(axis=0)
     return funds.hstack(pl.DataFrame(numbers | {"frozen": still >= FROZEN_DAYS}, nan_to_null=True))
-
-
-def twins(market: Market, day: date, funds: list[str]) -> pl.Series:
-    """For each fund, the others whose daily returns over 12 months are nearly its own."""
-    row = market.row(day)
-    returns = market.returns[row + 1 - WINDOWS["12m"] : row + 1, market.columns(funds)]
-    centred = returns - returns.mean(axis=0)
-    unit = centred / np.maximum(np.linalg.norm(centred, axis=0), np.finfo(float).tiny)
-    # A few hundred funds at a time, since the whole matrix grows with the square of the universe.
-    rows = (row for start in range(0, len(funds), 256) for row in unit.T[start : start + 256] @ unit)
-    alike = (np.flatnonzero(row > TWIN_CORRELATION).tolist() for row in rows)
-    others = [[funds[other] for other in found if other != own] for own, found in enumerate(alike)]
-    return pl.Series("twins", others, pl.List(pl.String))

@@ -24,6 +24,14 @@ SELECTION_NEEDS = [
 
 
 @dataclass(frozen=True)
+class Rules:
+    """How picks are chosen from a day's predictions."""
+
+    criterion: Criterion
+    diversify: bool
+
+
+@dataclass(frozen=True)
 class Pick:
     label: str
     fund_id: str

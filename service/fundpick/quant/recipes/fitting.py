@@ -1,6 +1,7 @@
 """Grows a recipe's forest, and scores funds with it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from fundpick.quant.features.compute import percentiles
 from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes.labels import CLASSES
-from fundpick.quant.recipes.recipe import PARAMETERS, input_matrix, input_names, percentiles
-from fundpick.quant.vocabulary import Horizon, Recipe
+from fundpick.quant.recipes.recipe import Recipe, recipe_named
+from fundpick.quant.vocabulary import Horizon
 
 REASONS = 5  # inputs kept to explain each score
 
@@ -25,13 +27,26 @@ class Model:
     forest: RandomForestClassifier
     baseline: Pipeline  # logistic regression on the same inputs, which the forest has to beat
 
+    @property
+    def importances(self) -> dict[str, float]:
+        return dict(zip(self.inputs, self.forest.feature_importances_.tolist(), strict=True))
+
+    def contents(self) -> dict[str, Any]:
+        """Return what the model's file holds. Released files have these keys, and must still load."""
+        return vars(self) | {"recipe": self.recipe.name}
+
+    @classmethod
+    def from_contents(cls, contents: dict[str, Any]) -> "Model":
+        fields = dict(contents)
+        return cls(recipe_named(fields.pop("recipe")), **fields)
+
 
 def fit(rows: pl.DataFrame, recipe: Recipe, horizon: Horizon) -> Model:
     """`rows` come from `training_rows`, and hold every class."""
-    inputs = input_names(recipe, horizon)
-    matrix, labels = input_matrix(rows, recipe, inputs), rows["label"].to_numpy()
+    inputs = recipe.features(horizon)
+    matrix, labels = recipe.matrix(rows, inputs), rows["label"].to_numpy()
     # Trees are seeded one by one, so growing them in parallel is repeatable. Adding up their votes in parallel is not.
-    forest = RandomForestClassifier(**PARAMETERS[recipe], n_jobs=-1).fit(matrix, labels).set_params(n_jobs=None)
+    forest = recipe.estimator(**recipe.parameters, n_jobs=-1).fit(matrix, labels).set_params(n_jobs=None)
     baseline = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky"))
     baseline.fit(_without_gaps(matrix), labels)
     return Model(recipe, inputs, (np.bincount(labels, minlength=len(CLASSES)) / len(labels)).tolist(), forest, baseline)
@@ -45,19 +60,22 @@ def _without_gaps(matrix: np.ndarray) -> Floats:
 
 def probabilities(model: Model, rows: pl.DataFrame) -> Floats:
     """(rows, CLASSES)."""
-    found: Floats = model.forest.predict_proba(input_matrix(rows, model.recipe, model.inputs))
+    found: Floats = model.forest.predict_proba(model.recipe.matrix(rows, model.inputs))
     return found
 
 
 def predict(model: Model, rows: pl.DataFrame) -> pl.DataFrame:
-    """For whole days of a universe: day, fund_id, probability_0 to 2, predicted_class, score and baseline_score."""
-    matrix = input_matrix(rows, model.recipe, model.inputs)
+    """Return day, fund_id, probability_0 to 2, predicted_class, score and baseline_score, for whole days of rows.
+
+    Every column but the day is stored. A model may also return expected_excess, excess_low and excess_high.
+    """
+    matrix = model.recipe.matrix(rows, model.inputs)
     found, linear = model.forest.predict_proba(matrix), model.baseline.predict_proba(_without_gaps(matrix))
     return rows.select(
         "day",
         "fund_id",
         *(pl.Series(f"probability_{label}", found[:, label]) for label in CLASSES),
-        predicted_class=(found / model.base_rates if model.recipe == Recipe.PEER else found).argmax(axis=1),
+        predicted_class=model.recipe.classify(found, model.base_rates),
         score=found[:, 2] - found[:, 0],
         baseline_score=linear[:, 2] - linear[:, 0],
     )
@@ -65,7 +83,7 @@ def predict(model: Model, rows: pl.DataFrame) -> pl.DataFrame:
 
 def contributions(model: Model, rows: pl.DataFrame) -> tuple[float, Floats]:
     """The score before any split, and (rows, inputs) what each input's splits add to it. Together, the score."""
-    matrix = input_matrix(rows, model.recipe, model.inputs)
+    matrix = model.recipe.matrix(rows, model.inputs)
     base, added = 0.0, np.zeros(matrix.size)
     for estimator in model.forest.estimators_:
         tree = estimator.tree_

@@ -1,62 +1,58 @@
-"""The two recipes: what each forest reads, how it is grown, and how its picks are chosen by default."""
+"""What a recipe is, and how the recipes in `definitions/` are found."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fundpick.quant.features.alphas import FURTHER_INPUTS
+from fundpick.quant.features.compute import FeatureSet
 from fundpick.quant.market.calendar import quarter
-from fundpick.quant.market.series import Floats
-from fundpick.quant.vocabulary import INDICATORS, Criterion, Horizon, Recipe
-
-CONFIGURATIONS_TRIED = 21  # of `peer`, ever; the deflated Sharpe ratio discounts for them
-
-PARAMETERS: dict[Recipe, dict[str, Any]] = {
-    Recipe.PAPER: {
-        "n_estimators": 100,
-        "criterion": "gini",
-        "max_depth": None,
-        "min_samples_leaf": 1,
-        "min_samples_split": 2,
-        "bootstrap": True,
-        "max_features": "sqrt",
-        "class_weight": None,
-        "random_state": 123,
-    },
-    # The signal is faint, so the trees are small, and take their inputs at random rather than chase the luckiest.
-    Recipe.PEER: {
-        "n_estimators": 200,
-        "max_samples": 2000,
-        "min_weight_fraction_leaf": 0.15,
-        "max_features": 1,
-        "random_state": 123,
-    },
-}
-
-DEFAULT_CRITERION = {Recipe.PEER: Criterion.SCORE, Recipe.PAPER: Criterion.LOW_VOL_HIGH_RETURN}
-DEFAULT_DIVERSIFY = {Recipe.PEER: True, Recipe.PAPER: False}
+from fundpick.quant.market.series import Floats, Indices
+from fundpick.quant.portfolio.selection import Rules
+from fundpick.quant.recipes.labels import Label
+from fundpick.quant.vocabulary import Horizon
 
 
-def input_names(recipe: Recipe, horizon: Horizon) -> list[str]:
-    if recipe == Recipe.PAPER:
-        return [name for name in INDICATORS if name != f"return_{horizon}"]
-    return ["return_12m", *FURTHER_INPUTS]
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """Everything that sets one way of scoring funds apart from another.
+
+    The API imports every recipe, so a recipe's file imports scikit-learn only inside its `estimator`.
+    """
+
+    name: str  # The name of its file.
+    definition: int  # Raise this with any change to the fields below, or to the code of its features.
+    horizons: tuple[Horizon, ...]
+    features: Callable[[Horizon], list[str]]  # The columns that the model reads.
+    feature_sets: tuple[FeatureSet, ...]  # These compute the features that a universe does not have already.
+    label: Label
+    scale: Callable[[pl.DataFrame, Sequence[str]], Floats]  # Turns whole days of features into the model's matrix.
+    estimator: Callable[..., Any]  # Makes an unfitted forest from the parameters.
+    parameters: Mapping[str, Any]
+    classify: Callable[[Floats, Sequence[float]], Indices]  # From the probabilities and the classes' base rates.
+    selection: Rules  # How picks are chosen where a request does not say.
+    configurations_tried: int  # The deflated Sharpe ratio allows for this many.
+
+    def matrix(self, rows: pl.DataFrame, features: Sequence[str]) -> np.ndarray:
+        """Return the (rows, features) matrix that the forest reads. `rows` must hold whole days."""
+        return np.ascontiguousarray(self.scale(rows, features), dtype=np.float32)
+
+    def version_name(self, horizon: Horizon, cutoff: date, revision: int = 1) -> str:
+        name = f"{self.name}-{horizon}-{cutoff.year}q{quarter(cutoff)}"
+        return name if revision == 1 else f"{name}-r{revision}"
 
 
-def percentiles(rows: pl.DataFrame, names: Sequence[str]) -> Floats:
-    """(rows, names): each value's place among that day's funds, from 0 to 1. A missing one is a neutral 0.5."""
-    places = (((pl.col(name).rank() - 0.5) / pl.col(name).count()).over("day").fill_null(0.5) for name in names)
-    return rows.select(places).to_numpy()
+def recipe_named(name: str) -> Recipe:
+    """Return the recipe that a `RecipeName` stands for."""
+    recipe: Recipe = import_module(f"{__package__}.definitions.{name}").RECIPE
+    return recipe
 
 
-def input_matrix(rows: pl.DataFrame, recipe: Recipe, names: Sequence[str]) -> np.ndarray:
-    """(rows, names) as the forest reads them. `rows` must hold whole days, since `peer` ranks within each."""
-    matrix = percentiles(rows, names) if recipe == Recipe.PEER else rows.select(names).to_numpy()
-    return np.ascontiguousarray(matrix, dtype=np.float32)
+def random_forest(**parameters: Any) -> Any:
+    from sklearn.ensemble import RandomForestClassifier
 
-
-def version_name(recipe: Recipe, horizon: Horizon, cutoff: date, revision: int = 1) -> str:
-    return f"{recipe}-{horizon}-{cutoff.year}q{quarter(cutoff)}" + (f"-r{revision}" if revision > 1 else "")
+    return RandomForestClassifier(**parameters)

@@ -5,15 +5,12 @@ between Postgres versions, and restoring one runs no SQL of its choosing.
 """
 
 import hashlib
-import os
 import shutil
-import tempfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Annotated, Literal
+from typing import Annotated, Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import psycopg
@@ -23,6 +20,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from fundpick.errors import Conflict, InvalidInput, NotFound, RefusedFile
+from fundpick.files import whole_file
 from fundpick.store.database import MIGRATIONS, Database, lock_until_commit, schema_revision, upgrade
 from fundpick.store.postgres.frames import driver
 
@@ -47,7 +45,7 @@ def back_up(database: Database, models_folder: Path, path: Path) -> Manifest:
     try:
         with (
             database.reading() as connection,
-            _whole_file(path) as file,
+            whole_file(path) as file,
             ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
         ):
             return _write_archive(connection, models_folder, archive)
@@ -155,7 +153,7 @@ def _place_model(archive: ZipFile, name: str, folder: Path) -> bool:
             raise Conflict(f"{folder / name} differs from the backup's. Restore with an empty FUNDPICK_MODELS_DIR.")
         return False
     folder.mkdir(parents=True, exist_ok=True)
-    with _whole_file(folder / name) as file:
+    with whole_file(folder / name) as file:
         file.write(content)
     return True
 
@@ -178,16 +176,3 @@ def _copy(table: str, columns: list[str], direction: Literal["TO STDOUT", "FROM 
 
 def _checksum(path: Path) -> str | None:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None
-
-
-@contextmanager
-def _whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file, closed to other users, that gets its name only once it is complete and on disk."""
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.touch(0o600)
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)

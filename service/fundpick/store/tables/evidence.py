@@ -3,7 +3,7 @@
 from sqlalchemy import Boolean, Column, Date, Double, ForeignKey, Integer, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from fundpick.quant.evaluation.outcomes import FIGURES
+from fundpick.quant.evaluation.figures import FIGURES
 from fundpick.store.tables import metadata
 from fundpick.store.tables.models import versions
 
@@ -13,6 +13,7 @@ evidence_months = Table(
     metadata,
     Column("recipe", Text, primary_key=True),
     Column("horizon", Text, primary_key=True),
+    Column("definition", Integer, primary_key=True, server_default="1"),
     Column("day", Date, primary_key=True),
     Column("matured", Date, nullable=False),
     Column("version", ForeignKey(versions.c.version), nullable=False),

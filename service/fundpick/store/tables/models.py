@@ -28,6 +28,7 @@ versions = Table(
     Column("version", Id, primary_key=True),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
+    Column("definition", Integer, nullable=False, server_default="1"),  # of the recipe
     Column("cutoff", Date, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("backfilled", Boolean, nullable=False),
@@ -45,6 +46,7 @@ versions = Table(
     Column("drift_reference", JSONB, nullable=False),
     Column("data_fingerprint", Text, nullable=False),
     Column("libraries", JSONB, nullable=False),
+    Column("settings", JSONB, nullable=False, server_default="{}"),  # those that shaped the training rows
     Column("failed_gates", ARRAY(Text), nullable=False),  # a version with any is never live, and has no file
     Column("file", Text),
     Column("file_bytes", Integer),
@@ -59,6 +61,7 @@ promotions = Table(
     Column("id", Integer, Identity(), primary_key=True),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
+    Column("definition", Integer, nullable=False, server_default="1"),  # of the recipe
     Column("version", ForeignKey(versions.c.version), nullable=False),
     Column("effective_from", Date, nullable=False),
     Column("reason", Text, nullable=False),
@@ -75,7 +78,8 @@ universes = Table(
     Column("id", Integer, Identity(), primary_key=True),
     Column("day", Date, nullable=False, index=True),
     Column("fund_count", Integer, nullable=False),
-    Column("further_inputs", ARRAY(Text), nullable=False),  # names for universe_funds.further_inputs
+    # Schema 0003 stored some features, and these are their names. Features are now computed when they are needed.
+    Column("further_inputs", ARRAY(Text), nullable=False, server_default="{}"),
     Column("fingerprint", Text, nullable=False),
     Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
 )
@@ -95,7 +99,7 @@ universe_funds = Table(
     Column("single_stock", Boolean, nullable=False),
     Column("barred", Text),
     *(Column(name, Double) for name in INDICATORS),
-    Column("further_inputs", ARRAY(Double), nullable=False),
+    Column("further_inputs", ARRAY(Double), nullable=False, server_default="{}"),
     Column("twins", ARRAY(Text), nullable=False),
 )
 
@@ -108,8 +112,11 @@ scorings = Table(
     Column("version", ForeignKey(versions.c.version), nullable=False),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
+    Column("definition", Integer, nullable=False, server_default="1"),  # of the recipe
     Column("day", Date, nullable=False),
     Column("backfilled", Boolean, nullable=False),  # made too long after its day for anyone to have acted on it
+    # This is set where an older definition has answered for the day, so that the scoring is not served in its place.
+    Column("record_only", Boolean, nullable=False, server_default="false"),
     Column("base_score", Double, nullable=False),
     Column("drift", Double),
     Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
@@ -128,6 +135,7 @@ predictions = Table(
     Column("predicted_class", SmallInteger, nullable=False),
     Column("score", Double, nullable=False),
     Column("baseline_score", Double, nullable=False),
+    *(Column(name, Double) for name in ("expected_excess", "excess_low", "excess_high")),
     Column("reason_inputs", ARRAY(Text), nullable=False),
     Column("reason_contributions", ARRAY(REAL), nullable=False),
     Column("reason_percentiles", ARRAY(REAL), nullable=False),
