@@ -1,7 +1,9 @@
-# Needs Python 3.11 or newer and nothing else: each target first installs what it lacks, from requirements/.
+# Needs a supported Python and nothing else: each target first installs what it lacks, from requirements/.
 PYTHON ?= python3
+SUPPORTED_PYTHONS = 3.11 3.12 3.13 3.14 3.15
+SUPPORTED_PLATFORMS = x86_64-manylinux_2_28 aarch64-manylinux_2_28 aarch64-apple-darwin
 
-.PHONY: run demo test lint bench lock
+.PHONY: run demo test lint bench lock wheels
 
 run: .venv/run.installed | .env
 	.venv/bin/fundpick serve $(ARGS)
@@ -29,6 +31,14 @@ lock: | .venv/bin/uv
 	$(LOCK) -o requirements/dev.txt --extra dev -c requirements/run.txt
 	$(LOCK) -o requirements/bench.txt --extra bench -c requirements/run.txt
 
+# Fails unless every pin of the service has a wheel for each supported Python and platform. It installs nothing.
+wheels: | .venv/bin/uv
+	@for python in $(SUPPORTED_PYTHONS); do for platform in $(SUPPORTED_PLATFORMS); do \
+		echo "Python $$python on $$platform"; \
+		MACOSX_DEPLOYMENT_TARGET=15.0 .venv/bin/uv pip compile requirements/run.txt --quiet --only-binary :all: \
+			--python .venv --python-version $$python --python-platform $$platform >/dev/null || exit 1; \
+	done; done
+
 # In a file, not exported here, so that commands typed in this folder use the same models as `make run`.
 .env:
 	umask 077 && cp .env.example .env
@@ -39,9 +49,13 @@ lock: | .venv/bin/uv
 	$*/bin/python -m pip install --quiet --disable-pip-version-check uv
 
 # uv is much faster, but only pip reads pip's own mirror and certificate settings.
+# Only wheels are installed, since compiling numpy or scipy takes many minutes and shows no sign of life.
+WHEELS_ONLY = --only-binary :all:
 define install
-	$(@D)/bin/uv pip install --quiet --compile-bytecode --python $(@D) -r $< -e . \
-		|| $(@D)/bin/python -m pip install -r $< -e .
+	$(@D)/bin/uv pip install --quiet --compile-bytecode --python $(@D) $(WHEELS_ONLY) -r $< -e . \
+		|| $(@D)/bin/python -m pip install $(WHEELS_ONLY) -r $< -e . \
+		|| { echo "Could not install. If a wheel is missing, delete $(@D) and set PYTHON to one of $(SUPPORTED_PYTHONS)," \
+			"as in make PYTHON=python3.13. To compile instead, add WHEELS_ONLY= to the command." >&2; exit 1; }
 	@touch $@
 endef
 

@@ -3,18 +3,22 @@
 import logging
 import sys
 
-import orjson
 import structlog
+from pydantic_core import to_json
+
+
+def _serialise(event: object, **_: object) -> bytes:
+    return to_json(event, fallback=repr, inf_nan_mode="null")
 
 
 def configure_logs(level: int = logging.INFO) -> None:
     shared: list[structlog.typing.Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper("iso"),
-        structlog.processors.format_exc_info,  # a plain trace: no local variable, so no secret
+        structlog.processors.format_exc_info,  # A plain trace shows no local variable, and so no secret.
     ]
     structlog.configure(
-        [*shared, structlog.processors.JSONRenderer(orjson.dumps)],
+        [*shared, structlog.processors.JSONRenderer(_serialise)],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.BytesLoggerFactory(sys.stderr.buffer),
         cache_logger_on_first_use=True,

@@ -6,7 +6,7 @@ import re
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
-import orjson
+from pydantic_core import from_json, to_json
 
 from fundpick.answers.base import Answer
 
@@ -26,7 +26,7 @@ _FORMULA = re.compile(r"(^|[;\r\n])(?=[\s\"]*[=+\-@])")
 
 def to_csv(answer: Answer) -> str:
     """Nested objects become dotted columns, and lists JSON text."""
-    whole, fields = orjson.loads(answer.model_dump_json()), type(answer).model_fields
+    whole, fields = from_json(answer.model_dump_json()), type(answer).model_fields
     listed = next(name for name in _LISTS if name in fields)
     beside = [name for name in _BESIDE if name in fields]
     columns = _columns(get_args(fields[listed].annotation)[0], "")
@@ -53,6 +53,6 @@ def _flat(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         if isinstance(value, dict):
             cells |= _flat(value, f"{prefix}{name}.")
         else:
-            cell = orjson.dumps(value).decode() if isinstance(value, list | bool) else value
+            cell = to_json(value).decode() if isinstance(value, list | bool) else value
             cells[prefix + name] = _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
     return cells
