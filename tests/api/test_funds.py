@@ -20,7 +20,14 @@ def found(served, **query):
 
 
 def test_search_ignores_case_accents_and_the_cnpjs_mask(served, fund):
-    for text in ["SCRÍPT alert", "gestao script", fund["id"], fund["cnpj"], fund["cnpj"][:10].lower()]:
+    for text in [
+        "SCRÍPT alert",
+        "gestao script",
+        fund["id"],
+        fund["cnpj"],
+        fund["cnpj"][:10].lower(),
+        f"CNPJ: {fund['cnpj']}",
+    ]:
         assert found(served, q=text) == [fund["id"]]
     for text in ["%", "_", "'; DROP TABLE funds; --"]:
         assert found(served, q=text) == []

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, RowMapping
 
 from fundpick.answers.queries import Paged, Span
 from fundpick.errors import NotFound
+from fundpick.sources.fund_names import short_name
 from fundpick.store.tables.market import funds
 from fundpick.texts import Value, text
 
@@ -50,6 +51,7 @@ class FundName(Answer):
     cnpj: str = Field(description="The same, masked.", examples=["11.222.333/0001-81"])
     subclass_id: str | None = Field(description="The subclass whose quotes stand for the fund, if it has any.")
     name: str | None = Field(description="Today's name.")
+    short_name: str = Field(description="Today's name without its legal form, or the CNPJ if no name is known.")
     manager: str | None = Field(description="Today's manager.")
 
     @classmethod
@@ -57,7 +59,8 @@ class FundName(Answer):
         """From a mapping with `fund_id` and the other fields."""
         id_ = row["fund_id"]
         cnpj = f"{id_[:2]}.{id_[2:5]}.{id_[5:8]}/{id_[8:12]}-{id_[12:]}"
-        return cls(**{**row, "id": id_, "cnpj": cnpj, "subclass_id": row.get("subclass_id") or None})
+        names = {"id": id_, "cnpj": cnpj, "short_name": short_name(row["name"] or "") or cnpj}
+        return cls(**{**row, **names, "subclass_id": row.get("subclass_id") or None})
 
 
 def is_simulated(connection: Connection) -> bool:

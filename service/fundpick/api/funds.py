@@ -3,11 +3,11 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from starlette.convertors import StringConvertor, register_url_convertor
 
-from fundpick.answers.funds import facts as funds
 from fundpick.answers.funds import histories
-from fundpick.answers.funds.facts import Fund, Funds
+from fundpick.answers.funds import reader as funds
 from fundpick.answers.funds.histories import Benchmarks, Drawdown, FundIndicators, FundReturns, PastPredictions, Quotes
 from fundpick.answers.funds.queries import FundPredictionsQuery, FundsQuery, IndicatorsQuery, QuotesQuery, ReturnsQuery
+from fundpick.answers.funds.schemas import Fund, Funds
 from fundpick.answers.queries import FundId, Span
 from fundpick.api.service import ServiceDependency, exported
 

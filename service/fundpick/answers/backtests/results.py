@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from fundpick.answers.backtests.queries import BacktestQuery
 from fundpick.answers.backtests.schemas import Backtest
 from fundpick.answers.base import Message, is_simulated
-from fundpick.answers.funds.facts import read_funds
+from fundpick.answers.funds.reader import read_funds
 from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import measures
 from fundpick.quant.market.calendar import STALE_AFTER, month_end, quarter, shift

@@ -20,7 +20,7 @@ from fundpick.answers.backtests.queries import (
 from fundpick.answers.backtests.results import Strategy, results
 from fundpick.answers.backtests.schemas import Backtest
 from fundpick.answers.base import Message
-from fundpick.answers.funds.facts import read_funds, refuse_repeats
+from fundpick.answers.funds.reader import read_funds, refuse_repeats
 from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.picks.reader import choose, selection_fields
 from fundpick.errors import InvalidInput, NotFound, NotReady

@@ -1,93 +1,134 @@
-"""Turns a caller's filters into conditions on `funds` joined to `universe_funds`."""
+"""Says which funds fail a caller's filters, and why."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Literal
 
 import polars as pl
-import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from fundpick.answers.funds.queries import Filters
 from fundpick.answers.queries import CNPJ, unmasked
 from fundpick.errors import NotFound
+from fundpick.quant.market.calendar import month_end
 from fundpick.quant.market.facts import plain
 from fundpick.quant.portfolio.ledger import Terms
 from fundpick.quant.vocabulary import Audience
-from fundpick.store.tables.market import fund_facts, funds
-from fundpick.store.tables.models import universe_funds
+from fundpick.store.funds import distinct_values, funds_by_terms, manager_ids, unknown_funds, unknown_managers
+from fundpick.store.quotes import stored_months
+from fundpick.store.screening import Criteria, Snapshot, failing_funds, failing_in_universes
+from fundpick.store.universes import universe_as_of
+
+_BUYING_FILTERS = {"audience", "max_minimum_investment", "max_days_to_redeem", "min_net_assets"}
+_Fact = Literal["category", "manager"]
 
 
-def _redeemable_within(connection: Connection, days: int) -> sa.ColumnElement[bool]:
-    alike = funds.c["conversion_days", "payment_days", "in_business_days"]
-    groups = connection.execute(sa.select(*alike, sa.func.array_agg(funds.c.id).label("ids")).group_by(*alike))
-    waits = [(Terms.of(group).days_to_redeem, group["ids"]) for group in groups.mappings()]
-    known = [fund for wait, ids in waits if wait is not None for fund in ids]
-    quick = [fund for wait, ids in waits if wait is not None and wait <= days for fund in ids]
-    return sa.case((funds.c.id.in_(known), funds.c.id.in_(quick)))
+def exclusions(connection: Connection, filters: Filters, universe_ids: Collection[int]) -> dict[int, dict[str, str]]:
+    """Return, for each stored universe, the funds that fail the filters and why.
+
+    The reason is the filter's name, or `terms_unknown` for a fund that fails only because a term is unknown.
+    """
+    failing = failing_in_universes(connection, criteria(connection, filters), universe_ids) if _set(filters) else {}
+    return {universe_id: failing.get(universe_id, {}) for universe_id in universe_ids}
+
+
+def fund_exclusions(
+    connection: Connection, filters: Filters, ids: Collection[str], as_of: date | None = None, *, for_sale: bool = False
+) -> dict[str, str]:
+    """Return those of these funds, eligible or not, that fail the filters on the newest stored day up to `as_of`.
+
+    The reasons are those of `exclusions`, and `not_for_sale` for a fund that is cancelled or in liquidation. Such a
+    fund fails any filter about buying, and with `for_sale` it always fails.
+    """
+    if not _set(filters) and not for_sale:
+        return {}
+    wanted = criteria(connection, filters)
+    wanted = replace(wanted, for_sale=wanted.for_sale or for_sale)
+    return failing_funds(connection, wanted, ids, snapshot(connection, as_of))
+
+
+def uses_terms(filters: Filters) -> bool:
+    """Return whether the filters read terms or categories, of which CVM publishes only today's."""
+    return bool(_set(filters) & {"category", "exclude_categories", "max_minimum_investment", "max_days_to_redeem"})
+
+
+def snapshot(connection: Connection, as_of: date | None) -> Snapshot:
+    """Return the newest stored day up to `as_of`. Before any is stored, the newest quotes stand in."""
+    if universe := universe_as_of(connection, as_of):
+        return Snapshot(universe.day, universe.id, is_latest=as_of is None)
+    newest = month_end(max(stored_months(connection), default=date(2000, 1, 1)))
+    return Snapshot(max(as_of or newest, date(2000, 1, 1)), None, is_latest=as_of is None)
+
+
+def criteria(connection: Connection, filters: Filters) -> Criteria:
+    """Resolve the filters' words to stored values. One that matches nothing is an error, never an empty list."""
+    require_funds(connection, filters.funds + filters.exclude_funds)
+    restricted = filters.audience in (Audience.GENERAL, Audience.QUALIFIED)
+    days = filters.max_days_to_redeem
+    return Criteria(
+        funds=filters.funds or None,
+        exclude_funds=filters.exclude_funds or None,
+        exclude_managers=_manager_keys(connection, filters.exclude_managers) if filters.exclude_managers else None,
+        audience=[str(Audience.GENERAL), str(filters.audience)] if restricted else None,
+        category=_categories(connection, filters.category),
+        exclude_categories=_categories(connection, filters.exclude_categories),
+        min_net_assets=filters.min_net_assets,
+        max_minimum_investment=filters.max_minimum_investment,
+        max_days_to_redeem=None if days is None else _within_and_beyond(connection, days),
+        include_unknown=filters.include_unknown,
+        for_sale=bool(_set(filters) & _BUYING_FILTERS),
+    )
+
+
+def require_funds(connection: Connection, ids: Collection[str]) -> None:
+    if ids and (unknown := unknown_funds(connection, ids)):
+        raise NotFound.of("fund.unknown", funds=", ".join(sorted(unknown)))
 
 
 def plain_texts(texts: Sequence[str]) -> list[str]:
     return pl.DataFrame({"text": texts}, {"text": pl.String}).select(plain(pl.col("text")))["text"].to_list()
 
 
-def conditions(connection: Connection, filters: Filters) -> list[sa.ColumnElement[bool]]:
-    """A fund whose filtered term is unknown is left out, unless the caller keeps those."""
-    terms: list[sa.ColumnElement[bool]] = []
-    if filters.audience and filters.audience != Audience.PROFESSIONAL:
-        audience = _on_the_day(universe_funds.c.audience, funds.c.audience)
-        terms.append(audience.in_({Audience.GENERAL.value, filters.audience.value}))
-    if filters.max_minimum_investment is not None:
-        terms.append(funds.c.minimum_investment <= filters.max_minimum_investment)
-    if filters.max_days_to_redeem is not None:
-        terms.append(_redeemable_within(connection, filters.max_days_to_redeem))
-    if filters.min_net_assets is not None:
-        terms.append(universe_funds.c.net_assets >= filters.min_net_assets)
-    if filters.category:
-        terms.append(
-            funds.c.category.in_(_matching(_words(connection, funds.c.category), filters.category, "category"))
-        )
-    found: list[sa.ColumnElement[bool]] = [term.is_not(False) if filters.include_unknown else term for term in terms]
-
-    if filters.exclude_funds:
-        known = set(connection.scalars(sa.select(funds.c.id).where(funds.c.id.in_(filters.exclude_funds))))
-        if unknown := sorted(set(filters.exclude_funds) - known):
-            raise NotFound(f"exclude_funds: no equity fund has the CNPJ {', '.join(unknown)}.")
-        found.append(funds.c.id.not_in(filters.exclude_funds))
-    if filters.exclude_managers:
-        manager = _on_the_day(universe_funds.c.manager_key, sa.func.coalesce(funds.c.manager_id, funds.c.manager))
-        found.append(manager.in_(_manager_keys(connection, filters.exclude_managers)).is_not(True))
-    return found
+def _set(filters: Filters) -> set[str]:
+    """Return the names of the filters that are set."""
+    return {name for name in Filters.model_fields if getattr(filters, name) not in (None, [])} - {"include_unknown"}
 
 
-def uses_terms(filters: Filters) -> bool:
-    return (
-        bool(filters.category) or filters.max_minimum_investment is not None or filters.max_days_to_redeem is not None
-    )
+def _within_and_beyond(connection: Connection, days: int) -> tuple[list[str], list[str]]:
+    """Return the funds that are known to give money back within that many days, and those that are known not to."""
+    within: list[str] = []
+    beyond: list[str] = []
+    for group in funds_by_terms(connection):
+        terms = Terms.of(group)
+        if (terms.days_to_redeem or terms.lockup_days or 0) > days:
+            beyond += group["ids"]
+        elif terms.days_to_redeem is not None:
+            within += group["ids"]
+    return within, beyond
 
 
-def _on_the_day(stored: sa.ColumnElement[str], todays: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
-    """Today's value stands in only for a fund outside the day's universe, which only the screener lists."""
-    return sa.case((universe_funds.c.fund_id.is_(None), todays), else_=stored)
+def _categories(connection: Connection, texts: list[str]) -> list[str] | None:
+    return _matching(_words(connection, "category"), texts, "category") if texts else None
 
 
 def _manager_keys(connection: Connection, given: list[str]) -> list[str]:
-    """Every CNPJ and name by which these managers are known."""
-    words, entries = _words(connection, funds.c.manager), []
+    """Return every CNPJ and name by which these managers are known."""
+    words, entries = _words(connection, "manager"), []
     for text in given:
         # Commas separate managers, except in one manager's own name.
         entries += [text] if _having(words, text) else [part.strip() for part in text.split(",")]
     ids = {unmasked(text) for text in entries if re.match(CNPJ, text)}
-    ever = sa.select(fund_facts.c.value).where(fund_facts.c.attribute == "manager_id", fund_facts.c.value.in_(ids))
-    if ids and (unknown := ids - set(connection.scalars(ever.distinct()))):
-        raise NotFound(f"exclude_managers: no manager has the CNPJ {', '.join(sorted(unknown))}.")
+    if ids and (unknown := unknown_managers(connection, ids)):
+        raise NotFound.of("filter.unknown_manager_id", managers=", ".join(sorted(unknown)))
     names = _matching(words, [text for text in entries if not re.match(CNPJ, text)], "manager")
-    ids.update(filter(None, connection.scalars(sa.select(funds.c.manager_id).where(funds.c.manager.in_(names)))))
-    return [*ids, *names, *plain_texts(names)]
+    return [*ids, *manager_ids(connection, names), *names, *plain_texts(names)]
 
 
-def _words(connection: Connection, column: sa.Column[str]) -> dict[str, set[str]]:
-    """Each of the column's values, with its plain words."""
-    values = list(connection.scalars(sa.select(column).where(column.is_not(None)).distinct()))
+def _words(connection: Connection, fact: _Fact) -> dict[str, set[str]]:
+    """Return each stored value of a fact, with its plain words."""
+    values = distinct_values(connection, fact)
     return {value: set(text.split()) for value, text in zip(values, plain_texts(values), strict=True)}
 
 
@@ -96,9 +137,9 @@ def _having(words: dict[str, set[str]], text: str) -> list[str]:
     return [value for value, own in words.items() if wanted and wanted <= own]
 
 
-def _matching(words: dict[str, set[str]], texts: list[str], what: str) -> list[str]:
-    """The values that have all the words of any of the texts. A misspelling is an error, not an empty list."""
+def _matching(words: dict[str, set[str]], texts: list[str], fact: _Fact) -> list[str]:
+    """Return the values that have all the words of any of the texts."""
     matches = {text: _having(words, text) for text in texts}
     if unmatched := [text for text in texts if not matches[text]]:
-        raise NotFound(f"No fund's {what} has the words {unmatched[0]!r}. /funds shows each fund's {what}.")
+        raise NotFound.of(f"filter.unknown_{fact}", words=unmatched[0])
     return [value for values in matches.values() for value in values]

@@ -11,8 +11,9 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer, MarketAnswer, Page, is_simulated, paged, span
-from fundpick.answers.funds.facts import Indicators, read_funds
 from fundpick.answers.funds.queries import FundPredictionsQuery, IndicatorsQuery, QuotesQuery, ReturnsQuery
+from fundpick.answers.funds.reader import read_funds
+from fundpick.answers.funds.schemas import Indicators
 from fundpick.answers.picks.predictions import PROBABILITIES, Forecast
 from fundpick.answers.queries import Paged, Span
 from fundpick.errors import NotFound

@@ -1,8 +1,9 @@
 """What a caller may ask about funds."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from fundpick.answers.queries import (
     AsOf,
@@ -25,40 +26,69 @@ SORT_KEYS = ("name", "net_assets", "shareholders", "management_fee", "minimum_in
 Bound = Annotated[str, Field(pattern=BOUND), written_as(BOUND, "an indicator, a sign and a number: sharpe_12m>=0.5")]
 
 
+def _not_negated(category: str) -> str:
+    """Punctuation is ignored when words are matched, so `-mono` would otherwise select the very funds it rejects."""
+    if re.search(r"(?i)^\s*([-!~^\u2010-\u2015\u2212]|not\b)|\s[-!~^\u2010-\u2015\u2212]\w", category):
+        raise ValueError("a category cannot be negated. To leave one out, name it in exclude_categories")
+    return category
+
+
+Categories = Annotated[list[Annotated[Text, AfterValidator(_not_negated)]], Commas]
+
+
 class Filters(Query):
-    audience: Audience | None = Field(None, description="Only funds that this kind of investor may buy.")
-    max_minimum_investment: Reais | None = Field(None, description="Only funds that this many reais can open.")
-    max_days_to_redeem: int | None = Field(None, ge=0, le=9999, description="Calendar days from request to cash.")
-    min_net_assets: Reais | None = Field(None, description="In reais.")
-    category: Annotated[list[Text], Commas] = Field(
-        [], max_length=20, description="ANBIMA categories, each by words that it contains, such as `small caps`."
+    audience: Audience | None = Field(None, description="Keep only the funds that this kind of investor may buy.")
+    max_minimum_investment: Reais | None = Field(
+        None, description="Keep only the funds whose minimum investment is at most this many reais."
     )
-    exclude_funds: Annotated[list[FundId], Commas] = Field([], max_length=200, description="CNPJs to leave out.")
+    max_days_to_redeem: int | None = Field(
+        None,
+        ge=0,
+        le=9999,
+        description="Keep only the funds that give money back within this many calendar days, including any lock-up.",
+    )
+    min_net_assets: Reais | None = Field(None, description="Keep only the funds with at least this many reais.")
+    category: Categories = Field(
+        [], max_length=20, description="Keep only these ANBIMA categories, each given by words such as `small caps`."
+    )
+    exclude_categories: Categories = Field(
+        [], max_length=20, description="Leave out these ANBIMA categories, each given by words such as `mono`."
+    )
+    funds: Annotated[list[FundId], Commas] = Field(
+        [], max_length=200, description="Keep only the funds with these CNPJs."
+    )
+    exclude_funds: Annotated[list[FundId], Commas] = Field(
+        [], max_length=200, description="Leave out the funds with these CNPJs."
+    )
     exclude_managers: list[Text] = Field(
-        [], max_length=50, description="Managers to leave out, each by CNPJ or by words of its name."
+        [], max_length=50, description="Leave out these managers, each given by its CNPJ or by words of its name."
     )
-    include_unknown: bool = Field(False, description="Keep a fund whose filtered term CVM does not give.")
+    include_unknown: bool = Field(False, description="Keep a fund even if CVM does not give the term being filtered.")
 
 
 class FundsQuery(Paged, Filters):
     limit: Limit = 100
-    q: Text | None = Field(None, description="Words of a name or manager, in any case or accents, or part of a CNPJ.")
+    q: Text | None = Field(
+        None, description="Search for words of a present or former name or of a manager, or for part of a CNPJ."
+    )
     as_of: AsOf = None
-    eligible: bool | None = Field(None, description="Only funds that are eligible, or are not.")
+    eligible: bool | None = Field(None, description="Keep only the funds that are eligible, or only those that aren't.")
     where: Annotated[list[Bound], Commas] = Field(
-        [], max_length=60, description="Bounds on indicators, such as `sharpe_12m>=0.5`. Only eligible funds have them."
+        [],
+        max_length=60,
+        description="Keep only the funds within bounds such as `sharpe_12m>=0.5`. Only eligible funds have indicators.",
     )
     sort: Literal[(*SORT_KEYS, *(f"-{key}" for key in SORT_KEYS))] = Field(  # type: ignore[valid-type]
-        "name", description="A leading `-` puts the largest first. Missing values come last."
+        "name", description="The field to sort by. A leading `-` puts the largest first. Missing values come last."
     )
 
 
 class QuotesQuery(Span):
-    noted: bool = Field(False, description="Only the days on which a row was set aside or linked.")
+    noted: bool = Field(False, description="Give only the days on which cleaning set a row aside or linked one.")
 
 
 class IndicatorsQuery(Query):
-    as_of: Day | None = Field(None, description="Any day; the latest complete day by default.")
+    as_of: Day | None = Field(None, description="The day of the indicators. By default it is the latest complete day.")
 
 
 class ReturnsQuery(Paged):

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any
 
+import polars as pl
 from pydantic import Field
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer, FundName
 from fundpick.answers.evidence.reader import evidence_summary
 from fundpick.answers.evidence.schemas import EvidenceSummary
-from fundpick.answers.funds.facts import Terms, read_funds
-from fundpick.answers.funds.filters import conditions, uses_terms
+from fundpick.answers.funds.filters import exclusions, uses_terms
+from fundpick.answers.funds.reader import read_funds
+from fundpick.answers.funds.schemas import Terms
 from fundpick.answers.picks.predictions import (
     PREDICTION_COLUMNS,
     DayAnswer,
@@ -93,10 +95,17 @@ def choose(connection: Connection, scorings: Sequence[Scoring], query: Selection
     """Each answer's picks, by day. Filters apply first, so the list is full wherever enough funds pass."""
     fields = selection_fields(query)
     ids = [scoring.id for scoring in scorings]
-    rows = read_predictions(connection, ids, selection.SELECTION_NEEDS, *conditions(connection, query))
+    rows = read_predictions(connection, ids, selection.SELECTION_NEEDS)
+    excluded = exclusions(connection, query, [scoring.universe_id for scoring in scorings])
+    failing = {scoring.day: list(excluded[scoring.universe_id]) for scoring in scorings}
     return {scoring.day: [] for scoring in scorings} | {
-        day["day"][0]: selection.select(day, fields["criterion"], diversify=fields["diversify"], count=query.n)
-        for day in rows.partition_by("day")
+        day: selection.select(
+            scored.filter(~pl.col("fund_id").is_in(failing[day])) if failing[day] else scored,
+            fields["criterion"],
+            diversify=fields["diversify"],
+            count=query.n,
+        )
+        for (day,), scored in rows.partition_by("day", as_dict=True).items()
     }
 
 

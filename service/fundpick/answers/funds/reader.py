@@ -1,0 +1,80 @@
+"""Search, the screener, and a fund's facts."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+import polars as pl
+from sqlalchemy import Connection, RowMapping
+
+from fundpick.answers.base import is_simulated
+from fundpick.answers.funds.filters import criteria, plain_texts, snapshot
+from fundpick.answers.funds.queries import BOUND, FundsQuery
+from fundpick.answers.funds.schemas import Fund, Funds, ListedFund
+from fundpick.answers.queries import unmasked
+from fundpick.errors import InvalidInput, NotFound
+from fundpick.quant.market.facts import DATED, facts_on
+from fundpick.store.facts import read_timeline
+from fundpick.store.funds import fund_rows
+from fundpick.store.market import cleaned_quotes
+from fundpick.store.screening import Search, screen
+
+_WHOLE_CNPJ = re.compile(r"\b(?:\w{2}\.\w{3}\.\w{3}/\w{4}-\d\d|\d{14})\b", re.ASCII)
+_CNPJ_LABEL = re.compile(r"^\s*cnpj\b\W*", re.IGNORECASE)
+_OF_SUBCLASS = ("audience", "exclusive", "closed_end")
+
+
+def read_funds(connection: Connection, ids: Sequence[str]) -> dict[str, RowMapping]:
+    """Return today's facts about these funds, by id. An unknown fund is an error."""
+    found = fund_rows(connection, ids)
+    if unknown := [fund for fund in ids if fund not in found]:
+        raise NotFound.of("fund.unknown", funds=", ".join(unknown))
+    return found
+
+
+def refuse_repeats(ids: Sequence[str]) -> None:
+    if repeated := sorted({fund for fund in ids if ids.count(fund) > 1}):
+        raise InvalidInput.of("fund.repeated", funds=", ".join(repeated))
+
+
+def search(connection: Connection, query: FundsQuery) -> Funds:
+    when = snapshot(connection, query.as_of)
+    if query.as_of and not when.universe_id:
+        raise NotFound.of("fund.no_stored_day", day=query.as_of)
+    bounds = [(name, sign, float(number)) for text in query.where for name, sign, number in re.findall(BOUND, text)]
+    wanted = Search(*_words_and_cnpj(query.q or ""), query.eligible, bounds, query.sort)
+    total, rows = screen(connection, criteria(connection, query), wanted, when, query.limit, query.offset)
+    items = [ListedFund.of({**row, "terms": row, "indicators": row if row["eligible"] else None}) for row in rows]
+    as_of = when.day if when.universe_id else None
+    return Funds(simulated=is_simulated(connection), as_of=as_of, total=total, items=items)
+
+
+def _words_and_cnpj(text: str) -> tuple[list[str] | None, str | None]:
+    """Read a search text. A whole CNPJ identifies the fund, whatever was pasted along with it."""
+    if not text.strip():
+        return None, None
+    if whole := _WHOLE_CNPJ.search(text):
+        return [], unmasked(whole[0])
+    part = unmasked(_CNPJ_LABEL.sub("", text))
+    return plain_texts([text])[0].split(), part if re.fullmatch(r"(?=.*\d)[0-9A-Z]{3,14}", part) else None
+
+
+def fund(connection: Connection, fund_id: str) -> Fund:
+    facts: dict[str, Any] = dict(read_funds(connection, [fund_id])[fund_id])
+    timeline = read_timeline(connection, [fund_id])
+    quotes = cleaned_quotes(connection, fund_id).filter("valid").sort("day")
+    last = quotes.row(-1, named=True) if quotes.height else dict.fromkeys(quotes.columns)
+    if last["subclass_id"]:
+        followed = quotes.tail(1).with_columns(day=date.max)
+        own = facts_on(timeline, followed, {name: DATED[name] for name in _OF_SUBCLASS})
+        facts |= own.select(_OF_SUBCLASS).row(0, named=True)
+    history = timeline.with_columns(pl.col("subclass_id").replace("", None)).sort(
+        "since", "attribute", descending=[True, False]
+    )
+    return Fund.of(
+        facts
+        | {name: last[name] for name in ("subclass_id", "quota", "net_assets", "shareholders")}
+        | {"first_quote": quotes["day"].min(), "last_quote": last["day"], "terms": facts}
+        | {"history": history.to_dicts(), "simulated": is_simulated(connection)}
+    )

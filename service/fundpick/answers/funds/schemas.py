@@ -1,0 +1,100 @@
+"""The shapes of the answers about funds. Returns and fees are fractions."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, create_model, model_validator
+
+from fundpick.answers.base import Answer, FundName, MarketAnswer, Page
+from fundpick.quant.portfolio import ledger
+from fundpick.quant.vocabulary import WINDOWS
+
+_MEANINGS = {
+    "return": "The compounded return",
+    "volatility": "The annualised standard deviation of daily returns",
+    "beta": "The sensitivity of daily returns to the Ibovespa's",
+    "tracking_error": "The annualised root mean square of daily returns less the Ibovespa's",
+    "sharpe": "The annualised return above the Selic, divided by the volatility,",
+    "information_ratio": "The annualised return above the Ibovespa, divided by the tracking error,",
+}
+
+if TYPE_CHECKING:
+    Indicators = Answer
+else:
+    Indicators = create_model(
+        "Indicators",
+        __base__=Answer,
+        __doc__="Six measures over five windows. One is null if it would divide by zero, or if quotas are missing.",
+        **{
+            f"{measure}_{window}": (float | None, Field(description=f"{meaning} over the last {days} business days."))
+            for window, days in WINDOWS.items()
+            for measure, meaning in _MEANINGS.items()
+        },
+    )
+
+
+class Terms(Answer):
+    """Today's fees and dealing terms, whatever the day of the answer. Null where CVM gives no believable value."""
+
+    category: str | None = Field(description="The fund's ANBIMA category.")
+    management_fee: float | None = Field(description="The yearly management fee. Quotas are already net of it.")
+    performance_fee: float | None = Field(
+        description="The manager's share of the return above the fund's benchmark. Quotas are already net of it."
+    )
+    exit_fee: float | None = Field(description="The share of the sum redeemed that an ordinary redemption is charged.")
+    minimum_investment: float | None = Field(description="The smallest first investment, in reais.")
+    conversion_days: int | None = Field(description="The days from a redemption request to the quota that prices it.")
+    payment_days: int | None = Field(description="The days from a redemption request to the cash.")
+    in_business_days: bool | None = Field(
+        description="Whether `conversion_days` and `payment_days` count business days, and not calendar days."
+    )
+    days_to_redeem: int | None = Field(
+        description="The calendar days that new money takes to come back: any lock-up, plus the wait from the request "
+        "to the cash. Five business days count as seven."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_days_to_redeem(cls, facts: Mapping[str, Any]) -> dict[str, Any]:
+        return {**facts, "days_to_redeem": ledger.Terms.of(facts).days_to_redeem}
+
+
+class FundFacts(FundName):
+    fund_class: str | None = Field(description="The fund's class: `equity`, or CVM's word for what it has become.")
+    status: str | None = Field(
+        description="The fund's status at CVM: `active`, `pre_operational`, `liquidation`, `cancelled` or `other`."
+    )
+    manager_id: str | None = Field(description="The manager's CNPJ. Null if the manager is a person.")
+    audience: str | None = Field(description="Who may buy the fund: `general`, `qualified` or `professional`.")
+    exclusive: bool | None = Field(description="Whether the fund is reserved for a single investor.")
+    closed_end: bool | None = Field(description="Whether the fund allows no redemption before it ends.")
+    constituted: date | None = Field(description="The fund's founding day: the earliest that any CVM file gives.")
+    terms: Terms = Field(description="Today's fees and dealing terms.")
+    net_assets: float | None = Field(description="The fund's net assets, in reais.")
+    shareholders: int | None = Field(description="The number of the fund's shareholders.")
+
+
+class ListedFund(FundFacts):
+    """A fund in the screener. Its size is the last one filed up to `as_of`, in that month or the one before."""
+
+    eligible: bool = Field(description="Whether the model could score the fund on `as_of`.")
+    indicators: Indicators | None = Field(description="The indicators on `as_of`. Null if the fund was not eligible.")
+
+
+class Funds(Page[ListedFund]):
+    as_of: date | None = Field(description="The day of the indicators and sizes. Null until a day has been scored.")
+
+
+class FactChange(Answer):
+    since: date = Field(description="The day from which the value holds.")
+    subclass_id: str | None = Field(description="The subclass that the value is about. Null for the whole fund.")
+    attribute: str = Field(description="The name of the fact.", examples=["manager"])
+    value: str | None = Field(description="The value, as text. Null if it is unknown from that day.")
+
+
+class Fund(FundFacts, MarketAnswer):
+    first_quote: date | None = Field(description="The day of the first valid quota that is stored.")
+    last_quote: date | None = Field(description="The day of `quota`, `net_assets` and `shareholders`.")
+    quota: float | None = Field(description="The last valid quota, in reais.")
+    history: list[FactChange] = Field(description="What CVM's fund registry has said of the fund, newest first.")

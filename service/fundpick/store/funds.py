@@ -1,0 +1,50 @@
+"""Reads today's facts about funds."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, RowMapping
+
+from fundpick.store.tables.market import fund_facts, funds
+
+FUND_COLUMNS = [funds.c.id.label("fund_id"), *(column for column in funds.c if column.name != "id")]
+
+
+def is_among(column: sa.ColumnElement[str], values: Collection[str]) -> sa.ColumnElement[bool]:
+    """Return SQL like `IN`, with the values as one array, which stays quick when there are thousands."""
+    return column == sa.any_(sa.literal(list(values), sa.ARRAY(sa.Text)))
+
+
+def fund_rows(connection: Connection, ids: Collection[str]) -> dict[str, RowMapping]:
+    """Return today's facts for those of the funds that are known, by id."""
+    rows = connection.execute(sa.select(*FUND_COLUMNS).where(is_among(funds.c.id, ids))).mappings()
+    return {row["fund_id"]: row for row in rows}
+
+
+def unknown_funds(connection: Connection, ids: Collection[str]) -> set[str]:
+    """Return those of the ids that no equity fund has."""
+    return set(ids).difference(connection.scalars(sa.select(funds.c.id).where(is_among(funds.c.id, ids))))
+
+
+def unknown_managers(connection: Connection, ids: Collection[str]) -> set[str]:
+    """Return those of the CNPJs that never managed a fund."""
+    ever = sa.select(fund_facts.c.value).where(fund_facts.c.attribute == "manager_id", fund_facts.c.value.in_(ids))
+    return set(ids).difference(connection.scalars(ever.distinct()))
+
+
+def manager_ids(connection: Connection, names: Collection[str]) -> list[str]:
+    """Return the CNPJs of the managers that have these names today."""
+    named = sa.select(funds.c.manager_id).where(funds.c.manager.in_(names), funds.c.manager_id.is_not(None))
+    return list(connection.scalars(named.distinct()))
+
+
+def distinct_values(connection: Connection, fact: Literal["category", "manager"]) -> list[str]:
+    return list(connection.scalars(sa.select(funds.c[fact]).where(funds.c[fact].is_not(None)).distinct()))
+
+
+def funds_by_terms(connection: Connection) -> Sequence[RowMapping]:
+    """Return each distinct set of redemption delays, with the `ids` of the funds that have it."""
+    delays = funds.c["conversion_days", "payment_days", "in_business_days"]
+    groups = sa.select(*delays, sa.func.array_agg(funds.c.id).label("ids")).group_by(*delays)
+    return connection.execute(groups).mappings().all()

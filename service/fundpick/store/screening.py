@@ -1,0 +1,190 @@
+"""Applies a caller's filters to funds: in stored universes, in any set of ids, and in the screener."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, RowMapping
+from sqlalchemy.dialects.postgresql import distinct_on
+
+from fundpick.quant.market.calendar import month_start
+from fundpick.quant.vocabulary import INDICATORS
+from fundpick.store.funds import FUND_COLUMNS, is_among
+from fundpick.store.tables.market import fund_facts, funds, quote_months
+from fundpick.store.tables.models import universe_funds
+
+TERMS_UNKNOWN = "terms_unknown"
+NOT_FOR_SALE = "not_for_sale"
+
+_ENDED = ("cancelled", "liquidation")
+_OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_IN_UNIVERSE = universe_funds.c.fund_id.is_not(None)
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """A caller's filters, with names resolved to stored values. None means that a filter is not set."""
+
+    funds: Collection[str] | None = None
+    shelf: Collection[str] | None = None
+    exclude_funds: Collection[str] | None = None
+    exclude_managers: Collection[str] | None = None  # every CNPJ and name by which they are known
+    audience: Collection[str] | None = None  # the audiences whose funds the investor may buy
+    category: Collection[str] | None = None
+    exclude_categories: Collection[str] | None = None
+    min_net_assets: float | None = None
+    max_minimum_investment: float | None = None
+    max_days_to_redeem: tuple[Collection[str], Collection[str]] | None = None  # the funds within it, and those beyond
+    include_unknown: bool = False
+    for_sale: bool = False  # leave out funds that are cancelled or in liquidation
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The day on which funds are looked at."""
+
+    day: date
+    universe_id: int | None
+    is_latest: bool  # The caller asked about now, so a cancellation counts even if it is dated after `day`.
+
+
+@dataclass(frozen=True)
+class Search:
+    words: Sequence[str] | None = None  # in a present or former name, or in the manager's; None finds every fund
+    cnpj: str | None = None  # a part of the fund's, or the whole of the manager's
+    eligible: bool | None = None
+    bounds: Sequence[tuple[str, str, float]] = field(default_factory=list)  # an indicator, a sign and a number
+    sort: str = "name"
+
+
+def _tests(criteria: Criteria, net_assets: sa.ColumnElement[Any]) -> dict[str, sa.ColumnElement[bool]]:
+    """Return a condition for each filter that is set, by its name. It is NULL where the fund's term is unknown."""
+    # A universe holds the facts of its own day. Today's stand in only for a fund outside it.
+    audience = sa.case((_IN_UNIVERSE, universe_funds.c.audience), else_=funds.c.audience)
+    manager = sa.func.coalesce(universe_funds.c.manager_key, funds.c.manager_id, funds.c.manager, "")
+    tests: dict[str, Callable[[Any], sa.ColumnElement[bool]]] = {
+        "funds": lambda ids: is_among(funds.c.id, ids),
+        "shelf": lambda ids: is_among(funds.c.id, ids),
+        "exclude_funds": lambda ids: sa.not_(funds.c.id.in_(ids)),
+        "exclude_managers": lambda keys: manager.not_in(keys),
+        "audience": audience.in_,
+        "category": funds.c.category.in_,
+        "exclude_categories": funds.c.category.not_in,
+        "min_net_assets": lambda least: net_assets >= least,
+        "max_minimum_investment": lambda most: funds.c.minimum_investment <= most,
+        "max_days_to_redeem": lambda ids: sa.case(
+            (is_among(funds.c.id, ids[0]), sa.true()), (is_among(funds.c.id, ids[1]), sa.false())
+        ),
+    }
+    return {name: test(value) for name, test in tests.items() if (value := getattr(criteria, name)) is not None}
+
+
+def _failure(tests: dict[str, sa.ColumnElement[bool]], include_unknown: bool) -> sa.ColumnElement[str | None]:
+    """Return SQL for why a fund is left out, which is NULL if it passes. A known failure comes before an unknown."""
+    reasons = [(sa.Grouping(test).is_(False), name) for name, test in tests.items()]
+    if not include_unknown:
+        reasons += [(sa.Grouping(test).is_(None), TERMS_UNKNOWN) for test in tests.values()]
+    return sa.case(*reasons) if reasons else sa.cast(sa.null(), sa.Text)
+
+
+def failing_in_universes(
+    connection: Connection, criteria: Criteria, universe_ids: Collection[int]
+) -> dict[int, dict[str, str]]:
+    """Return the funds of each universe that fail, with the reason. A universe in which all pass is absent."""
+    reason = _failure(_tests(criteria, universe_funds.c.net_assets), criteria.include_unknown).label("reason")
+    judged = (
+        sa.select(*universe_funds.c["universe_id", "fund_id"], reason)
+        .join_from(universe_funds, funds, funds.c.id == universe_funds.c.fund_id)
+        .where(universe_funds.c.universe_id.in_(universe_ids))
+        .subquery()
+    )
+    groups = judged.c["universe_id", "reason"]
+    failing: dict[int, dict[str, str]] = defaultdict(dict)
+    grouped = sa.select(*groups, sa.func.string_agg(judged.c.fund_id, " ").label("ids")).group_by(*groups)
+    for row in connection.execute(grouped):
+        if row.reason:
+            failing[row.universe_id] |= dict.fromkeys(row.ids.split(), row.reason)
+    return dict(failing)
+
+
+def failing_funds(connection: Connection, criteria: Criteria, ids: Collection[str], when: Snapshot) -> dict[str, str]:
+    """Return those of these funds that fail, with the reason, whether or not they are eligible."""
+    listed, reason = _listed(criteria, when)
+    rows = connection.execute(listed.with_only_columns(funds.c.id, reason).where(is_among(funds.c.id, ids)))
+    return {fund: why for fund, why in rows if why}
+
+
+def screen(
+    connection: Connection, criteria: Criteria, search: Search, when: Snapshot, limit: int, offset: int
+) -> tuple[int, Sequence[RowMapping]]:
+    """Return how many funds match, and one page of them with their facts, sizes and indicators."""
+    listed, reason = _listed(criteria, when)
+    listed = listed.where(reason.is_(None))
+    for name, sign, number in search.bounds:
+        listed = listed.where(_OPERATORS[sign](universe_funds.c[name], number))
+    if search.eligible is not None:
+        listed = listed.where(_IN_UNIVERSE if search.eligible else ~_IN_UNIVERSE)
+    if search.words is not None:
+        found = [sa.and_(*(funds.c.search_text.contains(word) for word in search.words))] if search.words else []
+        if search.cnpj:
+            found += [funds.c.id.contains(search.cnpj), funds.c.manager_id == search.cnpj]
+        listed = listed.where(sa.or_(sa.false(), *found))
+    total = connection.execute(listed.with_only_columns(sa.func.count())).scalar_one()
+
+    key: sa.ColumnElement[Any] = listed.selected_columns[search.sort.lstrip("-")]
+    if key is funds.c.name:  # The search text starts with the name, without its accents or capitals.
+        key = sa.case((key.is_not(None), funds.c.search_text.collate("C")))
+    ordered = listed.order_by((key.desc() if search.sort.startswith("-") else key.asc()).nulls_last(), funds.c.id)
+    return total, connection.execute(ordered.limit(limit).offset(offset)).mappings().all()
+
+
+def _listed(criteria: Criteria, when: Snapshot) -> tuple[sa.Select[*tuple[Any, ...]], sa.ColumnElement[str | None]]:
+    """Return SQL for every fund as it stood on a day, and for the reason that it fails the criteria."""
+    filed = _last_filings(when.day)
+    sizes = {
+        name: sa.case((_IN_UNIVERSE, universe_funds.c[name]), else_=filed.c[name])
+        for name in ("subclass_id", "net_assets", "shareholders")
+    }
+    same_fund = (universe_funds.c.fund_id == funds.c.id) & (universe_funds.c.universe_id == (when.universe_id or 0))
+    listed = sa.select(
+        *FUND_COLUMNS,
+        _IN_UNIVERSE.label("eligible"),
+        *(size.label(name) for name, size in sizes.items()),
+        *universe_funds.c[tuple(INDICATORS)],
+    ).select_from(funds.outerjoin(universe_funds, same_fund).outerjoin(filed, filed.c.fund_id == funds.c.id))
+    tests = _tests(criteria, sizes["net_assets"])
+    if criteria.for_sale:
+        tests = {NOT_FOR_SALE: ~_has_ended(when), **tests}
+    return listed, _failure(tests, criteria.include_unknown)
+
+
+def _has_ended(when: Snapshot) -> sa.ColumnElement[bool]:
+    ended = sa.func.coalesce(funds.c.status, "").in_(_ENDED)
+    if when.is_latest:
+        return ended
+    said = sa.select(fund_facts.c.fund_id).filter_by(attribute="status", subclass_id="")
+    return ended & funds.c.id.in_(said.where(fund_facts.c.value.in_(_ENDED), fund_facts.c.since <= when.day))
+
+
+def _last_filings(day: date) -> sa.Subquery:
+    """Return SQL for the size that each fund last filed up to a day, within that month or the one before.
+
+    Of several rows for one day it takes the one with the most shareholders, as cleaning does among subclasses.
+    """
+    months = quote_months.c
+    last = sa.func.width_bucket(sa.cast(day, sa.Date), months.day)  # how many of the sorted days are on or before it
+    net_assets, shareholders = (
+        sa.func.nullif(months[name][last], float("nan"), type_=sa.Double).label(name)
+        for name in ("net_assets", "shareholders")
+    )
+    return (
+        sa.select(months.fund_id, months.subclass_id, net_assets, shareholders)
+        .where(months.month.in_([month_start(day), month_start(day, -1)]), last > 0)
+        .ext(distinct_on(months.fund_id))
+        .order_by(months.fund_id, months.day[last].desc(), shareholders.desc().nulls_last(), months.regime)
+        .subquery()
+    )
