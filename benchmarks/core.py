@@ -20,12 +20,12 @@ from fundpick.quant.market.history import History
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, backtest, schedule
 from fundpick.quant.portfolio.combinations import combinations, equal_weights
-from fundpick.quant.portfolio.selection import select
+from fundpick.quant.portfolio.selection import Ranking, select
 from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
 from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
 from fundpick.quant.recipes.fitting import explain, fit, predict
 from fundpick.quant.recipes.recipe import Recipe
-from fundpick.quant.vocabulary import INDICATORS, WINDOWS, Assumptions, Criterion, Horizon
+from fundpick.quant.vocabulary import INDICATORS, WINDOWS, Assumptions, Horizon
 from fundpick.simulator import simulate
 from fundpick.store import model_files
 
@@ -160,7 +160,7 @@ def measure_scaling() -> None:
             today = history.with_features(today, PEER.feature_sets)
             explain(model, today)
             scored = today.with_columns(*predict(model, today), twins(history.market, day, today["fund_id"].to_list()))
-            assert len(select(scored, Criterion.SCORE, diversify=True)) == 6
+            assert len(select(Ranking.of(scored), PEER.selection).picks) == 6
             return today.height
 
         seconds, eligible = timed(work)

@@ -25,11 +25,14 @@ def test_eligible_funds_and_indicators(reference, new_settings):
         with new_settings(**urls) as settings, open_database(settings) as database:
             run = Run(settings, database, date(2025, 10, 2))
             assert ingest_sources(run).errors == []
-            days = read_history(run).universes({day for day, _ in expected})
+            history = read_history(run)
+            days, market = history.universes({day for day, _ in expected}), history.market
         sources.shutdown()
 
     found = {(row["day"], row["fund_id"]): row for rows in days.values() for row in rows.to_dicts()}
-    assert found.keys() == expected.keys()
+    # The independent results give a fund that is a few days late no grace.
+    on_time = {(day, fund) for day, fund in found if market.quoted[market.row(day), market.columns([fund])[0]]}
+    assert on_time == expected.keys()
     for key, row in expected.items():
         assert [found[key][name] for name in INDICATORS] == pytest.approx(
             [float(row[name]) for name in INDICATORS], abs=1e-6

@@ -20,7 +20,9 @@ def test_a_month_is_judged_on_the_return_that_followed_it(served, recipe):
 
 def test_the_average_fund_of_a_backtest_is_that_of_the_evidence(served):
     months = get(served, "/evidence", horizon="1m")["monthly"]
-    periods = get(served, "/backtests", horizon="1m", rebalance="monthly", end="2024-12")["periods"]
+    periods = get(served, "/backtests", horizon="1m", rebalance="monthly", end="2024-12", assumptions="paper")[
+        "periods"
+    ]
     for in_evidence, in_backtest in (("average_return", "average_fund"), ("ibovespa", "ibovespa")):
         assert [month[in_evidence] for month in months] == pytest.approx([period[in_backtest] for period in periods])
 

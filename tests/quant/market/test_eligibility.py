@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from fundpick.quant.features.twins import twins
-from fundpick.quant.market.eligibility import universe
+from fundpick.quant.market.eligibility import quote_conditions, universe
 from fundpick.quant.market.facts import TIMELINE
 
 ROW = 600
@@ -31,7 +31,8 @@ def measured(market, *facts):
 @pytest.mark.parametrize(
     ("missing", "eligible"),
     [
-        (slice(ROW, ROW + 1), False),
+        (slice(ROW - 4, ROW + 1), True),
+        (slice(ROW - 5, ROW + 1), False),
         (slice(0, ROW - 504), True),
         (slice(0, ROW - 503), False),
         (slice(300, 325), True),
@@ -91,3 +92,18 @@ def test_single_stock_funds_and_twins_are_known(market):
 
     assert rows["single_stock"].to_list() == [False, True, False]
     assert twins(market, market.days[ROW].item(), market.funds).to_list() == [["c"], [], ["a"]]
+
+
+def test_a_late_fund_has_the_size_of_its_last_quota(market):
+    market.quoted[ROW - 1 :, 0], market.shareholders[ROW - 1 :, 0], market.net_assets[ROW - 1 :, 0] = (
+        False,
+        np.nan,
+        np.nan,
+    )
+    market.net_assets[ROW - 2, 0] = 123
+    assert measured(market).select("fund_id", "shareholders", "net_assets").row(0) == ("a", 100, 123)
+
+
+def test_a_fund_that_has_stopped_fails_for_that_reason_alone(market):
+    market.quoted[400:, 0], market.shareholders[400:, 0] = False, np.nan
+    assert [name for name, met in quote_conditions(market, ROW, 100).items() if not met[0]] == ["no_valid_quota"]

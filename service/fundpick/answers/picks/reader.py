@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any
 
-import polars as pl
 from pydantic import Field
 from sqlalchemy import Connection
 
@@ -97,14 +96,13 @@ def choose(connection: Connection, scorings: Sequence[Scoring], query: Selection
     ids = [scoring.id for scoring in scorings]
     rows = read_predictions(connection, ids, selection.SELECTION_NEEDS)
     excluded = exclusions(connection, query, [scoring.universe_id for scoring in scorings])
-    failing = {scoring.day: list(excluded[scoring.universe_id]) for scoring in scorings}
+    failing = {scoring.day: excluded[scoring.universe_id] for scoring in scorings}
     return {scoring.day: [] for scoring in scorings} | {
         day: selection.select(
-            scored.filter(~pl.col("fund_id").is_in(failing[day])) if failing[day] else scored,
-            fields["criterion"],
-            diversify=fields["diversify"],
-            count=query.n,
-        )
+            selection.Ranking.of(scored),
+            selection.Rules(fields["criterion"], fields["diversify"], query.n),
+            filtered=failing[day],
+        ).picks
         for (day,), scored in rows.partition_by("day", as_dict=True).items()
     }
 

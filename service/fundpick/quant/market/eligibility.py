@@ -8,11 +8,12 @@ import polars as pl
 
 from fundpick.quant.features.indicators import HISTORY, indicators
 from fundpick.quant.market.facts import EQUITY, FACTS, facts_on, plain
-from fundpick.quant.market.series import Flags, Market
+from fundpick.quant.market.series import Flags, Indices, Market
 from fundpick.quant.vocabulary import INDICATORS, WINDOWS
 
 FILED_SHARE = 0.95
-FROZEN_DAYS = 10  # of the last 21
+GRACE_DAYS = 5  # A fund that is up to this many business days late stays eligible, on its last quota.
+FROZEN_DAYS = 10  # A fund whose quota stood still on this many of the last 21 days is never picked.
 FACTS_USED = [
     "fund_class",
     "status",
@@ -25,19 +26,31 @@ FACTS_USED = [
 ]
 
 
+def last_quoted_rows(market: Market, row: int) -> Indices:
+    """Return the row of each fund's newest valid quota, or `row` itself for a fund that is later than GRACE_DAYS."""
+    newest_first = market.quoted[max(row - GRACE_DAYS, 0) : row + 1][::-1]
+    rows: Indices = row - newest_first.argmax(axis=0)
+    return rows
+
+
 def quote_conditions(market: Market, row: int, min_shareholders: int) -> dict[str, Flags]:
-    """What eligibility asks of the quotes, by the name of its failure: (funds,) true where it is met."""
-    start = max(row + 1 - HISTORY, 0)
+    """Return what eligibility asks of the quotes, by the name of its failure: (funds,) true where it is met.
+
+    A condition that fails only as a consequence of another counts as met, so that each failure is a true reason.
+    """
+    start, last = max(row + 1 - HISTORY, 0), (last_quoted_rows(market, row), np.arange(len(market.funds)))
+    is_filing, is_old_enough = market.quoted[last], market.quoted[:start].any(axis=0)
+    is_regular = market.quoted[start : row + 1].sum(axis=0) >= FILED_SHARE * (row + 1 - start)
     return {
-        "no_valid_quota": market.quoted[row],
-        "too_few_shareholders": np.nan_to_num(market.shareholders[row]) >= min_shareholders,
-        "history_too_short": market.quoted[:start].any(axis=0),
-        "too_many_days_missing": market.quoted[start : row + 1].sum(axis=0) >= FILED_SHARE * (row + 1 - start),
+        "no_valid_quota": is_filing,
+        "too_few_shareholders": ~is_filing | (np.nan_to_num(market.shareholders[last]) >= min_shareholders),
+        "history_too_short": ~is_filing | is_old_enough,
+        "too_many_days_missing": ~is_filing | ~is_old_enough | is_regular,
     }
 
 
 def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_shareholders: int) -> pl.DataFrame:
-    """A row per day and eligible fund, in that order; empty, and without columns, if there is none.
+    """Return a row for each day and eligible fund, in that order. With none, the frame has no columns either.
 
     Columns: day, fund_id, subclass_id, shareholders, audience, category, manager_key, single_stock, barred (why the
     fund is never picked, or null), net_assets and INDICATORS. A missing number is null.
@@ -69,7 +82,8 @@ def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_s
 def _measure(market: Market, row: int, funds: pl.DataFrame, values: np.ndarray) -> pl.DataFrame:
     columns = market.columns(funds["fund_id"].to_list())
     numbers = dict(zip(INDICATORS, values[:, columns], strict=True))
-    numbers["net_assets"] = market.net_assets[row, columns].astype(float)
-    numbers["shareholders"] = market.shareholders[row, columns]
+    last = last_quoted_rows(market, row)[columns]
+    numbers["net_assets"] = market.net_assets[last, columns].astype(float)
+    numbers["shareholders"] = market.shareholders[last, columns]
     still = (market.returns[row + 1 - WINDOWS["1m"] : row + 1, columns] == 0).sum(axis=0)
     return funds.hstack(pl.DataFrame(numbers | {"frozen": still >= FROZEN_DAYS}, nan_to_null=True))

@@ -1,8 +1,12 @@
-"""Chooses the picks from a day's predictions. Live answers and backtests both come through here."""
+"""Chooses the picks from a day's predictions. Published lists, backtests and validation all come through here."""
 
+import math
 from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from string import ascii_uppercase
+from typing import NamedTuple
 
 import polars as pl
 
@@ -10,25 +14,61 @@ from fundpick.quant.vocabulary import Criterion
 
 PER_MANAGER = 2
 SINGLE_STOCK_FUNDS = 1
-SELECTION_NEEDS = [
-    "fund_id",
-    "predicted_class",
-    "score",
-    "return_1m",
-    "volatility_1m",
-    "barred",
-    "manager_key",
-    "single_stock",
-    "twins",
-]
+KEEP_WITHIN = 0.25
 
 
 @dataclass(frozen=True)
 class Rules:
-    """How picks are chosen from a day's predictions."""
+    """How picks are chosen. A published list stores its rules, so the defaults here must stay as they are."""
 
     criterion: Criterion
-    diversify: bool
+    diversify: bool  # Skip near copies of a pick, and cap the picks of one manager and of single-stock funds.
+    count: int = 6
+    keep_within: float = 0  # A held fund stays while it ranks within this share of the funds. Zero keeps none.
+    include_trailing: bool = True  # A fund may be picked even though it is expected to trail the average fund.
+    include_single_stock: bool = True
+    min_net_assets: float = 0  # A fund that is known to hold fewer reais is not picked.
+    prefer_cheaper_twin: bool = False  # When diversifying, a fund gives its place to its cheapest twin.
+
+
+class Candidate(NamedTuple):
+    fund_id: str
+    score: float
+    predicted_class: int
+    expected_excess: float | None
+    return_1m: float
+    volatility_1m: float
+    net_assets: float | None
+    barred: str | None
+    manager_key: str
+    single_stock: bool
+    twins: Sequence[str]
+
+
+SELECTION_NEEDS = list(Candidate._fields)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A day's eligible funds, from the best score to the worst."""
+
+    funds: list[Candidate]
+    cheaper_twins: Mapping[str, Sequence[str]]  # For each fund that has any, the cheapest comes first.
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, cheaper_twins: Mapping[str, Sequence[str]] | None = None) -> "Ranking":
+        """Rank one day's rows of SELECTION_NEEDS. A model that expects no particular excess may leave that out."""
+        if "expected_excess" not in rows:
+            rows = rows.with_columns(expected_excess=None)
+        return cls(list(map(Candidate._make, best_first(rows.select(SELECTION_NEEDS)).rows())), cheaper_twins or {})
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """Map each fund to its rank, which starts at 1."""
+        return {fund.fund_id: rank for rank, fund in enumerate(self.funds, 1)}
+
+    def __getitem__(self, fund_id: str) -> Candidate:
+        return self.funds[self.ranks[fund_id] - 1]
 
 
 @dataclass(frozen=True)
@@ -36,53 +76,153 @@ class Pick:
     label: str
     fund_id: str
     score: float
-    filler: bool  # the criterion ran out of class 2, so this one was taken by score
-    twins: list[str] = field(default_factory=list)  # funds skipped for copying this one
+    rank: int
+    kept: bool  # The holding rule kept it.
+    filler: bool  # The criterion ran out of class 2, so this fund was taken by its score.
+    twins: list[str] = field(default_factory=list)  # These funds were skipped because they copy this one.
 
 
-def select(predictions: pl.DataFrame, criterion: Criterion, *, diversify: bool, count: int = 6) -> list[Pick]:
-    """Up to `count` picks from one day's rows of SELECTION_NEEDS, in the criterion's order."""
-    order = _ordered(predictions.lazy().filter(pl.col("barred").is_null()), criterion).collect()
-    taken = _six_bets(order, count) if diversify else {place: [] for place in range(min(count, order.height))}
-    return [
-        Pick(label, order["fund_id"][place], order["score"][place], order["filler"][place], taken[place])
-        for label, place in zip(ascii_uppercase, sorted(taken), strict=False)
+@dataclass(frozen=True)
+class Selection:
+    picks: list[Pick]
+    excluded: dict[str, str]  # Each fund that was ruled out, with the reason. The other funds were simply outranked.
+
+    @property
+    def funds(self) -> list[str]:
+        return [pick.fund_id for pick in self.picks]
+
+
+def best_first(rows: pl.DataFrame) -> pl.DataFrame:
+    """Sort by score. A tie goes to the higher 1-month return, and then to the lower id."""
+    return rows.sort("score", "return_1m", "fund_id", descending=[True, True, False], nulls_last=True)
+
+
+def last_kept_rank(eligible_funds: int, rules: Rules) -> int:
+    """Return the worst rank at which the holding rule keeps a fund, or zero if the rule is off."""
+    return max(math.floor(rules.keep_within * eligible_funds + 1e-9), 2 * rules.count) if rules.keep_within else 0
+
+
+def select(
+    ranking: Ranking, rules: Rules, held: Collection[str] = (), filtered: Mapping[str, str] | None = None
+) -> Selection:
+    """Choose up to `rules.count` picks, in the criterion's order.
+
+    `filtered` names the funds that fail a caller's filters, each with its reason. The funds in `held` stay under the
+    holding rule, and the free places go to the best of the others.
+    """
+    refused = dict(filtered or {}) | {fund.fund_id: fund.barred for fund in ranking.funds if fund.barred}
+    order = _in_order([fund for fund in ranking.funds if fund.fund_id not in refused], rules.criterion)
+    unsuitable = {fund.fund_id: reason for fund in order if (reason := _unsuitable(fund, rules))}
+
+    # The defaults say what is worth buying. A fund that is held already has only to rank well enough.
+    within = ranking.funds[: last_kept_rank(len(ranking.funds), rules)] if held else []
+    staying = [fund for fund in within if fund.fund_id in held and fund.fund_id not in refused]
+    kept = [fund for fund in staying if rules.include_trailing or fund.predicted_class != 0][: rules.count]
+
+    chosen = _Chosen(rules)
+    for fund in kept:
+        chosen.take(fund)
+    others = [fund for fund in order if fund.fund_id not in unsuitable]
+    if rules.diversify:
+        chosen.diversify(others, ranking.cheaper_twins if rules.prefer_cheaper_twin else {})
+    else:
+        for fund in others[: rules.count + len(kept)]:
+            if not chosen.is_full:
+                chosen.take(fund)
+
+    picks = [
+        Pick(
+            label,
+            fund.fund_id,
+            fund.score,
+            ranking.ranks[fund.fund_id],
+            kept=fund in kept,
+            filler=rules.criterion != Criterion.SCORE and fund.predicted_class != 2,
+            twins=chosen.twins[fund.fund_id],
+        )
+        for label, fund in zip(ascii_uppercase, (fund for fund in order if fund.fund_id in chosen.twins), strict=False)
     ]
+    excluded = chosen.skipped | unsuitable | refused
+    for pick in picks:
+        excluded.pop(pick.fund_id, None)
+    return Selection(picks, excluded)
 
 
-def _ordered(funds: pl.LazyFrame, criterion: Criterion) -> pl.LazyFrame:
-    filler = pl.lit(False) if criterion == Criterion.SCORE else pl.col("predicted_class") != 2
-    ranks = pl.col("return_1m").rank(descending=True) + pl.col("volatility_1m").rank()
-    merit = {
-        Criterion.SCORE: pl.col("score"),
-        Criterion.HIGH_RETURN: pl.col("return_1m"),
-        Criterion.LOW_VOL_HIGH_RETURN: -ranks.over("filler"),
-    }[criterion]
-    keys = ["filler", pl.when("filler").then("score").otherwise(merit), "return_1m", "fund_id"]
-    return funds.with_columns(filler=filler).sort(keys, descending=[False, True, True, False], nulls_last=True)
+def _unsuitable(fund: Candidate, rules: Rules) -> str | None:
+    """Return why the rules would not buy a fund, if they would not."""
+    if fund.single_stock and not rules.include_single_stock:
+        return "single_stock"
+    if fund.net_assets is not None and fund.net_assets < rules.min_net_assets and rules.min_net_assets:
+        return "too_small"
+    outlook = fund.score if fund.expected_excess is None else fund.expected_excess
+    if not rules.include_trailing and (outlook < 0 or fund.predicted_class == 0):
+        return "expected_to_trail"
+    return None
 
 
-def _six_bets(order: pl.DataFrame, count: int) -> dict[int, list[str]]:
-    """The places taken, each with its skipped twins. The caps give way once no other fund remains; twins never do."""
-    taken: dict[int, list[str]] = {}
-    copies: dict[str, int] = {}  # a fund, and the place of the pick that it copies
-    managers: Counter[str] = Counter()
-    single_stock_funds = 0
-    funds = order.select("fund_id", "manager_key", "single_stock").rows()
-    for capped in (True, False):
-        for place, (fund, manager, single_stock) in enumerate(funds):
-            if len(taken) == count:
-                return taken
-            if place in taken:
-                continue
-            if fund in copies:
-                if fund not in taken[copies[fund]]:
-                    taken[copies[fund]].append(fund)
-                continue
-            if capped and (managers[manager] >= PER_MANAGER or single_stock_funds + single_stock > SINGLE_STOCK_FUNDS):
-                continue
-            taken[place] = []
-            copies = dict.fromkeys(order["twins"][place], place) | copies
-            managers[manager] += 1
-            single_stock_funds += single_stock
-    return taken
+def _in_order(by_score: list[Candidate], criterion: Criterion) -> list[Candidate]:
+    """Put class 2 in the criterion's order, followed by the other funds in the order of their scores."""
+    if criterion == Criterion.SCORE:
+        return by_score
+    leaders = [fund for fund in by_score if fund.predicted_class == 2]
+    merits = -pl.Series([fund.return_1m for fund in leaders], dtype=pl.Float64)
+    if criterion == Criterion.LOW_VOL_HIGH_RETURN:
+        merits = merits.rank() + pl.Series([fund.volatility_1m for fund in leaders], dtype=pl.Float64).rank()
+    ordered = sorted(zip(merits, leaders, strict=True), key=lambda each: (each[0], -each[1].return_1m, each[1].fund_id))
+    return [fund for _, fund in ordered] + [fund for fund in by_score if fund.predicted_class != 2]
+
+
+class _Chosen:
+    """The picks so far, and the funds that were skipped on the way."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.count = rules.count
+        self.twins: dict[str, list[str]] = {}  # Each pick, with the funds that were skipped for copying it.
+        self.skipped: dict[str, str] = {}
+        self.original: dict[str, str] = {}  # Each near copy of a pick, with that pick.
+        self.managers: Counter[str] = Counter()
+        self.single_stock_funds = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.twins) >= self.count
+
+    def take(self, fund: Candidate) -> None:
+        if fund.fund_id not in self.twins:
+            self.twins[fund.fund_id] = []
+            self.original = dict.fromkeys(fund.twins, fund.fund_id) | self.original
+            self.managers[fund.manager_key] += 1
+            self.single_stock_funds += fund.single_stock
+
+    def diversify(self, order: list[Candidate], cheaper_twins: Mapping[str, Sequence[str]]) -> None:
+        """Fill the free places. The caps give way once no other fund remains, but a near copy is never taken."""
+        available = {fund.fund_id: fund for fund in order}
+        for capped in (True, False):
+            for fund in order:
+                if self.is_full:
+                    return
+                if fund.fund_id in self.twins:
+                    continue
+                cheapest = fund
+                while twin := next(
+                    (each for each in cheaper_twins.get(cheapest.fund_id, ()) if each in available), None
+                ):
+                    cheapest = available[twin]
+                if cheapest.fund_id not in self.twins and (original := self.original.get(cheapest.fund_id)):
+                    self._skip_copy(fund, original, "near_copy")
+                elif capped and cheapest.fund_id not in self.twins and (cap := self._cap_reached(cheapest)):
+                    self.skipped[fund.fund_id] = cap
+                else:
+                    self.take(cheapest)
+                    if cheapest is not fund:
+                        self._skip_copy(fund, cheapest.fund_id, "cheaper_twin")
+
+    def _skip_copy(self, fund: Candidate, pick: str, reason: str) -> None:
+        self.skipped[fund.fund_id] = reason
+        if fund.fund_id not in self.twins[pick]:
+            self.twins[pick].append(fund.fund_id)
+
+    def _cap_reached(self, fund: Candidate) -> str | None:
+        if self.managers[fund.manager_key] >= PER_MANAGER:
+            return "manager_cap"
+        return "single_stock_cap" if fund.single_stock and self.single_stock_funds >= SINGLE_STOCK_FUNDS else None

@@ -2,7 +2,7 @@
 
 from fundpick.quant.features.alphas import ALPHAS
 from fundpick.quant.features.compute import percentiles
-from fundpick.quant.portfolio.selection import Rules
+from fundpick.quant.portfolio.selection import KEEP_WITHIN, Rules
 from fundpick.quant.recipes.labels import FORWARD
 from fundpick.quant.recipes.recipe import Recipe, random_forest
 from fundpick.quant.vocabulary import Criterion, Horizon
@@ -24,6 +24,14 @@ RECIPE = Recipe(
         "random_state": 123,
     },
     classify=lambda probabilities, base_rates: (probabilities / base_rates).argmax(axis=1),
-    selection=Rules(Criterion.SCORE, diversify=True),
+    selection=Rules(
+        Criterion.SCORE,
+        diversify=True,
+        keep_within=KEEP_WITHIN,
+        include_trailing=False,
+        include_single_stock=False,
+        min_net_assets=10_000_000,
+        prefer_cheaper_twin=True,
+    ),
     configurations_tried=21,
 )
