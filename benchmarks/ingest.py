@@ -1,21 +1,31 @@
-"""Zips to committed rows."""
+"""Times the way from CVM's zips to committed rows, and what its two hand-written parts save."""
 
+import io
 import math
 import tempfile
+from datetime import date
 from pathlib import Path
-from zipfile import ZipFile
+from unittest.mock import patch
+from zipfile import ZipFile, ZipInfo
 
 import pandas as pd
+import polars as pl
+from sqlalchemy import Connection
 
 from benchmarks.harness import duration, faster, line, timed
-from fundpick.pipeline.ingest.loader import File, Loader
+from fundpick.pipeline.ingest.cache import File
+from fundpick.pipeline.ingest.loader import Loader
 from fundpick.pipeline.ingest.local_files import ingest_files
 from fundpick.pipeline.ingest.quotes import load_quotes
 from fundpick.pipeline.run import Run
 from fundpick.settings import Settings, today
 from fundpick.store.database import open_database
+from fundpick.store.postgres.frames import write_frame
+from fundpick.store.quotes import AMOUNTS, LINE
+from fundpick.store.tables.market import quote_months
 
 QUOTES = "cvm/FI/DOC/INF_DIARIO/DADOS"
+ROUNDS = 5  # The ways take turns, so that a busy moment of the machine does not favour one.
 
 
 def unzip(paths: list[Path]) -> None:
@@ -23,6 +33,23 @@ def unzip(paths: list[Path]) -> None:
         with ZipFile(path) as archive:
             for member in archive.namelist():
                 archive.read(member)
+
+
+def unpack_with_zipfile(name: str, body: bytes, entry: ZipInfo, most: int) -> bytes:
+    return ZipFile(io.BytesIO(body)).read(entry.filename)
+
+
+def copy_as_csv(connection: Connection, month: date, rows: pl.DataFrame) -> None:
+    most = pl.col("shareholders").max().fill_null(0).cast(pl.Int32).alias("most_shareholders")
+    lines = rows.sort(*LINE, "day", maintain_order=True).group_by(LINE, maintain_order=True)
+    arrays = lines.agg(most, "day", pl.col(AMOUNTS).fill_null(math.nan))
+    write_frame(connection, quote_months, arrays.with_columns(month=month))
+
+
+PLAIN_WAYS = {
+    "with `zipfile` in place of ISA-L": ("fundpick.sources.archives._unpack", unpack_with_zipfile),
+    "with a COPY of CSV in place of the binary one": ("fundpick.store.quote_changes._copy_lines", copy_as_csv),
+}
 
 
 def measure(market: Path) -> None:
@@ -43,14 +70,28 @@ def measure(market: Path) -> None:
                     with database.writing() as connection:
                         rows[cnpjs.isin(wanted)].to_sql("from_pandas", connection, if_exists="append", index=False)
 
-            ours, _ = timed(lambda: load_quotes(loader, (File(path.name, path.read_bytes()) for path in paths)))
+            def from_empty() -> float:
+                with database.writing() as connection:
+                    connection.exec_driver_sql("TRUNCATE quote_months")
+                seconds, _ = timed(lambda: load_quotes(loader, (File(path.name, path.read_bytes()) for path in paths)))
+                with database.reading() as connection:
+                    stored = connection.exec_driver_sql("SELECT count(*), sum(quota) FROM quotes").one()
+                assert stored[0] == expected[0] and math.isclose(stored[1], expected[1]), (stored, expected)
+                return seconds
+
             theirs, _ = timed(with_pandas)
             with database.reading() as connection:
-                stored = connection.exec_driver_sql("SELECT count(*), sum(quota) FROM quotes").one()
                 expected = connection.exec_driver_sql('SELECT count(*), sum("VL_QUOTA") FROM from_pandas').one()
-    assert stored[0] == expected[0] and math.isclose(stored[1], expected[1]), (stored, expected)
+            ours, plain = math.inf, dict.fromkeys(PLAIN_WAYS, math.inf)
+            for _ in range(ROUNDS):
+                ours = min(ours, from_empty())
+                for way, replacement in PLAIN_WAYS.items():
+                    with patch(*replacement):
+                        plain[way] = min(plain[way], from_empty())
     floor, _ = timed(lambda: unzip(paths), 2)
-    faster(f"Twelve zips to {stored[0]:,} committed rows", ours, "pandas `read_csv`, filter, `to_sql`", theirs)
+    faster(f"{len(paths)} zips to {expected[0]:,} committed rows", ours, "pandas `read_csv`, filter, `to_sql`", theirs)
+    for way, seconds in plain.items():
+        faster("The same", ours, f"fundpick {way}", seconds)
     line(
         "The same", duration(ours), "unzipping them on one thread", duration(floor), f"{ours / floor:.1f} times as long"
     )

@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     b3_url: BaseUrl = "https://sistemaswebb3-listados.b3.com.br"
     request_interval: float | None = Field(None, ge=0)  # unset: one second, or none on loopback
     request_timeout: float = Field(60, gt=0)
+    user_agent: str = Field("fundpick", pattern=r"^[!-~]([ -~]*[!-~])?$")
     update_interval: float = Field(3600, gt=0)
 
     admin_token: SecretStr | None = None

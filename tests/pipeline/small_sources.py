@@ -8,6 +8,7 @@ from importlib.resources import files
 import polars as pl
 
 from fundpick.pipeline.ingest.downloads import ingest_sources
+from fundpick.pipeline.ingest.holes import holes
 from fundpick.pipeline.ingest.local_files import ingest_files
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import business_days, month_end, months
@@ -18,7 +19,7 @@ from fundpick.sources.quotes import monthly_path
 from fundpick.sources.registry import PATHS
 from fundpick.store.database import open_database
 from fundpick.store.facts import read_timeline
-from fundpick.store.source_files import holes, source_health
+from fundpick.store.source_files import source_health
 
 EQUITY, BONDS = "00111222000133", "12ABC34501DE35"
 TODAY = date(2024, 3, 28)

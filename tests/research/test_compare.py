@@ -69,6 +69,18 @@ def test_a_brazilian_spreadsheets_file_gives_the_clean_result(clean, tmp_path):
     assert found.model_copy(update={"notes": clean.notes}) == clean
 
 
+@pytest.mark.parametrize("header", ["fund_name", "Nome do fundo", "FundCode", "Fund", "Ticker"])
+def test_names_that_are_mostly_digits_are_identifiers(tmp_path, header):
+    tickers = pl.Series(header, ["1DIV", *(str(1305 + 7 * at) for at in range(199))])
+    funds().drop("Fund").with_columns(tickers).write_csv(tmp_path / "funds.csv")
+    assert read_user_table(tmp_path / "funds.csv", "Return").left_out[header] == "identifier"
+
+
+def test_a_code_that_repeats_is_a_category_even_if_it_is_mostly_digits(tmp_path):
+    funds().with_columns(sector_code=pl.Series(["10", "20", "30", "3B"] * 50)).write_csv(tmp_path / "funds.csv")
+    assert set(read_user_table(tmp_path / "funds.csv", "Return").traits["sector_code"]) == {"10", "20", "30", "3b"}
+
+
 def test_a_workbook_gives_the_clean_result(clean, tmp_path):
     funds().write_excel(tmp_path / "funds.xlsx", position="A3")
     found = compare_table(read_user_table(tmp_path / "funds.xlsx", "Return"))
@@ -87,7 +99,6 @@ def test_a_workbook_gives_the_clean_result(clean, tmp_path):
         (funds().select("Fund", "Return"), "return", "no column besides Return"),
         (funds().with_columns(pl.col("Beta") * 1e200), "return", "line 2, column Beta: .* is beyond"),
         (pl.DataFrame({"a": range(MAX_ROWS + 1), "b": 1}), "a", "50,001 rows, and the limit is 50,000"),
-        (pl.DataFrame({"a": range(3 * MAX_ROWS), "b": 1}), "a", "over 100,000 lines"),
         (funds().rename({"Beta": "*"}), "return", "may not be named '.'"),
     ],
 )

@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from fundpick.errors import NotReady
 from fundpick.pipeline.completeness import find_latest_complete_day
+from fundpick.pipeline.ingest.holes import holes
 from fundpick.pipeline.run import Run
 from fundpick.quant.features.indicators import HISTORY
 from fundpick.quant.market.calendar import shift
@@ -15,7 +16,6 @@ from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.facts import read_timeline
 from fundpick.store.market import load_market
 from fundpick.store.quotes import funds_held_by, stored_months
-from fundpick.store.source_files import holes
 
 
 def read_history(run: Run) -> History:

@@ -37,18 +37,22 @@ class Fault(Enum):
 
 
 class StandIn(ThreadingHTTPServer):
-    """`until` hides what is dated later, and may be set at any time. `requests` logs (path, status)."""
+    """Stands in for the three sources. It hides what is dated after `until`, which may be set at any time.
+
+    `requests` logs each request's path and status. A user agent in `refused_agents` is answered with 403.
+    """
 
     def __init__(self, folder: Path, until: date | None) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.folder, self.until = folder.resolve(), until
         self.urls = {f"{name}_url": f"http://127.0.0.1:{self.server_port}/{name}" for name in ("cvm", "bcb", "b3")}
         self.requests: list[tuple[str, int]] = []
+        self.refused_agents: set[str] = set()
         self.faults: dict[str, tuple[Reply | Fault, float]] = {}
         self.closing, self._lock = threading.Event(), threading.Lock()
 
     def fail(self, part_of_path: str, fault: Reply | Fault, times: float = math.inf) -> None:
-        """Spoils the next requests whose path contains the text. `faults.clear()` ends it."""
+        """Spoil the next requests whose path contains the text. `faults.clear()` ends it."""
         self.faults[part_of_path] = fault, times
 
     def take_fault(self, path: str) -> Reply | Fault | None:
@@ -90,6 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         fault = self.server.take_fault(self.path)
+        if self.headers["User-Agent"] in self.server.refused_agents:
+            fault = Reply(403)
         if fault is Fault.HANG:
             self.server.closing.wait()
             return
@@ -106,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(reply.body[: len(reply.body) // 2] if fault is Fault.CUT else reply.body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Silent: `requests` is the log."""
+        """Print nothing, since the server's `requests` is the log."""
 
 
 def _cvm(file: Path, until: date, known_etag: str | None) -> Reply:

@@ -1,4 +1,4 @@
-"""Zips and plain files alike as named members, within the size limits."""
+"""Gives the tables in a zip, or a plain file itself, as named members within the size limits."""
 
 import io
 import struct
@@ -9,52 +9,51 @@ from pathlib import PurePosixPath
 from isal import isal_zlib
 
 from fundpick.errors import RefusedFile
-from fundpick.sources.tables import CUT_SHORT, is_page
+from fundpick.sources.limits import MAX_BYTES, check_not_a_page, check_size
 
-MAX_BYTES = 500 * 10**6  # of a file, and of each member of a zip; CVM's largest month unpacks to 58 MB
-MAX_UNPACKED = 2000 * 10**6  # of a whole zip; a year of CVM's is under 700 MB
+MAX_UNPACKED = 2000 * 10**6  # This bounds a whole zip. A year of CVM's quotes is under 700 MB.
 MAX_MEMBERS = 200
+MAX_EXPANSION = 100  # A zip may unpack to this many times its size. CVM's quotes unpack to about six times theirs.
+HARMLESS_BYTES = 20 * 10**6  # A zip that unpacks to less than this may expand by any factor.
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 
 
-def check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
-    if size > limit:
-        raise RefusedFile(name, f"it is larger than the limit of {limit // 10**6:,} MB")
-
-
-def check_whole(name: str, body: bytes) -> None:
-    """Refuses, without unpacking, the two faults of a download that asking again may cure."""
-    if is_page(body):
-        raise RefusedFile(name, "it is an HTML page, not data")
-    if name.endswith(".zip"):
-        _open(name, body)
-    elif not body:
-        raise RefusedFile(name, "it is empty")
-    elif not body.endswith(b"\n") and body[body.rfind(b"\n") + 1 :].count(b";") < body.count(b";", 0, body.find(b"\n")):
-        raise RefusedFile(name, CUT_SHORT)
+def is_workbook(name: str, body: bytes) -> bool:
+    return name.lower().endswith(".xlsx") or (body.startswith(b"PK\3\4") and b"xl/workbook.xml" in body[-(2**16) :])
 
 
 def members(
-    name: str, body: bytes, only: tuple[str, ...] = TEXT_SUFFIXES, most: int = MAX_BYTES
+    name: str, body: bytes, suffixes: tuple[str, ...] = TEXT_SUFFIXES, most: int = MAX_BYTES
 ) -> Iterator[tuple[str, bytes]]:
-    """The file itself, or a zip's members whose names end in `only`, unpacked one at a time, up to `most` bytes."""
-    if not (body.startswith(b"PK") or name.lower().endswith(".zip")):
+    """Yield a zip's members, or else the file itself. Text is cut at `most` bytes, and a workbook stays whole."""
+    if is_workbook(name, body):
+        yield name, body
+    elif body.startswith(b"PK\3\4") or name.lower().endswith(".zip"):
+        yield from unzip(name, body, suffixes, most)
+    else:
         yield name, body[:most]
-        return
-    entries = [entry for entry in _open(name, body).infolist() if not entry.is_dir()]
+
+
+def unzip(name: str, body: bytes, suffixes: tuple[str, ...], most: int = MAX_BYTES) -> Iterator[tuple[str, bytes]]:
+    """Yield the members whose names end in one of the suffixes, unpacking one at a time."""
+    entries = [entry for entry in open_zip(name, body).infolist() if not entry.is_dir()]
     if len(entries) > MAX_MEMBERS:
         raise RefusedFile(name, f"it has more than the limit of {MAX_MEMBERS} members")
-    check_size(f"{name}, unpacked", sum(entry.file_size for entry in entries), MAX_UNPACKED)
+    unpacked = sum(entry.file_size for entry in entries)
+    check_size(f"{name}, unpacked", unpacked, MAX_UNPACKED)
     for entry in entries:
         check_size(f"{name}, {entry.filename}", entry.file_size)
+    if unpacked > max(HARMLESS_BYTES, MAX_EXPANSION * len(body)):
+        cause = f"it unpacks to {unpacked // len(body):,} times its size, and the limit is {MAX_EXPANSION} times"
+        raise RefusedFile(name, cause)
     for entry in sorted(entries, key=lambda entry: entry.filename):
         own_name = PurePosixPath(entry.filename).name
-        if own_name.lower().endswith(only) and not own_name.startswith("."):
+        if own_name.lower().endswith(suffixes) and not own_name.startswith("."):
             yield f"{name}, {own_name}", _unpack(name, body, entry, most)
 
 
 def bundle(files: dict[str, bytes]) -> bytes:
-    """A zip that is the same whenever its files are."""
+    """Make a zip whose bytes are the same whenever its files are."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, body in files.items():
@@ -62,16 +61,17 @@ def bundle(files: dict[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
-def _open(name: str, body: bytes) -> zipfile.ZipFile:
+def open_zip(name: str, body: bytes) -> zipfile.ZipFile:
+    check_not_a_page(name, body)
     try:
         return zipfile.ZipFile(io.BytesIO(body))
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        cause = "it is an HTML page, not data" if is_page(body) else "it is cut short, or is not a zip"
-        raise RefusedFile(name, cause) from None
+        kind = "an xlsx workbook, or has a password" if name.lower().endswith(".xlsx") else "a zip"
+        raise RefusedFile(name, f"it is cut short, or is not {kind}") from None
 
 
 def _unpack(name: str, body: bytes, entry: zipfile.ZipInfo, most: int) -> bytes:
-    """ISA-L inflates in half of zlib's time, and `zipfile` has no way to use it."""
+    """Inflate with ISA-L, which `zipfile` cannot use. The ingest benchmark measures what that saves."""
     if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise RefusedFile(name, f"{entry.filename} is encrypted or compressed in an unusual way. Unzip it first")
     try:

@@ -1,12 +1,11 @@
-"""CDI and Selic from BCB, the Ibovespa from B3, and any of them from a user's file."""
+"""Reads the CDI and Selic from BCB, the Ibovespa from B3, and any of them from a user's file."""
 
 import base64
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from itertools import islice
 from typing import Any
 
@@ -14,14 +13,16 @@ import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.quant.market.calendar import is_business_day
-from fundpick.sources.archives import check_size
-from fundpick.sources.download import Reply, Source
-from fundpick.sources.tables import Table, read_table, to_utf8
+from fundpick.sources.download import ATTEMPTS, Reply, Source
+from fundpick.sources.limits import check_not_a_page, check_size
+from fundpick.sources.tables import Table
+from fundpick.sources.user_files import decode, read_user_file
 
 SERIES = {"cdi": 12, "selic": 11}
 IBOVESPA = "ibovespa"
-YEARS_AT_A_TIME = 5  # BCB refuses over ten, and is slow near that
-MAX_BYTES = 5 * 10**6  # forty years of one series take 0.4 MB
+YEARS_AT_A_TIME = 5  # BCB refuses over ten years, and is slow near that.
+PUBLICATION_LAG = timedelta(10)  # By then a source has published a day's value.
+MAX_BYTES = 5 * 10**6  # Forty years of one series take 0.4 MB.
 SCHEMA = pl.Schema({"name": pl.String, "day": pl.Date, "value": pl.Float64})
 
 _DAY = ("date", "data", "day", "dia", "datetime")
@@ -34,41 +35,49 @@ _PLAUSIBLE = {"cdi": _RATE, "selic": _RATE, IBOVESPA: (1_000, 5_000_000, "a clos
 
 @dataclass(frozen=True)
 class Benchmarks:
-    values: pl.DataFrame  # SCHEMA
+    values: pl.DataFrame  # Its columns are those of SCHEMA.
     set_aside: Counter[str]
 
 
-def fetch_rates(source: Source, name: str, days: list[date]) -> pl.DataFrame:
-    """At least these days, which are sorted."""
+def fetch_rates(source: Source, name: str, days: list[date], today: date) -> pl.DataFrame:
+    """Fetch a rate for at least these days, which must be sorted."""
     parts = [SCHEMA.to_frame()]
     while days:
         window = [day for day in days if (day - days[0]).days < 365 * YEARS_AT_A_TIME]
         query = f"formato=json&dataInicial={window[0]:%d/%m/%Y}&dataFinal={window[-1]:%d/%m/%Y}"
         path = f"dados/serie/bcdata.sgs.{SERIES[name]}/dados?{query}"
-        source.get(name, path, lambda reply: parts.append(_from_reply(name, reply)))
+        parts.append(_fetch(source, name, path, expect_values=today - window[0] > PUBLICATION_LAG))
         days = days[len(window) :]
     return pl.concat(parts)
 
 
-def fetch_ibovespa(source: Source, days: Iterable[date]) -> pl.DataFrame:
+def fetch_ibovespa(source: Source, days: list[date], today: date) -> pl.DataFrame:
+    """Fetch the closes of every year that has one of these days."""
     parts = [SCHEMA.to_frame()]
     for year in sorted({day.year for day in days}):
         asked = json.dumps({"index": "IBOV", "language": "pt-br", "year": str(year)}, separators=(",", ":"))
         path = f"indexStatisticsProxy/IndexCall/GetPortfolioDay/{base64.b64encode(asked.encode()).decode()}"
-
-        def read(reply: Reply, year: int = year) -> None:
-            parts.append(_from_reply(IBOVESPA, reply, year))
-
-        source.get(IBOVESPA, path, read)
+        parts.append(_fetch(source, IBOVESPA, path, year, expect_values=today - date(year, 1, 1) > PUBLICATION_LAG))
     return pl.concat(parts)
 
 
+def _fetch(source: Source, name: str, path: str, year: int | None = None, *, expect_values: bool) -> pl.DataFrame:
+    """Ask again after an empty answer for the past, which a source gives now and then by mistake."""
+    for _ in range(ATTEMPTS if expect_values else 1):
+        reply = source.get(name, path, lambda reply: _from_reply(name, reply, year))
+        if not (values := _from_reply(name, reply, year)).is_empty():
+            break
+    return values
+
+
 def _from_reply(name: str, reply: Reply, year: int | None = None) -> pl.DataFrame:
-    if b"Value(s) not found" in reply.body:  # with 404, or with 200
+    if b"Value(s) not found" in reply.body:  # BCB sends this with status 404 or 200.
         return SCHEMA.to_frame()
     if reply.status == 404:
         raise RefusedFile(name, "the source answered 404 Not Found")
-    table = _from_json(name, to_utf8(name, reply.body, "latin-1"))
+    check_not_a_page(name, reply.body)
+    check_size(name, len(reply.body), MAX_BYTES)
+    table = _from_json(name, reply.body)
     table = _from_grid(table, year) if year else table
     if table.rows.is_empty():
         return SCHEMA.to_frame()
@@ -77,14 +86,13 @@ def _from_reply(name: str, reply: Reply, year: int | None = None) -> pl.DataFram
 
 
 def is_json(data: bytes) -> bool:
-    return re.match(rb"\s*[\[{]", data) is not None
+    return re.match(rb"(\xef\xbb\xbf|\xff\xfe)?[\s\0]*[\[{]", data) is not None
 
 
 def read_benchmark_file(name: str, body: bytes, today: date) -> Benchmarks:
-    """A table of dates and values, or a saved reply from BCB or B3."""
+    """Read a table of dates and values, or a saved reply from BCB or B3."""
     check_size(name, len(body), MAX_BYTES)
-    data = to_utf8(name, body)
-    table = _from_json(name, data) if is_json(data) else read_table(name, data, _DAY)
+    table = _from_json(name, body) if is_json(body) else read_user_file(name, body, [*_DAY, *_VALUE])
     if table.rows.is_empty():
         raise RefusedFile(name, "it holds no rows")
     if table.rows.width >= 13 and table.find("jan", "rateValue1"):
@@ -95,7 +103,7 @@ def read_benchmark_file(name: str, body: bytes, today: date) -> Benchmarks:
     if not table.find(*_DAY):
         raise RefusedFile(name, "it is not a CVM file, nor a benchmark with a header such as date,value")
     day = table.rows[table.need(*_DAY)]
-    table = table.filter(day.str.contains(r"\d").fill_null(True))  # BCB's site ends a table with its source
+    table = table.filter(day.str.contains(r"\d").fill_null(True))  # BCB's site ends a table with its source.
 
     parts = []
     for benchmark, column in _benchmark_columns(table).items():
@@ -116,7 +124,7 @@ def read_benchmark_file(name: str, body: bytes, today: date) -> Benchmarks:
 
 
 def _benchmark_columns(table: Table) -> dict[str, str]:
-    """Which column holds which benchmark, going by the header, or else by the title or the file's name."""
+    """Tell which column holds which benchmark, going by the header, or else by the title or the file's name."""
 
     def named(text: str) -> list[str]:
         return [benchmark for benchmark, sign in _SIGNS.items() if re.search(sign, text.lower().replace("_", " "))]
@@ -125,7 +133,8 @@ def _benchmark_columns(table: Table) -> dict[str, str]:
     by_header = [(named(column.name)[0], column.name) for column in others if len(named(column.name)) == 1]
     if by_header and len(dict(by_header)) == len(by_header):
         return dict(by_header)
-    benchmarks = named(table.title) or named(table.name.rpartition(", ")[2])
+    benchmarks = named(table.title) or named(table.name.partition(", sheet ")[0].rpartition(", ")[2])
+    benchmarks = benchmarks or named(table.name.partition(", sheet ")[2])
     if len(benchmarks) != 1:
         raise RefusedFile(table.name, "it does not say which benchmark it is. Name it cdi, selic or ibovespa")
     return {benchmarks[0]: others[0].name if len(others) == 1 else table.need(*_VALUE)}
@@ -146,7 +155,7 @@ def _series(table: Table, benchmark: str, column: str) -> pl.DataFrame:
 
 def _from_json(name: str, data: bytes) -> Table:
     try:
-        document: Any = json.loads(data)
+        document: Any = json.loads(decode(name, data))
     except (ValueError, RecursionError):
         raise RefusedFile(name, "it is cut short, or is not JSON") from None
     records = (document["results"] or []) if isinstance(document, dict) and "results" in document else document
@@ -160,11 +169,11 @@ def _from_json(name: str, data: bytes) -> Table:
 
 
 def _from_grid(table: Table, year: int) -> Table:
-    """B3's layout, a row per day of the month and a column per month, as a row per date."""
+    """Turn B3's grid, which has a row per day of the month and a column per month, into a row per date."""
     if table.rows.is_empty():
         return table
     day = table.need("day", "dia")
-    table = table.filter(table.rows[day].str.contains(r"^\d\d?$").fill_null(False))  # not the minimum or maximum
+    table = table.filter(table.rows[day].str.contains(r"^\d\d?$").fill_null(False))  # This drops the extremes.
     names = "jan fev mar abr mai jun jul ago set out nov dez", "jan feb mar apr may jun jul aug sep oct nov dec"
     columns = [
         table.need(f"rateValue{month}", *words)

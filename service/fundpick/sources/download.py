@@ -10,23 +10,23 @@ import stamina
 
 from fundpick.errors import InvalidInput, RefusedFile, SourceFailure
 from fundpick.settings import Settings
-from fundpick.sources.archives import check_size
+from fundpick.sources.limits import check_size
 
 ATTEMPTS = 4
-PATIENCE = 3  # files in a row that may go unanswered before the source counts as down
+PATIENCE = 3  # After this many unanswered files in a row, the source counts as down.
 CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Reply:
-    status: int  # 200, 304 or 404
+    status: int  # This is 200, 304 or 404. Any other status is a failure.
     body: bytes
     etag: str | None = None
     last_modified: str | None = None
 
 
 class _Fault(Exception):
-    """One attempt's failure, in words that hold no address, since that may hold a password."""
+    """One attempt failed. The message leaves out the address, which may contain a password."""
 
     def __init__(self, cause: str, *, answered: bool = False, reached: bool = True) -> None:
         super().__init__(cause)
@@ -34,7 +34,7 @@ class _Fault(Exception):
 
 
 class Source:
-    """One base address, for the length of one run."""
+    """A client for one source's base address, which lasts for one run."""
 
     def __init__(self, label: str, url: str, settings: Settings) -> None:
         try:
@@ -48,14 +48,14 @@ class Source:
         self.client = httpx.Client(
             base_url=address.copy_with(userinfo=b""),
             auth=(address.username, address.password) if address.userinfo else None,
-            headers={"User-Agent": "fundpick"},
+            headers={"User-Agent": settings.user_agent},
             timeout=httpx.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
             follow_redirects=True,
             trust_env=not loopback,
         )
-        self.down: str | None = None  # why, once it has been given up on
+        self.down: str | None = None  # This is the cause, once the source has been given up on.
         self._next_request, self._has_answered = 0.0, False
-        self._failed = self._unanswered = 0  # files in a row
+        self._failed = self._unanswered = 0  # These count files in a row.
 
     def close(self) -> None:
         self.client.close()
@@ -63,7 +63,7 @@ class Source:
     def get(
         self, name: str, path: str, check: Callable[[Reply], object], headers: Mapping[str, str] | None = None
     ) -> Reply:
-        """`check` raises RefusedFile for a reply that is worth asking for again."""
+        """Fetch a path, with retries. `check` raises RefusedFile for a reply that is worth asking for again."""
         if self.down:
             raise SourceFailure(f"{name}: {self.down}")
         retries = stamina.retry_context(
@@ -97,7 +97,10 @@ class Source:
             with self.client.stream("GET", path, headers=headers) as response:
                 self._has_answered = True
                 if response.status_code not in (200, 404) and not (headers and response.status_code == 304):
-                    raise _Fault(f"{self.label} answered {response.status_code} {response.reason_phrase}")
+                    cause = f"{self.label} answered {response.status_code} {response.reason_phrase}"
+                    if response.status_code == 403:
+                        cause += ". If that lasts, try another FUNDPICK_USER_AGENT, or load the file from a copy"
+                    raise _Fault(cause)
                 body = self._body(name, response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise _Fault(f"{self.label} could not be reached ({error})", reached=False) from None
@@ -115,7 +118,7 @@ class Source:
 
     def _body(self, name: str, response: httpx.Response) -> bytes:
         check_size(name, int(response.headers.get("Content-Length", 0)))
-        deadline = time.monotonic() + 30 * self.timeout  # a trickle never trips the time-out between reads
+        deadline = time.monotonic() + 30 * self.timeout  # A trickle never trips the time-out between reads.
         body = io.BytesIO()
         for chunk in response.iter_bytes():
             body.write(chunk)

@@ -1,5 +1,6 @@
-"""CVM's daily quotes."""
+"""Names and reads CVM's files of daily quotes."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
@@ -9,8 +10,10 @@ import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.sources.archives import members
+from fundpick.sources.cvm_tables import read_cvm_table
 from fundpick.sources.spellings import cnpj
-from fundpick.sources.tables import Table, split_table
+from fundpick.sources.tables import Table
+from fundpick.sources.user_files import read_user_file
 
 FOLDER = "FI/DOC/INF_DIARIO/DADOS"
 FUND = ("CNPJ_FUNDO_CLASSE", "CNPJ_FUNDO")
@@ -23,7 +26,7 @@ AMOUNTS = {
     "redemptions": "RESG_DIA",
     "shareholders": "NR_COTST",
 }
-MAX_USUAL_QUOTA = 1e9  # a Brazilian spreadsheet can read 27.503335800000 as 27 trillion
+MAX_USUAL_QUOTA = 1e9  # A Brazilian spreadsheet can read 27.503335800000 as 27 trillion.
 NO_QUOTES = pl.DataFrame(
     schema=dict.fromkeys(["fund_id", "subclass_id", "regime"], pl.String)
     | {"day": pl.Date}
@@ -33,26 +36,44 @@ NO_QUOTES = pl.DataFrame(
 
 @dataclass(frozen=True)
 class Quotes:
-    months: dict[date, pl.DataFrame]  # the wanted funds' rows: fund_id, subclass_id, regime, day and AMOUNTS
-    row_counts: dict[str, int]  # of all funds, by month
+    months: dict[date, pl.DataFrame]  # These are the wanted funds' rows, with the columns of NO_QUOTES.
+    row_counts: dict[str, int]  # These count the rows of all funds, by month.
     other_funds: set[str]
     set_aside: Counter[str]
 
 
+def monthly_name(month: date) -> str:
+    return f"inf_diario_fi_{month:%Y%m}.zip"
+
+
 def monthly_path(month: date) -> str:
-    return f"{FOLDER}/inf_diario_fi_{month:%Y%m}.zip"
+    return f"{FOLDER}/{monthly_name(month)}"
 
 
 def yearly_path(month: date) -> str:
     return f"{FOLDER}/HIST/inf_diario_fi_{month:%Y}.zip"
 
 
+def months_of(name: str) -> list[date]:
+    """Return the months that a quote file of CVM's covers, going by its name. Any other name covers none."""
+    if not (found := re.fullmatch(r"inf_diario_fi_(20\d\d)(0[1-9]|1[0-2])?\.zip", name)):
+        return []
+    return [date(int(found[1]), month, 1) for month in ([int(found[2])] if found[2] else range(1, 13))]
+
+
+def filed_days(name: str, body: bytes) -> pl.DataFrame:
+    """Return each fund and day that a user's quote file has a row for."""
+    tables = (read_user_file(member, data, [*FUND, DAY]) for member, data in members(name, body))
+    keys = (pl.select(fund_id=_fund_ids(table, strict=False), day=table.dates(table.need(DAY))) for table in tables)
+    return pl.concat(keys).unique()
+
+
 def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last: date, *, from_cvm: bool) -> Quotes:
-    """The rows of these funds from `first` to `last`, out of a zip or a CSV."""
+    """Read the rows of these funds from `first` to `last`, out of a zip or a CSV."""
     parts: dict[date, list[pl.DataFrame]] = {}
     row_counts, set_aside, others = Counter[str](), Counter[str](), set[str]()
     for member, data in members(name, body):
-        table = split_table(member, data, [*FUND, DAY], from_cvm=from_cvm)
+        table = read_cvm_table(member, data) if from_cvm else read_user_file(member, data, [*FUND, DAY])
         del data
         ids, days = _fund_ids(table, strict=not from_cvm), table.dates(table.need(DAY))
         if days.has_nulls():
@@ -64,8 +85,8 @@ def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last:
         set_aside["not_an_equity_fund"] += int((~wanted).sum())
         set_aside["outside_the_period"] += int((wanted & ~in_period).sum())
         keep = wanted & in_period
-        rows = _typed(table.filter(keep), ids.filter(keep), days.filter(keep), from_cvm)
-        if not from_cvm:  # an empty quota must not be laid over a stored one
+        rows = _typed(table.filter(keep), ids.filter(keep), days.filter(keep))
+        if not from_cvm:  # An empty quota must not replace a stored one.
             set_aside["no_quota"] += rows["quota"].null_count()
             rows = rows.drop_nulls("quota")
             if (rows["quota"] > MAX_USUAL_QUOTA).sum() > rows.height / 2:
@@ -81,7 +102,7 @@ def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last:
 
 
 def _fund_ids(table: Table, *, strict: bool) -> pl.Series:
-    """Each spelling is read once, since a fund's rows come together."""
+    """Read the column of CNPJs. A fund's rows come together, so each run of them is read once."""
     text = table.rows[table.need(*FUND)]
     runs = text.rle().struct.unnest().with_columns(id=cnpj(pl.col("value")))
     if strict and runs["id"].has_nulls():
@@ -90,9 +111,8 @@ def _fund_ids(table: Table, *, strict: bool) -> pl.Series:
     return runs["id"].gather(np.repeat(np.arange(runs.height), runs["len"].to_numpy()))
 
 
-def _typed(table: Table, ids: pl.Series, days: pl.Series, from_cvm: bool) -> pl.DataFrame:
-    table = table if from_cvm else table.tidy()
-    # Without it, the subclasses of one class could not be told apart.
+def _typed(table: Table, ids: pl.Series, days: pl.Series) -> pl.DataFrame:
+    # Without its own column, the subclasses of one class could not be told apart.
     subclass = table.need("ID_SUBCLASSE") if table.find(FUND[0]) else table.find("ID_SUBCLASSE")
     labels = {"subclass_id": subclass, "regime": table.find("TP_FUNDO_CLASSE", "TP_FUNDO")}
     amounts = table.numbers([table.need(column) for column in AMOUNTS.values()])
@@ -102,7 +122,7 @@ def _typed(table: Table, ids: pl.Series, days: pl.Series, from_cvm: bool) -> pl.
 
 
 def _label(cells: pl.Series) -> pl.Series:
-    """Part of a row's key, so an editor's other case, dash or space must not make it another row."""
+    """Normalise text that is part of a row's key, so that another case, dash or space does not make a new row."""
     filed = cells.unique().drop_nulls()
     plain = (
         filed.str.normalize("NFKC").str.replace_all(r"\p{Pd}", "-").str.to_uppercase().str.strip_chars().str.head(40)

@@ -8,33 +8,36 @@ import polars as pl
 from fundpick.errors import RefusedFile
 from fundpick.quant.market.facts import EQUITY, TIMELINE
 from fundpick.sources.archives import TEXT_SUFFIXES, members
+from fundpick.sources.cvm_tables import read_cvm_table
 from fundpick.sources.registry_facts import HISTORY, class_facts, classes_of, facts_of
 from fundpick.sources.spellings import cnpj
-from fundpick.sources.tables import Table, split_table
+from fundpick.sources.tables import Table
+from fundpick.sources.user_files import read_user_file
 
-# By origin, in the order in which they are read.
+# Each file is the origin of some facts. They are read in this order.
 PATHS = {
     "classes": "FI/CAD/DADOS/registro_fundo_classe.zip",
     "history": "FI/CAD/DADOS/cad_fi_hist.zip",
     "unadapted": "FI/CAD/DADOS/cad_fi.csv",
     "terms": "FI/DOC/EXTRATO/DADOS/extrato_fi.csv",
 }
+FILE_NAMES = {origin: path.rpartition("/")[2] for origin, path in PATHS.items()}
 FUND = ("CNPJ_FUNDO_CLASSE", "CNPJ_FUNDO")
 KNOWN = (*FUND, "ID_Registro_Classe", "ID_Registro_Fundo")
 
 
 @dataclass(frozen=True)
 class Registry:
-    facts: pl.DataFrame  # TIMELINE's columns, for tracked and equity funds; of others, only a class row's class
+    facts: pl.DataFrame  # These have TIMELINE's columns. Of an untracked fund, only today's class is kept.
     equity_funds: list[str]
     rows_read: int
-    row_counts: dict[str, int]  # by table
+    row_counts: dict[str, int]  # These count the rows of each table.
     other_funds: set[str]
     set_aside: Counter[str]
 
 
 def kind_of(table: Table) -> tuple[str, str] | None:
-    """The origin and the name of the registry table that has these columns."""
+    """Return the origin and the name of the registry table that has these columns."""
     for column, name in [
         ("CNPJ_Classe", "classe"),
         ("ID_Registro_Classe", "subclasse"),
@@ -56,10 +59,13 @@ def read_registry(origin: str, name: str, body: bytes, tracked: pl.Series, *, fr
     only = tuple(f"_{member}.csv" for member in HISTORY) if from_cvm and origin == "history" else TEXT_SUFFIXES
     tables: dict[str, Table] = {}
     for member, data in members(name, body, only):
-        table = split_table(member, data, KNOWN, from_cvm=from_cvm, skip_ragged=True)
+        if from_cvm:
+            table = read_cvm_table(member, data, skip_ragged=True)
+        else:
+            table = read_user_file(member, data, KNOWN, skip_ragged=True)
         kind = kind_of(table)
         if kind is None or kind[0] != origin:
-            raise RefusedFile(member, f"it lacks the columns of CVM's {PATHS[origin].rpartition('/')[2]}")
+            raise RefusedFile(member, f"it lacks the columns of CVM's {FILE_NAMES[origin]}")
         if table.ragged > max(1, table.rows.height // 20):
             raise RefusedFile(member, f"{table.ragged:,} of its rows have more or fewer fields than the header")
         if kind[1] in tables:

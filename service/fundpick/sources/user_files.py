@@ -1,11 +1,142 @@
 """The one reader of users' tables, whether they were saved as delimited text or as an Excel workbook."""
 
+import csv
+import re
+from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from statistics import multimode
 
-from fundpick.sources.tables import Table, read_table
-from fundpick.sources.workbooks import is_workbook, read_workbook
+import charset_normalizer
+import fastexcel
+import polars as pl
+
+from fundpick.errors import RefusedFile
+from fundpick.sources.archives import is_workbook, unzip
+from fundpick.sources.limits import check_cells, check_text
+from fundpick.sources.spellings import cnpj
+from fundpick.sources.tables import Table, fold
+
+SEPARATORS = "\t;|,"  # A comma may be a decimal mark, so it comes last and loses a tie.
+HEAD_ROWS = 100  # The separator and the header are looked for in this many rows.
+_TOTAL = r"^(grand |sub[ -]?)?(total|totals|totais|total geral|sum|soma|average|mean|m[eé]dia):?$"
+_FLOAT = r"^(-?\d+)\.?(\d*)(?:e(.+))?$"
 
 
-def read_user_file(name: str, data: bytes, known: Collection[str] = ()) -> Table:
-    """Read a CSV or xlsx file as text cells. Its header is the first row that has one of the `known` column names."""
-    return read_workbook(name, data, known) if is_workbook(name, data) else read_table(name, data, known)
+def read_user_file(name: str, data: bytes, known: Collection[str] = (), *, skip_ragged: bool = False) -> Table:
+    """Read a CSV or xlsx file as text cells, without title rows, empty rows, totals or padding.
+
+    The header is the row with most of the `known` column names, or else the first that is as full as most rows. If that
+    row holds a CNPJ, there is no header, and the columns are named "column 1", "column 2" and so on.
+    """
+    wanted, separator = set(map(fold, known)), ","
+    if is_workbook(name, data):
+        name, records = _read_sheet(name, data, wanted)
+    else:
+        check_text(name, data)
+        separator, records = _read_text(name, decode(name, data))
+    above, columns = _header(name, records, wanted)
+    title = " ".join(records.head(above).head(-1).list.join(" "))
+    records, lengths = records[above:], records[above:].list.len()
+    check_cells(name, len(records) * len(columns))
+    cells = pl.select(pl.lit(records).list.get(at, null_on_oob=True).alias(each) for at, each in enumerate(columns))
+    table = Table(name, cells, pl.int_range(above + 1, above + 1 + len(records), eager=True), separator, title).tidy()
+    lengths = lengths.gather(table.lines - above - 1)
+    # A note or a total may stand under the table, and files that were joined end to end repeat their header.
+    foot = table.rows.tail(HEAD_ROWS).select(pl.coalesce(pl.all()).str.to_lowercase()).to_series()
+    is_note = (lengths.tail(HEAD_ROWS) == 1) & foot.str.contains(r"^\D") & (len(columns) > 1)
+    is_total = foot.str.contains(_TOTAL)
+    below = int((is_note | is_total).cum_min(reverse=True).sum())
+    is_header = pl.all_horizontal(pl.col(column).eq_missing(column) for column in columns[:2])
+    is_data = table.rows.select(~is_header & (pl.int_range(pl.len()) < pl.len() - below)).to_series()
+    ragged = is_data & (lengths < len(columns))
+    if (lengths > len(columns)).any():
+        overflow = records.gather(table.lines - above - 1).list.slice(len(columns)).list.join("")
+        ragged |= is_data & (overflow.str.strip_chars() != "")
+    if ragged.any() and not skip_ragged:
+        cause = f"line {table.lines.filter(ragged)[0]} has {lengths.filter(ragged)[0]} fields"
+        raise RefusedFile(name, f"{cause}, and the header has {len(columns)}")
+    return replace(table.filter(is_data & ~ragged), ragged=int(ragged.sum()), totals=int(is_total.tail(below).sum()))
+
+
+def decode(name: str, data: bytes) -> str:
+    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    if not matches:
+        raise RefusedFile(name, "it is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV")
+    return str(max(matches, key=lambda match: match.encoding == "utf_8"))  # Text is never valid UTF-8 by chance.
+
+
+def _read_text(name: str, text: str) -> tuple[str, pl.Series]:
+    """Return the separator, which is the one that splits most rows alike, and each row as a list of cells."""
+    if "\0" in text:
+        raise RefusedFile(name, "it is not a text file. Save it as CSV or xlsx")
+    data = text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    check_cells(name, data.count(b"\n"))
+    lines = pl.read_lines(data).to_series()
+    head = lines.head(HEAD_ROWS).str.replace_all(r'"[^"]*"', "")
+
+    def rows_alike(separator: str) -> int:
+        return max(Counter(filter(None, head.str.count_matches(separator, literal=True))).values(), default=0)
+
+    separator = max(SEPARATORS, key=rows_alike)
+    check_cells(name, len(lines) + data.count(separator.encode()))
+    records = lines.str.split(separator)
+    # CVM does not quote, so in its files a quotation mark is ordinary text, and must not join two whole rows.
+    if '"' in text:
+        with suppress(csv.Error):
+            reader = csv.reader(lines + "\n", delimiter=separator, skipinitialspace=True, strict=True)
+            quoted = pl.Series(["\0".join(row) for row in reader]).str.split("\0")
+            if len(quoted) == len(records) or records.list.len().n_unique() > 1 or not rows_alike(separator):
+                return separator, quoted
+    return separator, records
+
+
+def _read_sheet(name: str, data: bytes, wanted: set[str]) -> tuple[str, pl.Series]:
+    """Return the name and rows of the first visible sheet that has a wanted column, or else of the first with cells."""
+    for _, part in unzip(name, data, (".xml",)):  # fastexcel allocates the whole rectangle up to the furthest cell.
+        if places := re.findall(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,9})([0-9]{1,18})"[^>/]*>', part):
+            letters = max((len(column), column) for column, _ in places)[1]
+            width = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(reversed(letters)))
+            check_cells(name, width * max(int(row) for _, row in places))
+    try:
+        book = fastexcel.read_excel(data)
+        sheets = (book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string") for sheet in book.sheet_names)
+        texts = {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible" and sheet.height}
+        if not texts:
+            raise RefusedFile(name, "no visible sheet holds anything: it is empty, or damaged")
+        heads = {sheet: text.head(HEAD_ROWS).unpivot()["value"].drop_nulls() for sheet, text in texts.items()}
+        sheet = max(texts, key=lambda sheet: not wanted.isdisjoint(map(fold, heads[sheet])))
+        # Only a cell that is stored as a number can be read as a boolean. A number saved as text cannot.
+        numbers, stored = (
+            book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind) for kind in ("float", "boolean")
+        )
+        cells = []
+        for text, number, is_stored in zip(texts[sheet], numbers.to_polars(), stored.to_polars(), strict=True):
+            # 1.234 is written 1234e-3, which means the same beside numbers typed with either decimal mark.
+            whole, decimals, power = number.cast(pl.String).str.extract_groups(_FLOAT).struct.unnest()
+            exact = whole + decimals + "e" + (power.cast(int).fill_null(0) - decimals.str.len_bytes()).cast(str)
+            cells.append(pl.when(is_stored.is_not_null() & (number % 1 != 0)).then(exact).otherwise(text))
+    except fastexcel.FastExcelError:
+        raise RefusedFile(name, "it is damaged, or is not an xlsx workbook. Save it again as xlsx or CSV") from None
+    return f"{name}, sheet {sheet}", pl.select(pl.concat_list(cell.fill_null("") for cell in cells)).to_series()
+
+
+def _header(name: str, records: pl.Series, wanted: set[str]) -> tuple[int, list[str]]:
+    """Return the number of rows above the first row of data, and the columns' names."""
+    head = [[" ".join(cell.split()) for cell in row] for row in records.head(HEAD_ROWS).to_list()]
+    filled = [sum(map(bool, row)) for row in head]
+    if not any(filled):
+        raise RefusedFile(name, "it is empty")
+    usual = max(multimode(filter(None, filled)))
+    named = [len(wanted.intersection(map(fold, row))) for row in head]
+    at = max(range(len(head)), key=lambda at: (named[at], filled[at] if named[at] else filled[at] >= usual))
+    ids = pl.Series([cell for cell in head[at] if re.search(r"\d{7}|\..*/", cell)], dtype=pl.String)
+    is_data = not named[at] and pl.select(cnpj(pl.lit(ids))).count().item() > 0
+    columns = [cell if cell and not is_data else f"column {place}" for place, cell in enumerate(head[at], 1)]
+    for column, count in Counter(map(str.lower, columns)).items():
+        if count > 1:
+            raise RefusedFile(name, f"it has two columns named {column!r}")
+        if re.fullmatch(r"\*|\^.*\$", column):  # polars would read the name as a pattern.
+            raise RefusedFile(name, f"a column may not be named {column!r}. Rename it")
+    return at if is_data else at + 1, columns

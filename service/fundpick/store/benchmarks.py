@@ -1,4 +1,4 @@
-"""Writes the benchmarks."""
+"""Stores the benchmarks' daily values."""
 
 from datetime import date
 
@@ -11,7 +11,7 @@ from fundpick.store.tables.market import benchmarks
 
 
 def write_benchmarks(connection: Connection, values: pl.DataFrame) -> int:
-    """Adds or corrects rows of name, day and value, and counts those that were new or different."""
+    """Add or correct rows of name, day and value, and count those that were new or different."""
     upsert = """
         INSERT INTO benchmarks SELECT * FROM json_populate_recordset(NULL::benchmarks, %s) EXCEPT TABLE benchmarks
         ON CONFLICT (name, day) DO UPDATE SET value = excluded.value

@@ -1,4 +1,4 @@
-"""Writes a month of daily rows, touching only the lines that changed."""
+"""Writes a month of daily rows. Only the lines that changed are touched; a line is a class or a subclass."""
 
 import struct
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from fundpick.store.quotes import AMOUNTS, LINE, POSTGRES_EPOCH, read_quotes
 
 _COPY_START, _COPY_END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 _DATE_TYPE, _DOUBLE_TYPE = 1082, 701
-_LINES_AT_A_TIME = 200  # Postgres stores one batch while the next is packed
+_LINES_AT_A_TIME = 200  # Postgres stores one batch while the next is packed.
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class MonthChange:
 
 
 def write_month(connection: Connection, month: date, rows: pl.DataFrame, *, replace: bool) -> MonthChange:
-    """With `replace` the month ends up as `rows`. Otherwise they are laid over it, and no other row is touched."""
+    """With `replace`, make the month equal to `rows`. Otherwise add or correct those rows, and keep all others."""
     stored = read_quotes(connection, None if replace else rows["fund_id"].unique().to_list(), month, month)
     if stored.is_empty():
         _copy_lines(connection, month, rows)
@@ -50,13 +50,14 @@ def write_month(connection: Connection, month: date, rows: pl.DataFrame, *, repl
 
 
 def _repeat(rows: pl.DataFrame) -> pl.Expr:
+    """Number the rows that share a line and a day. Most files have none, which is quicker to check."""
     if rows.select(pl.struct(*LINE, "day").hash().n_unique()).item() == rows.height:
         return pl.lit(0, pl.Int64)
     return pl.int_range(pl.len()).over(*LINE, "day")
 
 
 def _copy_lines(connection: Connection, month: date, rows: pl.DataFrame) -> None:
-    """COPY in Postgres's binary format, packed by numpy, so that no number is printed and parsed again."""
+    """Insert the rows with a binary COPY. The ingest benchmark measures what that saves over a COPY of CSV text."""
     rows = rows.sort(*LINE, "day", maintain_order=True)
     most = pl.col("shareholders").max().fill_null(0).clip(0, 2**31 - 1).cast(pl.Int32)
     lines = rows.group_by(LINE, maintain_order=True).agg(most, pl.len())

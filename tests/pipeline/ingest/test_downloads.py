@@ -270,3 +270,33 @@ def test_no_new_values_is_not_an_error_but_any_other_404_is(sources):
     sources.server.fail("sgs.12", Reply(200, b'{"erro": {"detail": "Value(s) not found"}}'))
     sources.server.fail("sgs.11", Reply(404))
     assert sources.ingest().errors == ["selic: the source answered 404 Not Found"]
+
+
+@pytest.mark.parametrize(
+    ("part", "empty"), [("/b3/", b'{"results": null}'), ("sgs.12", b'{"erro": {"detail": "Value(s) not found"}}')]
+)
+def test_an_empty_answer_for_the_past_is_asked_for_again(sources, part, empty):
+    sources.server.fail(part, Reply(200, empty), times=2)
+    assert sources.ingest().errors == []
+    assert sources.sql("SELECT min(day), count(*) FROM benchmarks GROUP BY name") == [(date(2023, 12, 1), 81)] * 3
+
+
+def test_a_source_that_refuses_the_user_agent_can_be_sent_another(sources):
+    sources.server.refused_agents = {"fundpick"}
+    assert all("FUNDPICK_USER_AGENT" in error for error in sources.ingest().errors[-3:])
+    assert sources.data()["benchmarks"] == []
+    assert sources.ingest(user_agent="Mozilla/5.0 (compatible; fundpick)").errors == []
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "holes"),
+    [("2024-01-09", "2024-01-16", 3), ("2024-01-09", "2024-01-10", 0), ("2023-12-01", "2024-01-03", 0)],
+)
+def test_a_short_or_leading_hole_in_a_benchmark_is_fetched_again(sources, first, last, holes):
+    sources.ingest()
+    before = sources.data()
+    with sources.run.database.writing() as connection:
+        connection.exec_driver_sql(f"DELETE FROM benchmarks WHERE day BETWEEN '{first}' AND '{last}'")
+    assert len(sources.holes()) == holes
+    sources.ingest()
+    assert sources.data() == before

@@ -3,11 +3,13 @@ import zipfile
 from dataclasses import replace
 from datetime import date
 
+import polars as pl
 import pytest
 
 from fundpick.pipeline.ingest.loader import FileReport
 from fundpick.simulator import Reply
-from fundpick.sources.archives import MAX_BYTES, bundle
+from fundpick.sources.archives import bundle
+from fundpick.sources.limits import MAX_BYTES
 from tests.pipeline.small_sources import EQUITY, QUOTE_HEADER, interval, quote, small_sources, table, text
 
 
@@ -58,6 +60,17 @@ def test_a_partial_file_from_a_spreadsheet_corrects_rows_and_deletes_none(source
     assert rows == [(1.625, 1000.5, 1500)] + [(1.5, 1000, 150)] * 60
 
 
+def test_quotes_and_benchmarks_load_from_workbooks(sources, tmp_path):
+    sources.ingest()
+    (folder := tmp_path / "books").mkdir()
+    rows = pl.read_csv(text(QUOTE_HEADER, quote(EQUITY, "2024-01-02", 1.625)), separator=";", try_parse_dates=True)
+    rows.write_excel(folder / "cotas.xlsx")
+    pl.DataFrame({"Data": [date(2024, 1, 2)], "Valor": [0.043]}).write_excel(folder / "cdi.xlsx")
+    assert sources.load(folder).errors == []
+    assert sources.sql("SELECT quota FROM quotes WHERE day = '2024-01-02'") == [(1.625,)]
+    assert sources.sql("SELECT value FROM benchmarks WHERE day = '2024-01-02' AND name = 'cdi'") == [(0.043,)]
+
+
 def test_a_partial_history_keeps_the_intervals_it_leaves_out(sources, save):
     spans = [("Cambial", "2010-01-04", "2015-06-01"), ("Ações", "2015-06-01")]
     rows = [interval(EQUITY, "CLASSE", *span) for span in spans]
@@ -78,10 +91,10 @@ def test_each_bad_file_is_named_with_its_cause_and_the_rest_load(sources, save, 
     (tmp_path / "nothing").mkdir()
     causes = {
         tmp_path / "absent.csv": "No such file",
-        tmp_path / "nothing": "has no zip, CSV or JSON file",
+        tmp_path / "nothing": "has no zip, CSV, xlsx or JSON file",
         tmp_path / "huge.csv": "limit of 500 MB",
         save("bomb.zip", packed.getvalue()): "limit of 500 MB",
-        save("book.xlsx", bundle({"xl/workbook.xml": b"<x/>"})): "Save a workbook as CSV",
+        save("book.xlsx", bundle({"xl/workbook.xml": b"<x/>"})): "is damaged",
         save("page.zip", b"<html>Forbidden</html>"): "HTML page",
         save("picture.csv", b"\x89PNG\r\n\x1a\n\0\0\0"): "text",
         save("empty.csv", b""): "is empty",

@@ -3,36 +3,40 @@
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import date, timedelta
-from itertools import pairwise
+from itertools import groupby
 
 from fundpick.errors import SourceFailure
-from fundpick.pipeline.ingest.loader import REGISTRY_NAMES, File, IngestReport, Loader
+from fundpick.pipeline.ingest.cache import File
+from fundpick.pipeline.ingest.holes import gaps
+from fundpick.pipeline.ingest.loader import IngestReport, Loader
 from fundpick.pipeline.ingest.quotes import load_quotes
 from fundpick.pipeline.ingest.replay import replay
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import business_days, month_start, months
 from fundpick.quant.vocabulary import BENCHMARKS
-from fundpick.sources.archives import check_whole
+from fundpick.sources.archives import open_zip
 from fundpick.sources.benchmarks import IBOVESPA, fetch_ibovespa, fetch_rates
+from fundpick.sources.cvm_tables import check_last_line
 from fundpick.sources.download import Reply, Source
-from fundpick.sources.quotes import monthly_path, yearly_path
-from fundpick.sources.registry import PATHS
+from fundpick.sources.limits import check_not_a_page
+from fundpick.sources.quotes import monthly_path, months_of, yearly_path
+from fundpick.sources.registry import FILE_NAMES, PATHS
 from fundpick.store import source_files
 from fundpick.store.benchmarks import stored_days, write_benchmarks
-from fundpick.store.source_files import LONGEST_PAUSE, QUOTES, REGISTRY, SourceFile
+from fundpick.store.source_files import QUOTES, REGISTRY, SourceFile
 
-RECHECKED_MONTHS = 12  # CVM rewrites that many
-RECHECKED_DAYS = timedelta(30)  # of a benchmark
-LEAD = timedelta(31)  # the first day's return needs the close before it
+RECHECKED_MONTHS = 12  # CVM rewrites this many months.
+RECHECKED_DAYS = timedelta(30)  # A benchmark's newest values may still be corrected.
+LEAD = timedelta(31)  # Benchmarks start this much earlier, since the first day's return needs the close before it.
 
 
 def ingest_sources(run: Run) -> IngestReport:
-    """A source that is down or a file that is refused is reported, and everything else still loads."""
+    """Fetch and store what is new. A source that is down or a file that is refused is reported, and the rest loads."""
     loader, settings = Loader(run), run.settings
     with closing(Source("CVM", settings.cvm_url, settings)) as cvm:
         _ingest_registry(loader, cvm, loader.known(), list(PATHS))
         lost = replay(loader)
-        _ingest_registry(loader, cvm, {}, [origin for origin, name in REGISTRY_NAMES.items() if name in lost])
+        _ingest_registry(loader, cvm, {}, [origin for origin, name in FILE_NAMES.items() if name in lost])
         load_quotes(loader, _changed_quotes(loader, cvm, lost))
         if not cvm.down:
             with loader.transaction() as connection:
@@ -47,18 +51,22 @@ def ingest_sources(run: Run) -> IngestReport:
                 _ingest_benchmark(loader, b3 if name == IBOVESPA else bcb, name)
     run.progress("Fetching benchmarks", len(BENCHMARKS), len(BENCHMARKS))
     with run.database.reading() as connection:
-        loader.errors += source_files.gaps(connection, settings.first_day)
-    return loader.report()
+        loader.errors += gaps(connection, settings.first_day)
+    return loader.finish()
 
 
 def _download(loader: Loader, cvm: Source, path: str, known: SourceFile | None) -> File | bool:
-    """The file if it differs from the `known` one, or else whether it exists."""
+    """Return the file if it differs from the `known` one, or else whether it exists."""
     name = path.rpartition("/")[2]
     validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified} if known else {}
 
     def check(reply: Reply) -> None:
-        if reply.status == 200:
-            check_whole(name, reply.body)
+        """Refuse, without parsing it, a download that asking again may cure."""
+        if reply.status == 200 and name.endswith(".zip"):
+            open_zip(name, reply.body)
+        elif reply.status == 200:
+            check_not_a_page(name, reply.body)
+            check_last_line(name, reply.body)
 
     reply = cvm.get(name, path, check, {header: value for header, value in validators.items() if value})
     if reply.status == 404:
@@ -75,7 +83,7 @@ def _download(loader: Loader, cvm: Source, path: str, known: SourceFile | None) 
 def _ingest_registry(loader: Loader, cvm: Source, known: dict[str, SourceFile], origins: list[str]) -> None:
     for done, origin in enumerate(origins):
         loader.run.progress("Fetching the registry", done, len(origins))
-        name = REGISTRY_NAMES[origin]
+        name = FILE_NAMES[origin]
         with loader.attempt(name, REGISTRY):
             found = _download(loader, cvm, PATHS[origin], known.get(name))
             if not found:
@@ -87,13 +95,13 @@ def _ingest_registry(loader: Loader, cvm: Source, known: dict[str, SourceFile], 
 
 
 def _changed_quotes(loader: Loader, cvm: Source, lost: set[str]) -> Iterator[File]:
-    """Asks for each month that is new, recent or failing: first in a file of its own, then in its year's."""
+    """Ask for each month that is new, recent or failing: first in a file of its own, then in its year's."""
     run, first_day = loader.run, loader.run.settings.first_day
     known = {name: file for name, file in loader.known().items() if file.source == QUOTES and not file.is_local}
     holders = {
         month: file
         for file in known.values()
-        for month in source_files.period(file.name)
+        for month in months_of(file.name)
         if f"{month:%Y-%m}" in file.row_counts and month >= (file.first_month or month) and file.name not in lost
     }
     recent = month_start(max(holders, default=first_day), 1 - RECHECKED_MONTHS)
@@ -108,7 +116,7 @@ def _changed_quotes(loader: Loader, cvm: Source, lost: set[str]) -> Iterator[Fil
         # A year that has been seen is asked for first, which spares twelve requests.
         for name in sorted(paths, key=lambda name: not (exists.get(name) or (holder and holder.name == name))):
             if name not in exists:
-                found: File | bool = True  # a failure is no reason to look elsewhere
+                found: File | bool = True  # A failure is no reason to look in the year's file.
                 with loader.attempt(name, QUOTES):
                     found = _download(loader, cvm, paths[name], _reusable(known.get(name), first_day, lost))
                 exists[name] = bool(found)
@@ -128,33 +136,31 @@ def _changed_quotes(loader: Loader, cvm: Source, lost: set[str]) -> Iterator[Fil
 
 
 def _reusable(known: SourceFile | None, first_day: date, lost: set[str]) -> SourceFile | None:
-    """The record, unless the file must be read again even if it has not changed."""
+    """Return the file's record, or None if it must be read again even if it has not changed."""
     if known is None or known.name in lost:
         return None
-    return known if (known.first_month or date.min) <= max(first_day, source_files.period(known.name)[0]) else None
+    return known if (known.first_month or date.min) <= max(first_day, months_of(known.name)[0]) else None
 
 
 def _ingest_benchmark(loader: Loader, source: Source, name: str) -> None:
+    """Fetch the business days that are recent or missing."""
     run = loader.run
     first = run.settings.first_day - LEAD
-    known = loader.known().get(name)
     with run.database.reading() as connection:
-        stored = stored_days(connection, name, first)
-    spans = [(first, run.today)]
-    if stored and known and known.first_month and known.first_month <= run.settings.first_day:
-        # The exchange closes on a few business days, so only a long pause is a hole in the Ibovespa.
-        pause = LONGEST_PAUSE if name == IBOVESPA else timedelta(1)
-        spans = [(a + timedelta(1), b - timedelta(1)) for a, b in pairwise(stored) if b - a > pause]
-        spans.append((min(stored[-1], run.today) - RECHECKED_DAYS, run.today))
-        if stored[0] - run.settings.first_day > LONGEST_PAUSE:
-            spans.append((first, stored[0]))
-    days = sorted({day for span in spans for day in business_days(*span).tolist()})
-    values = fetch_ibovespa(source, days) if name == IBOVESPA else fetch_rates(source, name, days)
+        stored = set(stored_days(connection, name, first))
+    recent = min(max(stored, default=first), run.today) - RECHECKED_DAYS
+    days: list[date] = []
+    for is_due, adjacent in groupby(business_days(first, run.today).tolist(), lambda d: d >= recent or d not in stored):
+        span = list(adjacent)
+        # The exchange closes on a few business days a year, but never on two in a row.
+        if is_due and (name != IBOVESPA or len(span) > 1 or span[0] >= recent):
+            days += span
+    values = fetch_ibovespa(source, days, run.today) if name == IBOVESPA else fetch_rates(source, name, days, run.today)
     values = values.filter(values["day"].is_between(first, run.today))
     if days and values.is_empty() and not stored:
         raise SourceFailure(f"{name}: {source.label} has no values from {first} on")
     with loader.transaction() as connection:
         count = write_benchmarks(connection, values)
-        source_files.record_success(connection, name, name, changed=count > 0, first_month=run.settings.first_day)
+        source_files.record_success(connection, name, name, changed=count > 0)
     if count:
         loader.count(name, values.height, count, 0)

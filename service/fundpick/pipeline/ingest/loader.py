@@ -1,31 +1,30 @@
 """Stores a file whole or not at all, keeps its copy, and counts what happened."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.errors import RefusedFile, SourceFailure
+from fundpick.pipeline.ingest.cache import File, tidy_cache, write_copy
 from fundpick.pipeline.run import Run
 from fundpick.sources.quotes import Quotes
-from fundpick.sources.registry import PATHS, Registry, read_registry
+from fundpick.sources.registry import Registry, read_registry
 from fundpick.store import source_files
 from fundpick.store.facts import track, tracked_funds, write_facts
 from fundpick.store.source_files import LOCAL, REGISTRY, SourceFile
 
-REGISTRY_NAMES = {origin: path.rpartition("/")[2] for origin, path in PATHS.items()}
+SAME_SHARE = 0.99  # A file that has this share of an earlier one is a new version of it. Revisions drop a few rows.
 
 
 @dataclass(frozen=True)
 class FileReport:
     name: str
     rows_read: int
-    rows_stored: int  # new or changed; of a registry file, facts
+    rows_stored: int  # This counts new or changed rows, or facts for a registry file.
     rows_removed: int
     set_aside: dict[str, int]
 
@@ -37,28 +36,8 @@ class IngestReport:
     changed: bool
 
 
-@dataclass(frozen=True)
-class File:
-    name: str  # in `source_files` and in the cache
-    body: bytes = field(repr=False)
-    etag: str | None = None
-    last_modified: str | None = None
-
-    @property
-    def is_local(self) -> bool:
-        return self.name.startswith(LOCAL)
-
-    @property
-    def label(self) -> str:
-        return self.name.rpartition("/")[2]
-
-    @cached_property
-    def checksum(self) -> str:
-        return hashlib.sha256(self.body).hexdigest()
-
-
 class Loader:
-    """One run's way into the store."""
+    """Stores the files of one run, and collects its report."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -66,13 +45,15 @@ class Loader:
         self.errors: list[str] = []
         self.failed: set[str] = set()
 
-    def report(self) -> IngestReport:
+    def finish(self) -> IngestReport:
+        """Tidy the cache, and report what was loaded."""
+        tidy_cache(self.run.settings.cache_folder, self.known().values())
         files = list(self.files.values())
         return IngestReport(files, self.errors, any(file.rows_stored or file.rows_removed for file in files))
 
     @contextmanager
     def attempt(self, name: str, source: str) -> Iterator[None]:
-        """A bad file or source is reported, and the run goes on to the next."""
+        """Report a bad file or a failing source, and let the run go on to the next."""
         try:
             yield
         except (RefusedFile, SourceFailure) as error:
@@ -105,6 +86,8 @@ class Loader:
             with self.transaction() as connection:
                 track(connection, registry.equity_funds)
                 counts = write_facts(connection, origin, registry.facts, self.run.today, partial=file.is_local)
+                if file.is_local:
+                    self._forget_superseded(connection, file, registry)
                 self.record(connection, file, REGISTRY, registry, any(counts), tracked_funds(connection))
             self.count(file.name, registry.rows_read, *counts, registry.set_aside)
 
@@ -125,7 +108,7 @@ class Loader:
         changed: bool,
         funds: pl.DataFrame,
     ) -> None:
-        """The copy is written last, so that a refused file never replaces a good one."""
+        """Record that the file loaded. Its copy is written last, so that a refused file never replaces a good one."""
         source_files.record_success(
             connection,
             file.name,
@@ -139,11 +122,18 @@ class Loader:
             last_serial=max(funds["serial"], default=0),
             other_funds=" ".join(sorted(read.other_funds)),
         )
-        path = self.run.settings.cache_folder / file.name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = self.run.settings.cache_folder / "partial"  # one name, so that crashes leave no litter
-        partial.write_bytes(file.body)
-        partial.replace(path)
+        write_copy(self.run.settings.cache_folder, file)
+
+    def _forget_superseded(self, connection: Connection, file: File, registry: Registry) -> None:
+        """Forget a user's earlier copies of a registry file whose tables and untracked funds this one also has."""
+        funds = registry.other_funds.union(tracked_funds(connection)["id"])
+        kind = f"{LOCAL}{file.name.split('/')[1]}/"
+        for name, earlier in source_files.read_files(connection).items():
+            if name.startswith(kind) and name != file.name:
+                others = source_files.untracked_funds(connection, name)
+                sizes = [(registry.row_counts.get(table, 0), count) for table, count in earlier.row_counts.items()]
+                if all(now >= SAME_SHARE * before for now, before in [*sizes, (len(others & funds), len(others))]):
+                    source_files.forget(connection, [name])
 
 
 def refuse_if_shrunken(file: File, before: dict[str, int], now: dict[str, int]) -> None:

@@ -8,25 +8,28 @@ from pathlib import Path
 import polars as pl
 
 from fundpick.errors import RefusedFile
-from fundpick.pipeline.ingest.loader import REGISTRY_NAMES, File, IngestReport, Loader
+from fundpick.pipeline.ingest.cache import File
+from fundpick.pipeline.ingest.loader import IngestReport, Loader
 from fundpick.pipeline.ingest.quotes import load_quotes
 from fundpick.pipeline.ingest.replay import replay
 from fundpick.pipeline.run import Run
 from fundpick.sources import quotes, registry
-from fundpick.sources.archives import TEXT_SUFFIXES, bundle, check_size, members
+from fundpick.sources.archives import TEXT_SUFFIXES, bundle, is_workbook, members
 from fundpick.sources.benchmarks import is_json, read_benchmark_file
-from fundpick.sources.tables import HEAD_BYTES, read_header
+from fundpick.sources.limits import MAX_LINE_BYTES, check_size
+from fundpick.sources.user_files import read_user_file
 from fundpick.store import source_files
 from fundpick.store.benchmarks import write_benchmarks
 from fundpick.store.source_files import LOCAL
 
-QUOTES, BENCHMARKS = "quotes", "benchmarks"  # the other kinds of file are the registry's origins
+HEAD_BYTES = 2 * MAX_LINE_BYTES  # This much of a file is read to tell what it holds.
+QUOTES, BENCHMARKS = "quotes", "benchmarks"  # The other kinds of file are the registry's origins.
 
 
 def ingest_files(run: Run, paths: list[Path]) -> IngestReport:
-    """Files and folders, in any order. What a file holds is told from its columns."""
+    """Load files and folders, given in any order. What a file holds is told from its columns."""
     loader = Loader(run)
-    kinds: dict[str, list[Path]] = {kind: [] for kind in (*REGISTRY_NAMES, QUOTES, BENCHMARKS)}
+    kinds: dict[str, list[Path]] = {kind: [] for kind in (*registry.FILE_NAMES, QUOTES, BENCHMARKS)}
     for given in paths:
         for path in _files_in(given):
             with loader.attempt(LOCAL, ""):
@@ -45,7 +48,7 @@ def ingest_files(run: Run, paths: list[Path]) -> IngestReport:
         with loader.attempt(LOCAL, ""):
             tables = {f"{path.stem}.csv": _read(path) for path in loose if path.parent == folder}
             loader.load_registry("classes", _local("classes", " + ".join(tables)[:100], bundle(tables)))
-    for origin in REGISTRY_NAMES:
+    for origin in registry.FILE_NAMES:
         for file in each(origin):
             loader.load_registry(origin, file)
     replay(loader)
@@ -53,16 +56,16 @@ def ingest_files(run: Run, paths: list[Path]) -> IngestReport:
     for file in each(BENCHMARKS):
         with loader.attempt(file.name, ""):
             _load_benchmarks(loader, file)
-    return loader.report()
+    return loader.finish()
 
 
 def _files_in(given: Path) -> list[Path]:
-    """A folder without files of ours stands for itself, and is refused."""
+    """List the data files in a folder. A file, or a folder that has none, is returned as it is."""
     inside = sorted(
         path
         for path in given.rglob("*")
-        if path.suffix.lower() in (*TEXT_SUFFIXES, ".zip")
-        and not any(part.startswith(".") for part in path.relative_to(given).parts)
+        if path.suffix.lower() in (*TEXT_SUFFIXES, ".zip", ".xlsx")
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(given).parts)
         and path.is_file()
     )
     return inside or [given]
@@ -71,7 +74,7 @@ def _files_in(given: Path) -> list[Path]:
 def _read(path: Path) -> bytes:
     try:
         if path.is_dir():
-            raise RefusedFile(str(path), "this folder has no zip, CSV or JSON file")
+            raise RefusedFile(str(path), "this folder has no zip, CSV, xlsx or JSON file")
         if path.exists() and not path.is_file():
             raise RefusedFile(str(path), "it is not a regular file")
         check_size(path.name, path.stat().st_size)
@@ -84,17 +87,21 @@ def _kind_of(path: Path) -> str:
     for member, data in members(path.name, _read(path), most=HEAD_BYTES):
         if is_json(data):
             return BENCHMARKS
-        header = read_header(member, data, [*registry.KNOWN, quotes.DAY])
+        if len(data) == HEAD_BYTES and not is_workbook(member, data):
+            data = data.rpartition(b"\n")[0] or data  # The cut may have split a character.
+        header = read_user_file(member, data, [*registry.KNOWN, quotes.DAY], skip_ragged=True)
         if header.find(*quotes.AMOUNTS.values()) and not header.find("DT_REG", "ID_Registro_Fundo"):
             return QUOTES
         kind = registry.kind_of(header)
         return kind[0] if kind else QUOTES if header.find(*quotes.FUND) else BENCHMARKS
-    raise RefusedFile(path.name, "it holds no CSV file. Save a workbook as CSV, and unpack a zip of zips")
+    raise RefusedFile(path.name, "it holds no CSV file. Unpack any workbooks or zips that are inside it")
 
 
 def _local(kind: str, name: str, body: bytes) -> File:
     printable = "".join(character if character.isprintable() else "_" for character in name)
-    return File(f"{LOCAL}{REGISTRY_NAMES.get(kind, kind)}/{hashlib.sha256(body).hexdigest()[:16]}/{printable}", body)
+    return File(
+        f"{LOCAL}{registry.FILE_NAMES.get(kind, kind)}/{hashlib.sha256(body).hexdigest()[:16]}/{printable}", body
+    )
 
 
 def _load_benchmarks(loader: Loader, file: File) -> None:

@@ -1,23 +1,27 @@
-"""Applies quote files. A download replaces its months; a user's file is laid over them."""
+"""Stores quote files. A download replaces its months, while a user's file only adds and corrects rows."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date, timedelta
+from functools import cache
+from pathlib import Path
 
 import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.errors import RefusedFile
-from fundpick.pipeline.ingest.loader import File, Loader, refuse_if_shrunken
+from fundpick.pipeline.ingest.cache import File, read_copy
+from fundpick.pipeline.ingest.loader import SAME_SHARE, Loader, refuse_if_shrunken
 from fundpick.quant.market.calendar import month_start
-from fundpick.sources.quotes import NO_QUOTES, Quotes, read_quote_file
+from fundpick.sources.quotes import NO_QUOTES, Quotes, filed_days, months_of, read_quote_file
 from fundpick.store import source_files
 from fundpick.store.quote_changes import write_month
-from fundpick.store.source_files import QUOTES, period
+from fundpick.store.source_files import QUOTES
 
-READERS = 2  # threads that unzip and parse, each one member at a time, while the caller's downloads and stores
-LARGE_BYTES = 50 * 10**6  # a year's file, of which no spare is held in memory
+READERS = 2  # This many threads unzip and parse, while the calling thread downloads and stores.
+LARGE_BYTES = 50 * 10**6  # Only one file is read ahead of a file this large, to spare memory.
 
 
 def load_quotes(loader: Loader, files: Iterable[File]) -> None:
@@ -28,6 +32,7 @@ def load_quotes(loader: Loader, files: Iterable[File]) -> None:
             with loader.transaction() as connection:
                 if file.is_local:
                     stored, removed = merge(connection, quotes), 0
+                    _forget_superseded(connection, run.settings.cache_folder, file, quotes)
                 else:
                     stored, removed = _replace(connection, file, quotes, run.settings.first_day)
                 loader.record(connection, file, QUOTES, quotes, stored + removed > 0, tracked)
@@ -35,7 +40,7 @@ def load_quotes(loader: Loader, files: Iterable[File]) -> None:
 
 
 def read_ahead(files: Iterable[File], read: Callable[[File], Quotes]) -> Iterator[tuple[File, Future[Quotes]]]:
-    """In order, and never more than a few files ahead of the caller."""
+    """Yield each file with its reading, in order. Threads read at most a few files ahead of the caller."""
     pending: deque[tuple[File, Future[Quotes]]] = deque()
     with ThreadPoolExecutor(READERS) as pool:
         for file in files:
@@ -48,7 +53,7 @@ def read_ahead(files: Iterable[File], read: Callable[[File], Quotes]) -> Iterato
 def read(file: File, funds: pl.Series, first_month: date, today: date) -> Quotes:
     if file.is_local:
         return read_quote_file(file.label, file.body, funds, date.min, today, from_cvm=False)
-    own = period(file.name)
+    own = months_of(file.name)
     first, last = max(own[0], first_month), month_start(own[-1], 1) - timedelta(1)
     quotes = read_quote_file(file.label, file.body, funds, first, last, from_cvm=True)
     if sum(quotes.row_counts.get(f"{month:%Y-%m}", 0) for month in own) < sum(quotes.row_counts.values()) / 2:
@@ -60,14 +65,27 @@ def merge(connection: Connection, quotes: Quotes) -> int:
     return sum(write_month(connection, month, rows, replace=False).rows_stored for month, rows in quotes.months.items())
 
 
+def _forget_superseded(connection: Connection, cache_folder: Path, file: File, quotes: Quotes) -> None:
+    """Forget a user's earlier files whose funds and days this one also has, so that their copies can go."""
+    new_days = cache(lambda: filed_days(file.label, file.body))
+    for name, earlier in source_files.read_files(connection).items():
+        if not earlier.is_local or earlier.source != QUOTES or name == file.name:
+            continue
+        is_as_large = all(
+            quotes.row_counts.get(key, 0) >= SAME_SHARE * size for key, size in earlier.row_counts.items()
+        )
+        if is_as_large and (copy := read_copy(cache_folder, earlier)):
+            with suppress(RefusedFile):  # A copy that cannot be compared is kept.
+                days = filed_days(copy.label, copy.body)
+                if days.join(new_days(), on=days.columns, how="semi").height >= SAME_SHARE * days.height:
+                    source_files.forget(connection, [name])
+
+
 def _replace(connection: Connection, file: File, quotes: Quotes, first_month: date) -> tuple[int, int]:
-    """The file is now the whole truth about its months, also those that came in files of their own before."""
-    own = period(file.name)
-    earlier = [
-        known
-        for known in source_files.read_files(connection).values()
-        if known.source == QUOTES and not known.is_local and set(period(known.name)) <= set(own)
-    ]
+    """Replace the file's months, and forget the other files that held only those months."""
+    own = months_of(file.name)
+    files = [known for known in source_files.read_files(connection).values() if known.source == QUOTES]
+    earlier = [known for known in files if not known.is_local and set(months_of(known.name)) <= set(own)]
     keys = {f"{month:%Y-%m}": month for month in own if month >= first_month}
     before = {key: count for known in earlier for key, count in known.row_counts.items() if key in keys}
     refuse_if_shrunken(file, before, quotes.row_counts)
@@ -80,5 +98,7 @@ def _replace(connection: Connection, file: File, quotes: Quotes, first_month: da
                 part = f"equity funds in {key}"
                 refuse_if_shrunken(file, {part: change.rows_before}, {part: rows.height})
             stored, removed = stored + change.rows_stored, removed + change.rows_removed
+    replaced = keys.keys() & quotes.row_counts.keys()
+    earlier += [known for known in files if known.is_local and known.row_counts.keys() <= replaced]
     source_files.forget(connection, [known.name for known in earlier if known.name != file.name])
     return stored, removed

@@ -6,16 +6,17 @@ from datetime import date
 import polars as pl
 
 from fundpick.pipeline.ingest import quotes as ingest_quotes
-from fundpick.pipeline.ingest.loader import REGISTRY_NAMES, File, Loader
+from fundpick.pipeline.ingest.cache import File, read_copy
+from fundpick.pipeline.ingest.loader import Loader
 from fundpick.sources.quotes import Quotes
-from fundpick.sources.registry import read_registry
+from fundpick.sources.registry import FILE_NAMES, read_registry
 from fundpick.store import source_files
 from fundpick.store.facts import unknown_facts, write_facts
 from fundpick.store.source_files import LOCAL, QUOTES, REGISTRY, SourceFile
 
 
 def replay(loader: Loader) -> set[str]:
-    """Returns the names of the files whose copy is gone, which have to be fetched again."""
+    """Store the new funds' rows, and return the names of the files that must be fetched because their copy is gone."""
     with loader.transaction() as connection:
         behind = {file.name: file for file in source_files.files_behind(connection)}
     tracked, lost = loader.tracked(), set[str]()
@@ -24,8 +25,7 @@ def replay(loader: Loader) -> set[str]:
     def copies(source: str, order: Iterable[SourceFile]) -> Iterator[File]:
         for done, known in enumerate(own := [known for known in order if known.source == source]):
             loader.run.progress("Reading cached files for new funds", done, len(own))
-            path = loader.run.settings.cache_folder / known.name
-            if path.is_file() and (file := File(known.name, path.read_bytes())).checksum == known.checksum:
+            if file := read_copy(loader.run.settings.cache_folder, known):
                 yield file
             else:
                 lost.add(known.name)
@@ -33,9 +33,9 @@ def replay(loader: Loader) -> set[str]:
     def new_funds(file: File) -> pl.Series:
         return tracked.filter(pl.col("serial") > behind[file.name].last_serial)["id"]
 
-    # Newest first, and only into blanks, so that an old file never undoes a newer one.
+    # The newest file goes first and only blanks are filled, so that an old file never undoes a newer one.
     for file in copies(REGISTRY, reversed(behind.values())):
-        origin = next(origin for origin, name in REGISTRY_NAMES.items() if name in file.name.split("/")[:2])
+        origin = next(origin for origin, name in FILE_NAMES.items() if name in file.name.split("/")[:2])
         with loader.attempt(file.name, REGISTRY):
             registry = read_registry(origin, file.label, file.body, new_funds(file), from_cvm=not file.is_local)
             facts = registry.facts.filter(pl.col("fund_id").is_in(new_funds(file).implode()))

@@ -1,0 +1,35 @@
+"""The limits on a file's size and shape. They are checked before it is parsed, so that a refusal is quick."""
+
+import re
+
+from fundpick.errors import RefusedFile
+
+MAX_BYTES = 500 * 10**6  # This bounds a file, and each member of a zip. CVM's largest month unpacks to 58 MB.
+MAX_CELLS = 30_000_000  # A month of CVM's quotes has 6 million.
+MAX_LINE_BYTES = 2**16
+
+
+def check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise RefusedFile(name, f"it is larger than the limit of {limit // 10**6:,} MB")
+
+
+def check_cells(name: str, count: int) -> None:
+    if count > MAX_CELLS:
+        cause = f"it spans {count:,} cells, and the limit is {MAX_CELLS:,}"
+        raise RefusedFile(name, f"{cause}. Split it, or delete what lies outside the table")
+
+
+def check_not_a_page(name: str, data: bytes) -> None:
+    if re.match(rb"(\xef\xbb\xbf)?\s*<(!|\?|html|head|body|h1|div|meta|script|title)", data, re.IGNORECASE):
+        raise RefusedFile(name, "it is an HTML page, not data")
+
+
+def check_text(name: str, data: bytes) -> None:
+    """Refuse a web page, or a file with an overlong line. Only a few bytes around every 64 kB are read."""
+    check_not_a_page(name, data)
+    start = 0
+    while len(data) - start > MAX_LINE_BYTES:
+        end = start + MAX_LINE_BYTES + 1
+        if not (start := 1 + data.rfind(b"\n", start, end) or 1 + data.rfind(b"\r", start, end)):
+            raise RefusedFile(name, f"it has a line longer than the limit of {MAX_LINE_BYTES:,} bytes")
