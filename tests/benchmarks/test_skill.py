@@ -17,4 +17,4 @@ def test_no_skill_is_found_where_nothing_is_predictable():
 def test_planted_skill_is_found():
     found = simulated(replace(SMALL, skill=0.08, signals=(Signal.PERSISTENT,)), Horizon.ONE_MONTH)
     assert found["forest"].verdict == "skill"
-    assert found["forest"].mean >= 0.9 * max(found["logistic"].mean, found["12-month return"].mean)
+    assert found["forest"].mean > found["12-month return"].mean

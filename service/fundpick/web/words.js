@@ -21,6 +21,11 @@ export const indicatorFormat = (indicator) => (isPercent(indicator) ? format.per
 
 const INPUTS = {
   ...INDICATORS,
+  recent_alpha: "Lead over other funds, last few months",
+  lasting_alpha: "Lead over other funds, last two years",
+  alpha_to_risk: "Lead over other funds, for its risk",
+  specific_alpha: "Lead over funds that invest alike",
+  consistency: "How steadily it led, week by week",
   relative_momentum: "Recent, steady lead over other funds",
   style_alpha: "Return beyond its style, 2 years",
   recent_style_alpha: "Return beyond its style, lately",

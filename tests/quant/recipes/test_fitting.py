@@ -39,7 +39,7 @@ def test_training_repeats_and_contributions_add_up_to_the_score(simulation, rows
 
 def test_the_papers_class_is_the_most_probable_one():
     probabilities = np.array([[0.3, 0.4, 0.3], [0.1, 0.44, 0.46], [0.5, 0.1, 0.4]])
-    assert recipe_named("paper").classify(probabilities, [0.1, 0.8, 0.1]).tolist() == [1, 2, 0]
+    assert recipe_named("paper").classify(probabilities).tolist() == [1, 2, 0]
 
 
 def test_the_papers_forest_is_as_published(simulation, rows):
@@ -53,7 +53,7 @@ def test_the_papers_forest_is_as_published(simulation, rows):
     }
     published |= {"min_samples_split": 2, "bootstrap": True, "max_features": "sqrt", "class_weight": None}
 
-    assert model.forest.get_params().items() >= published.items()
+    assert model.estimator.forest.get_params().items() >= published.items()
     assert set(INDICATORS) - set(model.inputs) == {"return_3m"} and len(model.inputs) == 29
 
 

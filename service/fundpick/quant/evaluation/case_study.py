@@ -18,15 +18,15 @@ from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS
 SEED = 123
 LABELS = (-1, 0, 1)
 TEST_SHARE = 0.3
-SVM_ROWS = 5000  # its time grows with the square of the rows, so it trains on a sample of at most this many
-MOST_CATEGORIES = 30  # of one column; the rarest beyond these count as one
+SVM_ROWS = 5000  # The SVM's time grows with the square of its rows, so it trains on at most this many.
+MOST_CATEGORIES = 30  # In a column with more categories than this, the rarest count as one.
 TEST_YEARS = 5
 FOREST, VOTE = "Random Forest", "Majority vote"
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Row numbers."""
+    """The numbers of the rows to train on, and of those to test on."""
 
     train: Indices
     test: Indices
@@ -34,8 +34,8 @@ class Fold:
 
 @dataclass(frozen=True)
 class Trial:
-    predicted: dict[str, Indices]  # the test rows' labels, by classifier
-    importances: dict[str, float]  # the forest's information gain, by column; they add up to one
+    predicted: dict[str, Indices]  # The labels that each classifier gave the test rows.
+    importances: dict[str, float]  # Each column's share of the forest's information gain.
 
 
 def limits(returns: Floats) -> tuple[float, float]:
@@ -44,19 +44,19 @@ def limits(returns: Floats) -> tuple[float, float]:
 
 
 def labels(returns: Floats) -> Indices:
-    """1 above the mean plus one sample standard deviation, -1 below the mean less one, and 0 between."""
+    """Label a return 1 above the mean plus one sample standard deviation, -1 below the mean less one, else 0."""
     lower, upper = limits(returns)
     return (returns > upper).astype(np.intp) - (returns < lower)
 
 
 def random_split(labelled: Indices, test_share: float = TEST_SHARE) -> Fold:
-    """Each class is in both parts in proportion, unless one has a single row."""
+    """Split the rows at random. Each class is in both parts in proportion, unless one has a single row."""
     strata = labelled if np.unique(labelled, return_counts=True)[1].min() > 1 else None
     return Fold(*train_test_split(np.arange(len(labelled)), test_size=test_share, random_state=SEED, stratify=strata))
 
 
 def walk_forward(days: list[date], label_ends: list[date]) -> list[Fold]:
-    """The last TEST_YEARS runs of 12 month-ends, each trained on the rows whose label had ended by its first."""
+    """Return folds that test the last TEST_YEARS runs of 12 month-ends. Each trains on labels that ended before."""
     day, end = np.array(days, "datetime64[D]"), np.array(label_ends, "datetime64[D]")
     months = np.unique(day)
     testable = months[np.searchsorted(np.unique(end), months, side="right") >= FIRST_CUTOFF_MONTHS][-12 * TEST_YEARS :]
@@ -64,11 +64,14 @@ def walk_forward(days: list[date], label_ends: list[date]) -> list[Fold]:
     return [Fold(np.flatnonzero(end <= year[0]), np.flatnonzero(np.isin(day, year))) for year in years]
 
 
-def run_trial(traits: pl.DataFrame, labelled: Indices, fold: Fold) -> Trial:
-    """`traits` has no gaps; its text columns are categories. The training rows must hold two classes."""
-    matrix, owners = encode(traits, fold.train)
+def run_trial(features: pl.DataFrame, labelled: Indices, fold: Fold) -> Trial:
+    """Train and test every classifier. `features` has no gaps, and its text columns are categories.
+
+    The training rows must hold at least two classes.
+    """
+    matrix, owners = encode(features, fold.train)
     sample = np.sort(np.random.default_rng(SEED).permutation(fold.train)[:SVM_ROWS])
-    if len(fold.train) > SVM_ROWS:  # with a row of every class, however rare
+    if len(fold.train) > SVM_ROWS:  # The sample needs a row of every class, however rare.
         sample = np.union1d(sample, fold.train[np.unique(labelled[fold.train], return_index=True)[1]])
     forest = RandomForestClassifier(100, criterion="entropy", max_depth=20, random_state=SEED, n_jobs=-1)
     classifiers = {
@@ -79,24 +82,27 @@ def run_trial(traits: pl.DataFrame, labelled: Indices, fold: Fold) -> Trial:
     }
     for classifier, rows in classifiers.values():
         classifier.fit(matrix[rows], labelled[rows])
-    forest.set_params(n_jobs=None)  # votes added up in parallel are not repeatable
+    forest.set_params(n_jobs=None)  # Votes that are added up in parallel are not repeatable.
     predicted = {name: classifier.predict(matrix[fold.test]) for name, (classifier, _) in classifiers.items()}
     gains = np.bincount(owners, forest.feature_importances_).tolist()
-    return Trial(predicted | {VOTE: vote(predicted)}, dict(zip(traits.columns, gains, strict=True)))
+    return Trial(predicted | {VOTE: vote(predicted)}, dict(zip(features.columns, gains, strict=True)))
 
 
 def vote(predicted: dict[str, Indices]) -> Indices:
-    """The commonest answer. The forest breaks a tie, which would otherwise always go to the lower label."""
+    """Return the commonest answer. The forest breaks a tie, which would otherwise always go to the lower label."""
     answers = np.array(list(predicted.values()))
     votes = [(answers == label).sum(axis=0) + (predicted[FOREST] == label) / 2 for label in LABELS]
     chosen: Indices = np.array(LABELS)[np.argmax(votes, axis=0)]
     return chosen
 
 
-def encode(traits: pl.DataFrame, train: Indices) -> tuple[Floats, Indices]:
-    """Numbers standardised and categories one-hot, by the training rows alone; and each column's place in `traits`."""
+def encode(features: pl.DataFrame, train: Indices) -> tuple[Floats, Indices]:
+    """Standardise numbers and one-hot encode categories, as the training rows alone suggest.
+
+    Return the matrix, and for each of its columns the place of the feature that it came from.
+    """
     blocks = []
-    for column in traits:
+    for column in features:
         encoder = StandardScaler()
         if column.dtype == pl.String:
             encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MOST_CATEGORIES, sparse_output=False)

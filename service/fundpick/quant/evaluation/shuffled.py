@@ -9,6 +9,7 @@ from sklearn.model_selection import StratifiedKFold
 from fundpick.quant.evaluation.case_study import SEED, Fold, random_split
 from fundpick.quant.evaluation.classification import auc, confusion_matrix
 from fundpick.quant.market.series import Indices
+from fundpick.quant.recipes.class_forest import grow_classifier
 from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
 from fundpick.quant.recipes.labels import CLASSES
 from fundpick.quant.vocabulary import Horizon
@@ -18,6 +19,8 @@ FOLDS = 10
 
 @dataclass(frozen=True)
 class Tested:
+    """How a forest did on the rows that it was not trained on."""
+
     confusion: Indices
     auc: float
 
@@ -27,12 +30,12 @@ def hold_out(labels: Indices) -> list[Fold]:
 
 
 def ten_folds(labels: Indices) -> list[Fold]:
-    """Shuffled, so that funds of one month fall on both sides. Every class needs FOLDS rows."""
+    """Deal the rows at random, so that funds of one month fall on both sides. Every class needs FOLDS rows."""
     return [Fold(*rows) for rows in StratifiedKFold(FOLDS, shuffle=True, random_state=SEED).split(labels, labels)]
 
 
 def try_fold(rows: pl.DataFrame, horizon: Horizon, fold: Fold) -> tuple[Tested, Tested]:
-    """From the paper's `training_rows`: its forest on the indicators, and the same forest given only the date."""
+    """Test the paper's forest on a fold of its `training_rows`: first on the indicators, then on the date alone."""
     indicators = PAPER.matrix(rows, PAPER.features(horizon))
     dates, labels = rows.select(pl.col("day").to_physical()).to_numpy(), rows["label"].to_numpy()
     return _tested(indicators, labels, fold), _tested(dates, labels, fold)
@@ -43,7 +46,7 @@ def pooled(folds: list[Tested]) -> Tested:
 
 
 def _tested(matrix: np.ndarray, labels: Indices, fold: Fold) -> Tested:
-    forest = PAPER.estimator(**PAPER.parameters, n_jobs=-1).fit(matrix[fold.train], labels[fold.train])
+    forest = grow_classifier(matrix[fold.train], labels[fold.train], PAPER.parameters)
     probabilities, actual = np.zeros((len(fold.test), len(CLASSES))), labels[fold.test]
-    probabilities[:, forest.classes_] = forest.set_params(n_jobs=None).predict_proba(matrix[fold.test])
+    probabilities[:, forest.classes_] = forest.predict_proba(matrix[fold.test])
     return Tested(confusion_matrix(actual, probabilities.argmax(axis=1)), auc(actual, probabilities))

@@ -8,6 +8,9 @@ import polars as pl
 
 from fundpick.quant.market.series import Floats, Indices, Market
 
+LARGEST_SCORE = 4  # Robust scores approach this many deviations, and never reach it.
+NORMAL_IQR = 1.349  # This is the interquartile range of a standard normal distribution.
+
 
 @dataclass(frozen=True)
 class FeatureSet:
@@ -48,3 +51,20 @@ def percentiles(rows: pl.DataFrame, names: Sequence[str]) -> Floats:
     """Return (rows, names) each value's place among that day's funds, from 0 to 1. A missing value gets 0.5."""
     places = (((pl.col(name).rank() - 0.5) / pl.col(name).count()).over("day").fill_null(0.5) for name in names)
     return rows.select(places).to_numpy()
+
+
+def robust_scores(rows: pl.DataFrame, names: Sequence[str]) -> Floats:
+    """Return (rows, names) each value's distance from that day's median, in robust deviations. A missing value gets 0.
+
+    Unlike ranks, these tell the best funds from the good ones. Outliers are squeezed and not cut, so none of them tie.
+    """
+
+    def score(name: str) -> pl.Expr:
+        value = pl.col(name)
+        distance = value - value.median()
+        spread = (value.quantile(0.75, "linear") - value.quantile(0.25, "linear")) / NORMAL_IQR
+        # Where most funds copy one portfolio the quartiles nearly meet, and a tail must stand in for them.
+        spread = pl.max_horizontal(spread, distance.abs().quantile(0.9, "linear") / 10)
+        return (LARGEST_SCORE * (distance / (LARGEST_SCORE * spread)).tanh()).over("day").fill_nan(0).fill_null(0)
+
+    return rows.select(score(name).alias(name) for name in names).to_numpy()

@@ -10,16 +10,16 @@ from fundpick.quant.vocabulary import INDICATORS, MEASURES, WINDOWS
 
 HISTORY = max(WINDOWS.values())
 
-_BLOCK = 21  # every window is a whole number of these
+_BLOCK = 21  # Every window is a whole number of blocks of this many days.
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
-    """A ratio over zero is missing, never infinite."""
+    """Divide, giving NaN and never infinity where the denominator is zero."""
     return numerator / np.where(denominator == 0, np.nan, denominator)
 
 
 def indicators(market: Market, rows: Indices) -> Floats:
-    """(rows, INDICATORS, funds). NaN where the market is shorter than the window.
+    """Return a (rows, INDICATORS, funds) array, with NaN where the market is shorter than the window.
 
     A window's sums are added up from blocks of days that lie inside it. Nothing is subtracted, as it would be from
     running sums, so an outlier costs no precision once it has left the window.
@@ -32,7 +32,7 @@ def indicators(market: Market, rows: Indices) -> Floats:
     values = np.full((len(rows), len(WINDOWS), len(MEASURES), len(market.funds)), np.nan)
     for out, row in zip(values, rows.tolist(), strict=True):
         stop = row + 1
-        covered = stop // _BLOCK  # blocks from this one on are in `inner`
+        covered = stop // _BLOCK  # `inner` holds the sums of this block and all later ones.
         inner = _sums(market, covered * _BLOCK, stop)
         for window, length in enumerate(WINDOWS.values()):
             if (start := stop - length) < 1:
@@ -46,7 +46,7 @@ def indicators(market: Market, rows: Indices) -> Floats:
 
 
 def _sums(market: Market, start: int, stop: int) -> Floats:
-    """(5, funds): the product of 1 + r, then the sums of r, r², r·b and (r - b)²."""
+    """Return a (5, funds) array: the product of 1 + r, then the sums of r, r², r·b and (r - b)²."""
     fund, index = market.returns[start:stop], market.ibovespa[start:stop]
     active = fund - index[:, None]
     sums = np.empty((5, fund.shape[1]))
@@ -69,7 +69,7 @@ def _measures(sums: Floats, index: Floats, selic: Floats, out: Floats) -> None:
     days, index_mean = len(index), index.sum() / len(index)
     mean = total / days
     spread = squares - total * mean
-    spread[spread < squares * 1e-14] = 0  # what rounding leaves of a constant return
+    spread[spread < squares * 1e-14] = 0  # This much is the rounding error of a constant return.
     volatility = np.sqrt(spread * (DAYS_A_YEAR / (days - 1)))
     tracking_error = np.sqrt(active_squares * (DAYS_A_YEAR / days))
     out[0] = growth - 1

@@ -1,4 +1,4 @@
-"""Sanity gates: what a version must pass to go live. Each function gives its failures, in words."""
+"""The checks that a version must pass to go live. Each function returns its failures in words."""
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,7 @@ def row_failures(rows: pl.DataFrame) -> list[str]:
 
 
 def probability_failures(fresh: Floats, reloaded: Floats) -> list[str]:
-    """(rows, CLASSES) from the forest as it was grown, and as it came back from its file."""
+    """Check the (rows, classes) probabilities of a model as it was fitted, and as it came back from its file."""
     if not np.isfinite(fresh).all():
         return ["some probabilities are not finite"]
     if np.ptp(fresh, axis=0).max() < 1e-6:

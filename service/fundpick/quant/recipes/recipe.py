@@ -13,6 +13,7 @@ from fundpick.quant.features.compute import FeatureSet
 from fundpick.quant.market.calendar import quarter
 from fundpick.quant.market.series import Floats, Indices
 from fundpick.quant.portfolio.selection import Rules
+from fundpick.quant.recipes.estimator import Estimator
 from fundpick.quant.recipes.labels import Label
 from fundpick.quant.vocabulary import Horizon
 
@@ -21,7 +22,7 @@ from fundpick.quant.vocabulary import Horizon
 class Recipe:
     """Everything that sets one way of scoring funds apart from another.
 
-    The API imports every recipe, so a recipe's file imports scikit-learn only inside its `estimator`.
+    The API imports every recipe, so an estimator imports scikit-learn only inside its `fit`.
     """
 
     name: str  # The name of its file.
@@ -31,9 +32,10 @@ class Recipe:
     feature_sets: tuple[FeatureSet, ...]  # These compute the features that a universe does not have already.
     label: Label
     scale: Callable[[pl.DataFrame, Sequence[str]], Floats]  # Turns whole days of features into the model's matrix.
-    estimator: Callable[..., Any]  # Makes an unfitted forest from the parameters.
-    parameters: Mapping[str, Any]
-    classify: Callable[[Floats, Sequence[float]], Indices]  # From the probabilities and the classes' base rates.
+    estimator: type[Estimator]
+    parameters: Mapping[str, Any]  # The estimator reads these, and model cards show them.
+    classify: Callable[[Floats], Indices]  # Turns (rows, classes) probabilities into the predicted classes.
+    reasons: int  # This many features are stored to explain each score.
     selection: Rules  # How picks are chosen where a request does not say.
     configurations_tried: int  # The deflated Sharpe ratio allows for this many.
 
@@ -50,9 +52,3 @@ def recipe_named(name: str) -> Recipe:
     """Return the recipe that a `RecipeName` stands for."""
     recipe: Recipe = import_module(f"{__package__}.definitions.{name}").RECIPE
     return recipe
-
-
-def random_forest(**parameters: Any) -> Any:
-    from sklearn.ensemble import RandomForestClassifier
-
-    return RandomForestClassifier(**parameters)

@@ -1,8 +1,9 @@
 """The published method: a fully grown forest on the indicators, with classes that are pooled over all months."""
 
 from fundpick.quant.portfolio.selection import Rules
+from fundpick.quant.recipes.class_forest import ClassForest
 from fundpick.quant.recipes.labels import Label
-from fundpick.quant.recipes.recipe import Recipe, random_forest
+from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import INDICATORS, Criterion, Horizon
 
 RECIPE = Recipe(
@@ -13,7 +14,7 @@ RECIPE = Recipe(
     feature_sets=(),
     label=Label(trailing=True, pooled=True),
     scale=lambda rows, features: rows.select(features).to_numpy(),
-    estimator=random_forest,
+    estimator=ClassForest,
     parameters={
         "n_estimators": 100,
         "criterion": "gini",
@@ -25,7 +26,8 @@ RECIPE = Recipe(
         "class_weight": None,
         "random_state": 123,
     },
-    classify=lambda probabilities, base_rates: probabilities.argmax(axis=1),
+    classify=lambda probabilities: probabilities.argmax(axis=1),
+    reasons=5,
     selection=Rules(Criterion.LOW_VOL_HIGH_RETURN, diversify=False),
     configurations_tried=21,
 )

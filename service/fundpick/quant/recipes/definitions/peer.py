@@ -1,29 +1,55 @@
-"""The default recipe, which compares each fund with the other funds of its day."""
+"""The default recipe, which compares each fund's record with those of the other funds of its day."""
 
-from fundpick.quant.features.alphas import ALPHAS
-from fundpick.quant.features.compute import percentiles
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from fundpick.quant.features.alphas import ALPHAS, RECORD_FEATURES
+from fundpick.quant.features.compute import robust_scores
+from fundpick.quant.market.series import Floats, Indices
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Rules
 from fundpick.quant.recipes.labels import FORWARD
-from fundpick.quant.recipes.recipe import Recipe, random_forest
+from fundpick.quant.recipes.monotone_forest import MonotoneForest
+from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import Criterion, Horizon
+
+CLASS_SCORE = 0.05  # A score at least this far from zero is class 2 or class 0.
+
+
+def _scale(rows: pl.DataFrame, features: Sequence[str]) -> Floats:
+    """Sizes span several powers of ten, so they are compared by their logarithms."""
+    size = pl.when(pl.col("net_assets") > 0).then(pl.col("net_assets").log())
+    return robust_scores(rows.with_columns(net_assets=size), features)
+
+
+def _classify(probabilities: Floats) -> Indices:
+    scores = probabilities[:, 2] - probabilities[:, 0]
+    return np.select([scores <= -CLASS_SCORE, scores >= CLASS_SCORE], [0, 2], default=1)
+
 
 RECIPE = Recipe(
     name="peer",
-    definition=1,
-    horizons=(Horizon.THREE_MONTHS, Horizon.ONE_MONTH),
-    features=lambda horizon: ["return_12m", *ALPHAS.names, "net_assets"],
+    definition=2,
+    horizons=(Horizon.THREE_MONTHS, Horizon.ONE_MONTH, Horizon.TWELVE_MONTHS),
+    features=lambda horizon: [*RECORD_FEATURES, "net_assets"],
     feature_sets=(ALPHAS,),
     label=FORWARD,
-    scale=percentiles,
-    estimator=random_forest,
+    scale=_scale,
+    estimator=MonotoneForest,
     parameters={
-        "n_estimators": 200,
-        "max_samples": 2000,
-        "min_weight_fraction_leaf": 0.15,
-        "max_features": 1,
+        "n_estimators": 80,
+        "max_features": 3,
+        "monotonic_cst": [1] * len(RECORD_FEATURES) + [0],  # Size may help or harm.
+        "max_samples": 8000,
+        "leaf_share": 0.005,
+        "fewest_leaf_rows": 20,
+        "prior_rows": 5000,  # With this many training rows, the forest and the prior weigh the same.
+        "prior_slope": 0.1,
         "random_state": 123,
     },
-    classify=lambda probabilities, base_rates: (probabilities / base_rates).argmax(axis=1),
+    classify=_classify,
+    reasons=len(RECORD_FEATURES) + 1,
     selection=Rules(
         Criterion.SCORE,
         diversify=True,
@@ -33,5 +59,5 @@ RECIPE = Recipe(
         min_net_assets=10_000_000,
         prefer_cheaper_twin=True,
     ),
-    configurations_tried=21,
+    configurations_tried=43,  # docs/trials.csv lists them.
 )
