@@ -1,3 +1,5 @@
+"""The requests about funds and benchmarks."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
@@ -5,7 +7,14 @@ from starlette.convertors import StringConvertor, register_url_convertor
 
 from fundpick.answers.funds import histories
 from fundpick.answers.funds import reader as funds
-from fundpick.answers.funds.histories import Benchmarks, Drawdown, FundIndicators, FundReturns, PastPredictions, Quotes
+from fundpick.answers.funds.history_schemas import (
+    Benchmarks,
+    Drawdown,
+    FundIndicators,
+    FundReturns,
+    PastPredictions,
+    Quotes,
+)
 from fundpick.answers.funds.queries import FundPredictionsQuery, FundsQuery, IndicatorsQuery, QuotesQuery, ReturnsQuery
 from fundpick.answers.funds.schemas import Fund, Funds
 from fundpick.answers.queries import FundId, Span
@@ -30,31 +39,31 @@ def list_funds(query: Annotated[FundsQuery, Query()], service: ServiceDependency
 
 @router.get("/funds/{id:cnpj}")
 def get_fund(id: Id, service: ServiceDependency) -> Fund:
-    """Registry facts, fees and terms, with their history."""
+    """Get a fund's registry facts, fees and terms, with their history."""
     return service.read(funds.fund, id)
 
 
 @router.get("/funds/{id:cnpj}/quotes", response_model=Quotes)
 def list_quotes(id: Id, query: Annotated[QuotesQuery, Query()], service: ServiceDependency) -> Quotes | Response:
-    """Each day as filed, with its cleaned return, and what was set aside or linked and why."""
+    """List each day as filed, with its cleaned return, and what was set aside or linked and why."""
     return exported(service.read(histories.quotes, id, query), query)
 
 
 @router.get("/funds/{id:cnpj}/indicators")
 def get_indicators(id: Id, query: Annotated[IndicatorsQuery, Query()], service: ServiceDependency) -> FundIndicators:
-    """The 30 indicators on any day, from the quotes as they now stand, and whether the fund was eligible."""
+    """Get the 30 indicators on any day, from the quotes as they now stand, and whether the fund was eligible."""
     return service.read(histories.fund_indicators, id, query, service.settings)
 
 
 @router.get("/funds/{id:cnpj}/returns", response_model=FundReturns)
 def list_returns(id: Id, query: Annotated[ReturnsQuery, Query()], service: ServiceDependency) -> FundReturns | Response:
-    """Returns by month or year, beside the CDI and the Ibovespa."""
+    """List the fund's returns by month or year, beside those of the CDI and the Ibovespa over the same days."""
     return exported(service.read(histories.returns, id, query), query)
 
 
 @router.get("/funds/{id:cnpj}/drawdown", response_model=Drawdown)
 def get_drawdown(id: Id, query: Annotated[Span, Query()], service: ServiceDependency) -> Drawdown | Response:
-    """Day by day: the fall from the peak, and the return since the span's first day beside the benchmarks'."""
+    """List the fall from the peak and the cumulative return, beside the benchmarks', on each day with a quota."""
     return exported(service.read(histories.drawdown, id, query), query)
 
 
@@ -62,11 +71,11 @@ def get_drawdown(id: Id, query: Annotated[Span, Query()], service: ServiceDepend
 def list_fund_predictions(
     id: Id, query: Annotated[FundPredictionsQuery, Query()], service: ServiceDependency
 ) -> PastPredictions | Response:
-    """What the version in force said of the fund on each scored day, oldest first."""
+    """List what the model version in force said of the fund on each scored day, oldest first."""
     return exported(service.read(histories.past_predictions, id, query), query)
 
 
 @router.get("/benchmarks", response_model=Benchmarks)
 def list_benchmarks(query: Annotated[Span, Query()], service: ServiceDependency) -> Benchmarks | Response:
-    """The daily Ibovespa, CDI and Selic, oldest first."""
+    """List the daily Ibovespa, CDI and Selic, oldest first."""
     return exported(service.read(histories.benchmarks, query), query)

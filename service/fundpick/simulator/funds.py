@@ -22,7 +22,7 @@ _CATEGORIES = ["Ações Livre", "Ações Valor/Crescimento", "Ações Dividendos
 
 
 def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool) -> pl.DataFrame:
-    """A row per fund, by ascending id: its newest facts, the days on which they changed, and its hidden traits."""
+    """Return a row for each fund, by id: its newest facts, the days on which they changed, and its hidden traits."""
     count = scenario.equity_funds if equity else scenario.other_funds + scenario.defunct_funds
     position = np.arange(count)
     special = position < (max(len(scenario.name_suffixes), len(scenario.manager_names)) if equity else 0)
@@ -94,6 +94,7 @@ def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool
         "fee": fee,
         "holders": np.where(exclusive, 1, holders),
     }
+    columns["filed_on"] = day_of(known, first)
     if equity:
         return pl.DataFrame(columns)
     defunct = pl.lit(pl.Series(rng.permutation(count) < scenario.defunct_funds))
@@ -101,14 +102,14 @@ def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool
 
 
 def _cnpjs(count: int, rng: Generator, leading: str) -> list[str]:
-    """Ascending, distinct and with valid check digits. One in twenty has letters."""
+    """Return distinct CNPJs, ascending and with valid check digits. One in twenty has letters."""
     roots = np.sort(rng.choice(len(leading) * 10**7, count, replace=False)) + int(leading[0]) * 10**7
     stems = [f"{root:08d}{'AB01' if n % 20 == 7 else '0001'}" for n, root in enumerate(roots)]
     return [stem + cnpj.calc_check_digits(stem) for stem in stems]
 
 
 def true_timeline(funds: pl.DataFrame) -> pl.DataFrame:
-    """The facts that the registry files describe, as `quant.facts.TIMELINE`."""
+    """Return the facts that the registry files describe, as a TIMELINE."""
 
     def fund_class(is_equity: pl.Expr) -> pl.Expr:
         return pl.when(is_equity).then(pl.lit(EQUITY)).otherwise(pl.lit(OTHER_CLASS))
@@ -129,7 +130,7 @@ def true_timeline(funds: pl.DataFrame) -> pl.DataFrame:
 
 
 def alive(funds: pl.DataFrame, days: Days) -> np.ndarray:
-    """(T, F) whether each fund files on each day."""
+    """Return whether each fund files on each day, with shape (days, funds)."""
     closed = funds["closed"].fill_null(date.max).to_numpy()
     filing: np.ndarray = (days[:, None] >= funds["first_day"].to_numpy()) & (days[:, None] < closed)
     return filing

@@ -60,7 +60,7 @@ def masked(cnpj: pl.Expr) -> pl.Expr:
 
 
 def registry_files(simulation: Simulation) -> dict[str, bytes | dict[str, bytes]]:
-    """By path: a file's content, or an archive's members."""
+    """Return each file's content, or each archive's members, by its path."""
     lines = files(__package__).joinpath("headers.txt").read_text().splitlines()
     headers = {name: header.split(";") for name, header in map(str.split, lines)}
     funds = pl.concat([simulation.funds, simulation.other_funds])
@@ -101,7 +101,7 @@ def registry_files(simulation: Simulation) -> dict[str, bytes | dict[str, bytes]
     terms["EXISTE_TAXA_PERFM"] = _either(pl.col("performance_fee") > 0, "S", "N")
     terms["EXISTE_TAXA_SAIDA"] = terms["TAXA_SAIDA_PAGTO_RESGATE"] = _either(pl.col("exit_fee") > 0, "S", "N")
     terms["TP_DIA_PAGTO_RESGATE"] = _either(pl.col("in_business_days"), "DIAS ÚTEIS", "DIAS CORRIDOS")
-    terms["DT_COMPTC"] = pl.col("first_day")
+    terms["DT_COMPTC"] = pl.col("filed_on")
     return {
         "cvm/FI/CAD/DADOS/registro_fundo_classe.zip": {
             "registro_fundo.csv": table("registro_fundo.csv", adapted),
@@ -119,7 +119,7 @@ def _either(condition: pl.Expr, yes: str, no: str) -> pl.Expr:
 
 
 def _newest_facts(funds: pl.DataFrame, changes: dict[str, pl.DataFrame], last_day: date) -> pl.DataFrame:
-    """In CVM's words, with the day on which each fund adapted to Resolution 175, if it did."""
+    """Add the newest facts in CVM's words, and the day on which each fund adapted to Resolution 175, if it did."""
     for name in _WORDS:
         since = {"status": "status_since", "fund_class": "class_since"}.get(name, f"{name}_since")
         newest = changes[name].unique("fund_id", keep="last").rename({"since": since})

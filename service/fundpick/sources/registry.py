@@ -36,6 +36,11 @@ class Registry:
     set_aside: Counter[str]
 
 
+def origin_of(name: str) -> str:
+    """Return the origin of a stored file, whose name is CVM's or has CVM's as its second part."""
+    return next(origin for origin, own in FILE_NAMES.items() if own in name.split("/")[:2])
+
+
 def kind_of(table: Table) -> tuple[str, str] | None:
     """Return the origin and the name of the registry table that has these columns."""
     for column, name in [

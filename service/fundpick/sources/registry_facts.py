@@ -1,4 +1,4 @@
-"""From the registry's tables to facts, in the columns of a TIMELINE."""
+"""Turns the tables of CVM's fund registry into facts, in the columns of a TIMELINE."""
 
 from collections.abc import Callable
 from datetime import date
@@ -7,6 +7,7 @@ import polars as pl
 
 from fundpick.quant.market.facts import TIMELINE
 from fundpick.sources import registry_words as words
+from fundpick.sources.spellings import cnpj
 from fundpick.sources.tables import Table
 
 # By member of the history: the column with the value, and how the names of its two dates end.
@@ -36,14 +37,14 @@ def classes_of(table: Table) -> pl.Series:
 
 
 def facts_of(kind: str, table: Table, ids: pl.Series) -> pl.DataFrame:
-    """For the tables that stand alone: the extrato, the unadapted funds, and each member of the history."""
+    """Return the facts of a table that stands alone: the extrato, the unadapted funds or a member of the history."""
     if kind in HISTORY:
         return _history_facts(kind, table, ids)
     return _terms_facts(table, ids) if kind == "extrato" else _unadapted_facts(table, ids)
 
 
 def class_facts(tables: dict[str, Table], ids: pl.Series, funds: pl.Series) -> pl.DataFrame:
-    """From today's tables of classes, their funds and their subclasses."""
+    """Return the facts in today's tables of classes, their funds and their subclasses."""
     table = tables["classe"]
     classes = table.rows.select(
         fund_id=ids,
@@ -51,17 +52,28 @@ def class_facts(tables: dict[str, Table], ids: pl.Series, funds: pl.Series) -> p
         class_key=pl.col(table.need("ID_Registro_Classe")).str.strip_chars(),
         since=_day(table, "Data_Inicio"),
         status_since=_day(table, "Data_Inicio_Situacao"),
-        constituted=_day(table, "Data_Constituicao"),
+        constituted=_earliest(table, "Data_Constituicao", "Data_Registro", "Data_Inicio"),
         **_values(table, *_ATTRIBUTES),
     )
-    classes = _one_row_each(classes, "fund_id")
+    classes = _one_row_each(classes.with_columns(pl.col("constituted").min().over("fund_id")), "fund_id")
     if "fundo" in tables:
         table = tables["fundo"]
         key = pl.col(table.need("ID_Registro_Fundo")).str.strip_chars()
-        parents = table.rows.select(fund_key=key, adapted=_day(table, "Data_Adaptacao_RCVM175"), **_manager(table))
+        parents = table.rows.select(
+            fund_key=key,
+            adapted=_day(table, "Data_Adaptacao_RCVM175"),
+            parent_id=cnpj(words.optional(table, "CNPJ_Fundo")),
+            parent_constituted=_earliest(table, "Data_Constituicao", "Data_Registro"),
+            **_manager(table),
+        )
         parents = parents.sort(words.MANAGER_ORDER).unique("fund_key", keep="last")
-        classes = classes.join(parents, on="fund_key", how="left")
-        classes = classes.with_columns(since=pl.coalesce("adapted", "since")).drop("adapted")
+        # A class that has a CNPJ of its own may be much younger than the fund that holds it.
+        is_the_fund = (pl.col("parent_id") == pl.col("fund_id")).fill_null(True)
+        classes = classes.join(parents, on="fund_key", how="left").with_columns(
+            since=pl.coalesce("adapted", "since"),
+            constituted=pl.min_horizontal("constituted", pl.when(is_the_fund).then("parent_constituted")),
+        )
+        classes = classes.drop("adapted", "parent_id", "parent_constituted")
     # Every fund's class is kept, even an empty one, so that its becoming equity is seen as a change.
     facts = [_long(classes.select("fund_id", "since", "fund_class"), keep_empty=True)]
     lines = [classes.filter(pl.col("fund_id").is_in(funds)).drop("fund_key", "fund_class")]
@@ -90,7 +102,7 @@ def class_facts(tables: dict[str, Table], ids: pl.Series, funds: pl.Series) -> p
 
 
 def _history_facts(kind: str, table: Table, ids: pl.Series) -> pl.DataFrame:
-    """From intervals, which may overlap, to the value in force from each start or end on."""
+    """Turn intervals, which may overlap, into the value in force from each start or end on."""
     column, ending = HISTORY[kind]
     attributes = [name for name, (columns, _) in _ATTRIBUTES.items() if column in map(str.upper, columns)]
     values = _values(table, *attributes) if attributes else _manager(table)
@@ -119,13 +131,13 @@ def _unadapted_facts(table: Table, ids: pl.Series) -> pl.DataFrame:
     wide = table.rows.select(
         fund_id=ids,
         since=_day(table, "DT_REG"),
-        constituted=_day(table, "DT_CONST"),
+        constituted=_earliest(table, "DT_CONST", "DT_REG"),
         class_since=_day(table, "DT_INI_CLASSE"),
         status_since=_day(table, "DT_INI_SIT"),
         **_values(table, *_ATTRIBUTES),
         **_manager(table),
     )
-    wide = _one_row_each(wide, "fund_id")
+    wide = _one_row_each(wide.with_columns(pl.col("constituted").min().over("fund_id")), "fund_id")
     dated = {"fund_class": "class_since", "status": "status_since"}
     own_dates = (wide.select("fund_id", name, since=pl.coalesce(day, "since")) for name, day in dated.items())
     return pl.concat(map(_long, [wide.drop(*dated, *dated.values()), *own_dates]))
@@ -135,6 +147,7 @@ def _terms_facts(table: Table, ids: pl.Series) -> pl.DataFrame:
     wide = words.terms(table).with_columns(
         fund_id=ids,
         since=_day(table, "DT_COMPTC"),
+        filed_on=_day(table, "DT_COMPTC"),
         category=table.rows.select(**_values(table, "category")).to_series(),
     )
     newest = wide.sort("since", maintain_order=True).unique("fund_id", keep="last")
@@ -149,6 +162,12 @@ def _day(table: Table, *names: str) -> pl.Series:
     return table.dates(table.need(*names), strict=False)
 
 
+def _earliest(table: Table, *columns: str) -> pl.Expr:
+    """Return the earliest date in those of the columns that the table has. A placeholder such as 1900 is no date."""
+    days = [pl.lit(_day(table, column)) for column in columns if table.find(column)]
+    return pl.min_horizontal(pl.lit(None, pl.Date), *(pl.when(day > _LONG_AGO).then(day) for day in days))
+
+
 def _manager(table: Table) -> dict[str, pl.Expr]:
     name, number = pl.col(table.need("GESTOR")), pl.col(table.need("CPF_CNPJ_GESTOR"))
     kind = pl.col(table.need("Tipo_Pessoa_Gestor", "PF_PJ_GESTOR"))
@@ -156,7 +175,7 @@ def _manager(table: Table) -> dict[str, pl.Expr]:
 
 
 def _long(wide: pl.DataFrame, *, keep_empty: bool = False) -> pl.DataFrame:
-    """A fact per cell. An empty cell says nothing, except that a person has no `manager_id`."""
+    """Return a fact for each cell. An empty cell says nothing, except that a person has no `manager_id`."""
     keys = ["fund_id", "subclass_id", "since"]
     wide = wide if "subclass_id" in wide else wide.with_columns(subclass_id=pl.lit(""))
     wide = wide.with_columns(pl.exclude(keys).cast(pl.String), pl.col("since").fill_null(_LONG_AGO))
@@ -169,6 +188,6 @@ def _long(wide: pl.DataFrame, *, keep_empty: bool = False) -> pl.DataFrame:
 
 
 def _one_row_each(wide: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    """Of a repeated key, the live row before the cancelled one, then the newest, whatever the order in the file."""
+    """Keep one row for each key: a live one before a cancelled one, then the newest, whatever the file's order."""
     ranked = wide.sort(pl.col("status").ne_missing("cancelled"), "since", pl.exclude("since"))
     return ranked.drop_nulls(keys).unique(keys, keep="last")

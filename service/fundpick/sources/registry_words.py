@@ -1,4 +1,4 @@
-"""From the registry's words and numbers to fundpick's."""
+"""Translates the words and numbers of CVM's fund registry into fundpick's."""
 
 import polars as pl
 
@@ -12,6 +12,7 @@ MANAGER_ORDER = ["manager_id", "manager"]  # of several managers, the last in th
 MAX_MANAGEMENT_FEE = 10  # percent
 MAX_OTHER_FEE = 50
 MAX_DAYS = 5 * 365
+MAX_LOCKUP_DAYS = 100 * 365
 MAX_INVESTMENT = 1e9
 
 
@@ -19,8 +20,14 @@ def text(cell: pl.Expr) -> pl.Expr:
     return cell.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
 
 
+def optional(table: Table, name: str) -> pl.Expr:
+    """Return a column's cells, which are all empty if a user's copy of the file lacks the column."""
+    column = table.find(name)
+    return pl.lit(table.rows[column]) if column else pl.lit(None, pl.String)
+
+
 def _meaning(cell: pl.Expr, patterns: dict[str, str], otherwise: pl.Expr | None = None) -> pl.Expr:
-    """The name of the first pattern that the cell's plain text matches."""
+    """Return the name of the first pattern that the cell's plain text matches."""
     matches = [pl.when(plain(cell).str.contains(pattern)).then(pl.lit(name)) for name, pattern in patterns.items()]
     return pl.coalesce(*matches, pl.when(text(cell).is_not_null()).then(otherwise))
 
@@ -47,13 +54,13 @@ def closed_end(cell: pl.Expr) -> pl.Expr:
 
 
 def company_id(number: pl.Expr, kind: pl.Expr) -> pl.Expr:
-    """A manager's CNPJ. A CPF is personal data, and with three zeros in front it would pass for one."""
+    """Return a manager's CNPJ, but never a CPF, which is personal data and can pass for a CNPJ once padded."""
     whole = number.str.replace_all(r"\W", "").str.len_chars() == 14
     return pl.when((plain(kind) == "pj") | (whole & plain(kind).ne_missing("pf"))).then(cnpj(number))
 
 
 def terms(table: Table) -> pl.DataFrame:
-    """Fees and dealing terms, a row for each of the extrato's."""
+    """Return the fees and dealing terms in each row of CVM's file of terms, the extrato."""
     columns = {
         "management": "TAXA_ADM",
         "performance": "TAXA_PERFM",
@@ -63,6 +70,8 @@ def terms(table: Table) -> pl.DataFrame:
         "payment": "QT_DIA_PAGTO_RESGATE",
         "settlement": "QT_DIA_PAGTO_COTA",
     }
+    if table.find("QT_DIA_RESGATE_COTAS"):
+        columns["lockup"] = "QT_DIA_RESGATE_COTAS"
     filed = table.numbers([table.need(column) for column in columns.values()], strict=False)
     filed.columns = list(columns)
 
@@ -78,14 +87,27 @@ def terms(table: Table) -> pl.DataFrame:
         return given.fill_null(pl.when(yes(cell(charged)) == "false").then(0.0)) if charged else given
 
     conversion, payment = within("conversion", MAX_DAYS), within("payment", MAX_DAYS)
-    # Many funds leave payment at zero, or count it from the conversion.
-    after_conversion = conversion + pl.max_horizontal(within("settlement", MAX_DAYS), payment)
+    settlement = within("settlement", MAX_DAYS).fill_null(0)
+    # Many funds leave the payment at zero, count it from the conversion, or repeat the conversion's days. Whatever
+    # they file, the cash comes no sooner than the conversion plus the days to settle.
+    after_conversion = pl.when(payment < conversion).then(payment).otherwise(payment - conversion)
+    paid = pl.coalesce(conversion + pl.max_horizontal(after_conversion, settlement), payment)
+    # Most exit fees are not charged on an ordinary redemption. They buy a way round the notice period.
+    exit_fee, is_always_charged = (
+        fee("exit", MAX_OTHER_FEE, "EXISTE_TAXA_SAIDA"),
+        yes(optional(table, "TAXA_SAIDA_PAGTO_RESGATE")),
+    )
     return filed.select(
         management_fee=fee("management", MAX_MANAGEMENT_FEE),
         performance_fee=fee("performance", MAX_OTHER_FEE, "EXISTE_TAXA_PERFM"),
-        exit_fee=fee("exit", MAX_OTHER_FEE, "EXISTE_TAXA_SAIDA"),
+        exit_fee=pl.when(is_always_charged == "false")
+        .then(0.0)
+        .when((is_always_charged == "true") | (exit_fee == 0))
+        .then(exit_fee),
+        early_exit_fee=pl.when(is_always_charged == "false", exit_fee > 0).then(exit_fee),
         minimum_investment=within("minimum", MAX_INVESTMENT),
         conversion_days=conversion.cast(pl.Int32),
-        payment_days=pl.when(payment < conversion).then(after_conversion).otherwise(payment).cast(pl.Int32),
+        payment_days=pl.when(payment.is_not_null()).then(paid).cast(pl.Int32),
+        lockup_days=(within("lockup", MAX_LOCKUP_DAYS) if "lockup" in filed else pl.lit(None)).cast(pl.Int32),
         in_business_days=_meaning(cell("TP_DIA_PAGTO_RESGATE"), {"true": "uteis", "false": "corridos"}),
     )

@@ -30,6 +30,7 @@ class SourceFile:
     first_month: date | None
     last_serial: int
     error: str | None
+    outdated: bool
 
     @property
     def is_local(self) -> bool:
@@ -83,6 +84,11 @@ def record_success(connection: Connection, name: str, source: str, *, changed: b
 
 def record_replay(connection: Connection, name: str, last_serial: int) -> None:
     connection.execute(source_files.update().where(_files.name == name).values(last_serial=last_serial))
+    announce(connection)
+
+
+def record_corrected(connection: Connection, name: str) -> None:
+    connection.execute(source_files.update().where(_files.name == name).values(outdated=False))
     announce(connection)
 
 

@@ -112,6 +112,13 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     return Backtest.model_validate(answer)
 
 
+def silent_funds(market: Market, funds: list[str], day: date) -> list[str]:
+    """Return those of the funds that have no valid quota in the five business days up to `day`."""
+    stop = market.row(day) + 1
+    quoted = market.quoted[max(stop - STALE_AFTER, 0) : stop, market.columns(funds)]
+    return [fund for fund, days in zip(funds, quoted.T, strict=True) if not days.any()]
+
+
 def _invested_from(market: Market, periods: list[Period], assumptions: Assumptions) -> date:
     """Return the day from whose close the benchmarks and the measures run."""
     if assumptions is Assumptions.PAPER:
@@ -149,8 +156,7 @@ def _benchmarks(connection: Connection, market: Market, periods: list[Period], i
 def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, query: BacktestQuery) -> dict[str, Any]:
     months_held = query.months_held
     period, scoring = strategy.periods[at], strategy.scorings[at] if strategy.scorings else None
-    end, last = period.end, market.row(period.end)
-    quoted = market.quoted[max(last + 1 - STALE_AFTER, 0) : last + 1, market.columns(period.funds)]
+    end = period.end
     return {
         "name": f"{end:%Y-%m}" if months_held == 1 else f"{end.year}Q{quarter(end)}",
         "signal": period.signal,
@@ -161,7 +167,7 @@ def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, query
         "funds": period.funds,
         "weights": outcome.weights[at][0].tolist(),
         "end_weights": outcome.weights[at][1].tolist(),
-        "stopped": [fund for fund, days in zip(period.funds, quoted.T, strict=True) if not days.any()],
+        "stopped": silent_funds(market, period.funds, end),
         "version": scoring and scoring.version,
         "backfilled": scoring is None or scoring.backfilled,
     }

@@ -17,7 +17,7 @@ from fundpick.answers.backtests.queries import (
     NaiveBacktestQuery,
     PicksBacktestQuery,
 )
-from fundpick.answers.backtests.results import Strategy, results
+from fundpick.answers.backtests.results import Strategy, results, silent_funds
 from fundpick.answers.backtests.schemas import Backtest
 from fundpick.answers.base import Message
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
@@ -107,6 +107,8 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
     )
     born, stopped = quoted[youngest][0], quoted[first_to_stop][-1]
     signals = month_ends(max(born, shift(benchmarked[0], -1)), shift(stopped, -1))
+    # Nor may it be silent then: bought at an old quota, it would earn a return from before the start.
+    signals = [day for day in signals if not silent_funds(market, funds, day)]
     # Where no fund is eligible there is no latest complete day on record, and these funds' own filings must do.
     newest = universe_as_of(connection, None)
     last_day = min(benchmarked[-1], newest.day if newest else max(days[-1] for days in quoted.values()))

@@ -43,16 +43,21 @@ class Terms(Answer):
         description="The manager's share of the return above the fund's benchmark. Quotas are already net of it."
     )
     exit_fee: float | None = Field(description="The share of the sum redeemed that an ordinary redemption is charged.")
+    early_exit_fee: float | None = Field(
+        description="An exit fee that an ordinary redemption does not pay. It usually buys a way round the wait."
+    )
     minimum_investment: float | None = Field(description="The smallest first investment, in reais.")
     conversion_days: int | None = Field(description="The days from a redemption request to the quota that prices it.")
     payment_days: int | None = Field(description="The days from a redemption request to the cash.")
     in_business_days: bool | None = Field(
         description="Whether `conversion_days` and `payment_days` count business days, and not calendar days."
     )
+    lockup_days: int | None = Field(description="The calendar days after a purchase in which it cannot be redeemed.")
     days_to_redeem: int | None = Field(
         description="The calendar days that new money takes to come back: any lock-up, plus the wait from the request "
         "to the cash. Five business days count as seven."
     )
+    filed_on: date | None = Field(description="The day on which the fund filed these terms with CVM.")
 
     @model_validator(mode="before")
     @classmethod

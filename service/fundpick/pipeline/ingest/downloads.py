@@ -7,6 +7,7 @@ from itertools import groupby
 
 from fundpick.errors import SourceFailure
 from fundpick.pipeline.ingest.cache import File
+from fundpick.pipeline.ingest.corrections import correct_registry
 from fundpick.pipeline.ingest.holes import gaps
 from fundpick.pipeline.ingest.loader import IngestReport, Loader
 from fundpick.pipeline.ingest.quotes import load_quotes
@@ -34,7 +35,9 @@ def ingest_sources(run: Run) -> IngestReport:
     """Fetch and store what is new. A source that is down or a file that is refused is reported, and the rest loads."""
     loader, settings = Loader(run), run.settings
     with closing(Source("CVM", settings.cvm_url, settings)) as cvm:
-        _ingest_registry(loader, cvm, loader.known(), list(PATHS))
+        correct_registry(loader)
+        current = {name: file for name, file in loader.known().items() if not file.outdated}
+        _ingest_registry(loader, cvm, current, list(PATHS))
         lost = replay(loader)
         _ingest_registry(loader, cvm, {}, [origin for origin, name in FILE_NAMES.items() if name in lost])
         load_quotes(loader, _changed_quotes(loader, cvm, lost))

@@ -79,13 +79,16 @@ class Loader:
     def load_registry(self, origin: str, file: File) -> None:
         with self.attempt(file.name, REGISTRY):
             registry = read_registry(origin, file.label, file.body, self.tracked()["id"], from_cvm=not file.is_local)
-            if not file.is_local and (before := self.known().get(file.name)):
+            before = self.known().get(file.name)
+            is_correction = before and before.outdated and before.checksum == file.checksum
+            seen = None if is_correction else self.run.today
+            if before and not file.is_local:
                 # A table of a few rows may well lose most of them.
                 sizeable = {table: count for table, count in before.row_counts.items() if count >= 10}
                 refuse_if_shrunken(file, sizeable, registry.row_counts)
             with self.transaction() as connection:
                 track(connection, registry.equity_funds)
-                counts = write_facts(connection, origin, registry.facts, self.run.today, partial=file.is_local)
+                counts = write_facts(connection, origin, registry.facts, seen, partial=file.is_local)
                 if file.is_local:
                     self._forget_superseded(connection, file, registry)
                 self.record(connection, file, REGISTRY, registry, any(counts), tracked_funds(connection))
@@ -117,6 +120,7 @@ class Loader:
             checksum=file.checksum,
             etag=file.etag,
             last_modified=file.last_modified,
+            outdated=False,
             row_counts=read.row_counts,
             first_month=None if file.is_local else self.run.settings.first_day,
             last_serial=max(funds["serial"], default=0),

@@ -9,6 +9,7 @@ import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.pipeline.ingest.cache import File
+from fundpick.pipeline.ingest.corrections import correct_registry
 from fundpick.pipeline.ingest.loader import IngestReport, Loader
 from fundpick.pipeline.ingest.quotes import load_quotes
 from fundpick.pipeline.ingest.replay import replay
@@ -29,6 +30,7 @@ QUOTES, BENCHMARKS = "quotes", "benchmarks"  # The other kinds of file are the r
 def ingest_files(run: Run, paths: list[Path]) -> IngestReport:
     """Load files and folders, given in any order. What a file holds is told from its columns."""
     loader = Loader(run)
+    correct_registry(loader)
     kinds: dict[str, list[Path]] = {kind: [] for kind in (*registry.FILE_NAMES, QUOTES, BENCHMARKS)}
     for given in paths:
         for path in _files_in(given):

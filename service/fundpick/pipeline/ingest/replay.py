@@ -9,7 +9,7 @@ from fundpick.pipeline.ingest import quotes as ingest_quotes
 from fundpick.pipeline.ingest.cache import File, read_copy
 from fundpick.pipeline.ingest.loader import Loader
 from fundpick.sources.quotes import Quotes
-from fundpick.sources.registry import FILE_NAMES, read_registry
+from fundpick.sources.registry import origin_of, read_registry
 from fundpick.store import source_files
 from fundpick.store.facts import unknown_facts, write_facts
 from fundpick.store.source_files import LOCAL, QUOTES, REGISTRY, SourceFile
@@ -35,7 +35,7 @@ def replay(loader: Loader) -> set[str]:
 
     # The newest file goes first and only blanks are filled, so that an old file never undoes a newer one.
     for file in copies(REGISTRY, reversed(behind.values())):
-        origin = next(origin for origin, name in FILE_NAMES.items() if name in file.name.split("/")[:2])
+        origin = origin_of(file.name)
         with loader.attempt(file.name, REGISTRY):
             registry = read_registry(origin, file.label, file.body, new_funds(file), from_cvm=not file.is_local)
             facts = registry.facts.filter(pl.col("fund_id").is_in(new_funds(file).implode()))

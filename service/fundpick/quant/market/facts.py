@@ -1,4 +1,4 @@
-"""What the registry said of each fund on a given day."""
+"""What the fund registry said of each fund on a given day."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -30,14 +30,17 @@ DATED = pl.Schema(
 UNDATED = pl.Schema(
     {
         "constituted": pl.Date,
-        "category": pl.String,  # ANBIMA's
+        "category": pl.String,  # the fund's ANBIMA category
         "management_fee": pl.Float64,  # fees are fractions
         "performance_fee": pl.Float64,
-        "exit_fee": pl.Float64,
+        "exit_fee": pl.Float64,  # charged on an ordinary redemption
+        "early_exit_fee": pl.Float64,  # charged only for skipping the wait
         "minimum_investment": pl.Float64,
         "conversion_days": pl.Int32,  # from a redemption request to its quota
         "payment_days": pl.Int32,  # from the request to the cash
         "in_business_days": pl.Boolean,  # how the two above are counted
+        "lockup_days": pl.Int32,  # calendar days from a purchase until it can be redeemed
+        "filed_on": pl.Date,  # when the fund filed its fees and terms
     }
 )
 
@@ -45,7 +48,7 @@ FACTS = pl.Schema({**DATED, **UNDATED})
 
 
 def facts_on(timeline: pl.DataFrame, wanted: pl.DataFrame, facts: Mapping[str, pl.DataType] = FACTS) -> pl.DataFrame:
-    """`wanted` (fund_id, subclass_id, day) with a column per fact. A subclass's own value comes before its class's."""
+    """Add a column for each fact to `wanted` (fund_id, subclass_id, day). A subclass's value overrides its class's."""
     keys = wanted.lazy().select("fund_id", "subclass_id", "day").with_row_index().sort("day")
     changes = timeline.sort("since", maintain_order=True).partition_by("attribute", as_dict=True)
 
@@ -67,6 +70,6 @@ def _typed(text: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 
 
 def plain(text: pl.Expr) -> pl.Expr:
-    """Text as it is compared and searched: lower case, without accents or punctuation, single-spaced."""
+    """Return text as it is compared and searched: lower case, without accents or punctuation, single-spaced."""
     bare = text.str.normalize("NFKD").str.replace_all(r"\p{Mn}", "").str.to_lowercase()
     return bare.str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()

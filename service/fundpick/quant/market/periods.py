@@ -1,27 +1,67 @@
-"""A fund's record beside the benchmarks: day by day, and by month or year."""
+"""Funds beside the benchmarks, always over the same days: as curves, and by month or year."""
 
+from datetime import date
+from typing import Literal
+
+import numpy as np
 import polars as pl
 
+from fundpick.quant.market.calendar import month_end, months, shift
 from fundpick.quant.market.series import Market
 
-SERIES = ["fund", "cdi", "ibovespa"]
+Length = Literal["month", "year"]
+
+_SERIES = pl.col(pl.Float64)
+_PATTERNS = {"month": "%Y-%m", "year": "%Y"}
 
 
-def daily_record(market: Market) -> pl.DataFrame:
-    """`date` and SERIES' daily returns for the market's one fund, from its first quota, the base, to its last."""
-    quoted = market.quoted[:, 0].nonzero()[0]
-    series = {"date": market.days, "fund": market.returns[:, 0], "cdi": market.cdi, "ibovespa": market.ibovespa}
-    return pl.DataFrame(series)[quoted[0] : quoted[-1] + 1]
+def common_record(market: Market, first: date = date.min, last: date = date.max) -> pl.DataFrame:
+    """Return a row for each day of the span on which every fund of the market has a valid quota.
+
+    Beside `date`, each fund (by id), `cdi` and `ibovespa` has its return since the row before, so a day without a quota
+    never counts as a return of zero. The first row is the base, with zeros. A benchmark that lacks a day is NaN.
+    """
+    within = (market.days >= np.datetime64(first)) & (market.days <= np.datetime64(last))
+    rows = np.flatnonzero(market.quoted.all(axis=1) & within)
+    growth = 1 + np.column_stack([market.returns, market.cdi, market.ibovespa])
+    returns = np.zeros((len(rows), growth.shape[1]))
+    if len(rows) > 1:
+        returns[1:] = np.multiply.reduceat(growth[: rows[-1] + 1], rows[:-1] + 1) - 1
+    series = dict(zip([*market.funds, "cdi", "ibovespa"], returns.T, strict=True))
+    return pl.DataFrame({"date": market.days[rows], **series})
 
 
 def curves(record: pl.DataFrame) -> pl.DataFrame:
-    """Each series' return since the first day, and the fund's `drawdown`. NaN after a benchmark's missing day."""
-    growth = pl.when(pl.col("date") > pl.min("date")).then(pl.col(SERIES) + 1).otherwise(1)
-    levels = record.with_columns(growth.cum_prod())
-    return levels.with_columns(pl.col(SERIES) - 1, drawdown=pl.col("fund") / pl.col("fund").cum_max() - 1)
+    """Return each series' return since the record's first day. It is NaN from a benchmark's missing day on."""
+    return record.with_columns((_SERIES + 1).cum_prod() - 1)
 
 
-def by_period(record: pl.DataFrame, pattern: str) -> pl.DataFrame:
-    """`period` (the dates as `pattern` spells them), `start`, `end`, and each series' compounded return."""
-    periods = record.slice(1).group_by(period=pl.col("date").dt.strftime(pattern), maintain_order=True)
-    return periods.agg(pl.col(SERIES).add(1).product() - 1, start=pl.min("date"), end=pl.max("date"))
+def drawdown(curve: pl.Expr) -> pl.Expr:
+    """Return a curve's fall from its highest point so far."""
+    return (curve + 1) / (curve + 1).cum_max() - 1
+
+
+def by_period(record: pl.DataFrame, length: Length) -> pl.DataFrame:
+    """Return each calendar period's name (`period`), `start`, `end`, `partial`, `spans_gap` and series' returns.
+
+    A return runs from the last row before the period to the last row in it. A period with no row has null returns.
+    """
+    days = record["date"].to_list()
+    bounds: dict[str, tuple[date, date]] = {}
+    for month in months(shift(days[0], 1), days[-1]) if len(days) > 1 else []:
+        first, last = (month, month) if length == "month" else (month.replace(month=1), month.replace(month=12))
+        bounds[f"{month:{_PATTERNS[length]}}"] = (month_end(first, -1), month_end(last))
+    schema = {"period": pl.String, "eve": pl.Date, "close": pl.Date}
+    calendar = pl.DataFrame([(name, *bound) for name, bound in bounds.items()], schema, orient="row")
+    steps = record.with_columns(base=pl.col("date").shift()).slice(1)
+    earned = steps.group_by(period=pl.col("date").dt.strftime(_PATTERNS[length])).agg(
+        (_SERIES + 1).product() - 1, base=pl.min("base"), end=pl.max("date")
+    )
+    rows = calendar.join(earned, on="period", how="left", maintain_order="left")
+    starts = [shift(base or eve, 1) for base, eve in rows.select("base", "eve").iter_rows()]
+    return rows.with_columns(
+        start=pl.Series(starts, dtype=pl.Date),
+        end=pl.coalesce("end", "close"),
+        partial=pl.col("base").ne_missing(pl.col("eve")) | pl.col("end").ne_missing(pl.col("close")),
+        spans_gap=(pl.col("base") < pl.col("eve")).fill_null(False),
+    ).drop("base", "eve", "close")

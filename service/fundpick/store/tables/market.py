@@ -1,6 +1,6 @@
-"""What the sources filed."""
+"""The tables of what the sources filed, and of users' shelves of funds."""
 
-from sqlalchemy import Boolean, Column, Date, DateTime, Double, Identity, Index, Integer, Table, Text
+from sqlalchemy import Boolean, Column, Date, DateTime, Double, Identity, Index, Integer, Table, Text, func
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from fundpick.store.tables import Id, metadata
@@ -11,7 +11,7 @@ funds = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("serial", Integer, Identity(), nullable=False),  # the order in which funds became known
-    Column("search_text", Text, nullable=False, server_default=""),  # plain name and manager
+    Column("search_text", Text, nullable=False, server_default=""),  # the plain names and manager
     Column("name", Text),
     Column("fund_class", Text),
     Column("status", Text),
@@ -29,6 +29,9 @@ funds = Table(
     Column("conversion_days", Integer),
     Column("payment_days", Integer),
     Column("in_business_days", Boolean),
+    Column("early_exit_fee", Double),
+    Column("lockup_days", Integer),
+    Column("filed_on", Date),
 )
 
 fund_facts = Table(
@@ -42,7 +45,16 @@ fund_facts = Table(
     Column("value", Text),
 )
 
-# Daily rows as filed, a month of one line to a row: a twentieth of the tuples to write, index and read.
+# A shelf is a named list of funds, such as those that a platform offers. It is always read and replaced whole.
+shelves = Table(
+    "shelves",
+    metadata,
+    Column("name", Id, primary_key=True),
+    Column("fund_ids", ARRAY(Text), nullable=False),
+    Column("updated_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
+)
+
+# Each row holds a month of one fund's daily filings, which leaves a twentieth of the rows to write, index and read.
 # The arrays run in parallel, by day, with NaN for an empty field. The view `quotes` has a row per day.
 quote_months = Table(
     "quote_months",
@@ -87,4 +99,5 @@ source_files = Table(
     Column("changed_at", DateTime(timezone=True)),
     Column("failing_since", DateTime(timezone=True)),
     Column("error", Text),
+    Column("outdated", Boolean, nullable=False, server_default="false"),  # A migration wants it read again.
 )
