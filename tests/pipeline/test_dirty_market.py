@@ -8,14 +8,17 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from fundpick.errors import NotReady
 from fundpick.pipeline.history import read_history
 from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.run import Run
-from fundpick.quant.market.calendar import shift
+from fundpick.pipeline.update import catch_up
+from fundpick.quant.market.calendar import month_start, months, shift
 from fundpick.quant.market.history import History
 from fundpick.simulator import Scenario, Simulation, simulate, stand_in, write_market
 from fundpick.simulator.dirt import Dirt
 from fundpick.store.database import open_database
+from fundpick.store.quote_changes import write_month
 from fundpick.store.quotes import read_quotes
 
 SCENARIO = Scenario(date(2020, 10, 1), date(2024, 12, 18), equity_funds=80, widely_held=1, dirt=True)
@@ -87,3 +90,45 @@ def test_a_fund_is_barred_while_its_quota_is_frozen(ingested):
     fund, since = frozen.select("fund_id", "day").row(0)
     universes = ingested.history.universes([shift(since, -1), shift(since, 15)])
     assert [rows.filter(fund_id=fund)["barred"].item() for rows in universes.values()] == [None, "frozen"]
+
+
+@pytest.fixture
+def thinned(new_settings, tmp_path):
+    """Give a function that keeps only 3 of 36 funds between two days, in a market that has never been trained."""
+    scenario = Scenario(date(2022, 1, 1), date(2024, 4, 30), equity_funds=36, widely_held=1)
+    truth = simulate(scenario)
+    kept = np.array(truth.market.funds)[truth.market.quoted.all(axis=0)][:3].tolist()
+    write_market(truth, tmp_path)
+    with (
+        stand_in(tmp_path) as server,
+        new_settings(history_start="2022-01", **server.urls) as settings,
+        open_database(settings) as database,
+    ):
+        run = Run(settings, database, date(2024, 5, 2))
+        assert ingest_sources(run).errors == []
+
+        def thin(first, last):
+            with database.writing() as connection:
+                for month in months(first, last):
+                    rows = truth.quotes(month, shift(month_start(month, 1), 0)).filter(
+                        pl.col("day").dt.month_start() == month,
+                        pl.col("fund_id").is_in(kept) | ~pl.col("day").is_between(first, last),
+                    )
+                    write_month(connection, month, rows, replace=True)
+            return run
+
+        yield thin
+
+
+def test_thin_days_are_never_used_wherever_they_lie(thinned):
+    month_end = date(2024, 2, 29)
+    history = read_history(thinned(month_end, month_end))
+    assert (history.market.last_day, history.blockers) == (date(2024, 4, 30), [])
+    assert list(history.universes(history.month_ends[-4:-1])) == [date(2024, 1, 31), date(2024, 3, 28)]
+
+    outcome = catch_up(thinned(date(2024, 3, 15), date(2024, 4, 30)))
+    assert outcome.latest_complete_day == date(2024, 3, 14)
+    assert outcome.blockers[0].startswith("From 2024-03-15 to 2024-04-30, the stored quotes have at most 3 of")
+
+    with pytest.raises(NotReady, match="From 2023-06-05 to 2023-07-14"):
+        read_history(thinned(date(2023, 6, 5), date(2023, 7, 14)))

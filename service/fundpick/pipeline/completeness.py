@@ -1,50 +1,73 @@
-"""Finds the newest day for which the stored market is complete."""
+"""Loads the stored market as far as it is complete."""
 
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.errors import NotReady
-from fundpick.quant.market.alignment import latest_complete_day
 from fundpick.quant.market.calendar import business_days, month_start
+from fundpick.quant.market.completeness import COMPLETE_LAG, ThinStretch, latest_complete_day, thin_stretches
 from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
+from fundpick.quant.market.series import Market
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.facts import read_timeline
-from fundpick.store.market import read_benchmarks
-from fundpick.store.quotes import funds_by_month, read_quotes
-from fundpick.store.source_files import local_months
-from fundpick.store.universes import universe_as_of
+from fundpick.store.market import load_market, read_benchmarks
+from fundpick.store.quotes import read_quotes
 
 
-def find_latest_complete_day(connection: Connection, months: list[date], today: date) -> date:
+@dataclass(frozen=True)
+class CompleteMarket:
+    market: Market  # It ends on the latest complete day.
+    thin_days: frozenset[date]  # These are its few thin days, on which nothing may be scored or trained.
+    blockers: list[str]  # These say why it ends before the stored quotes do.
+
+
+def load_complete_market(
+    connection: Connection, funds: list[str], timeline: pl.DataFrame, months: list[date], today: date
+) -> CompleteMarket:
+    """Load `funds` from the first of the stored `months` to the latest complete day.
+
+    Raises NotReady if more than a week in the middle is thin, since the funds that are missing from it would be
+    ineligible for up to a year, and versions cannot be mended later.
+    """
+    market = load_market(connection, funds, months[0], _latest_complete_day(connection, months, today))
+    stretches, blockers = thin_stretches(market, timeline), []
+    while stretches and stretches[-1].days[-1] == market.last_day:
+        blockers.append(f"{_describe(stretches[-1])} Those days are not used until the missing rows arrive.")
+        latest = _latest_complete_day(connection, months, stretches[-1].days[0] - timedelta(1))
+        market = load_market(connection, funds, months[0], latest)
+        stretches = thin_stretches(market, timeline)
+    for stretch in stretches:
+        if len(stretch.days) > COMPLETE_LAG:
+            raise NotReady(
+                f"{_describe(stretch)} Load the whole files of those months with `fundpick ingest FILE`, "
+                "or start later with FUNDPICK_HISTORY_START."
+            )
+    return CompleteMarket(market, frozenset(day for stretch in stretches for day in stretch.days), blockers)
+
+
+def _describe(stretch: ThinStretch) -> str:
+    return (
+        f"From {stretch.days[0]} to {stretch.days[-1]}, the stored quotes have at most {stretch.filed} of "
+        f"{stretch.expected} widely held funds, and the registry does not explain why the others are missing."
+    )
+
+
+def _latest_complete_day(connection: Connection, months: list[date], until: date) -> date:
+    """Return the newest day that has its benchmarks, and most of the filings of a week before."""
     benchmarks, timeline = read_benchmarks(connection), read_timeline(connection, attributes=["fund_class"])
     if absent := [name for name in BENCHMARKS if name not in benchmarks["name"]]:
         raise NotReady(f"No {' or '.join(absent)} is stored. `fundpick status` shows each source.")
-    local = local_months(connection)
     for month in reversed(months):
-        days = business_days(month, min(today, month_start(month, 1) - timedelta(1)))
-        if not len(days):
-            continue
-        fewest = _fewest_filings(connection, timeline, month) if month in local else 1
-        if day := latest_complete_day(_filings(connection, timeline, month), benchmarks, days, fewest):
+        days = business_days(month, min(until, month_start(month, 1) - timedelta(1)))
+        if len(days) and (day := latest_complete_day(_filings(connection, timeline, month), benchmarks, days)):
             return day
     raise NotReady("No day has both its benchmarks and the filings of equity funds.")
 
 
 def _filings(connection: Connection, timeline: pl.DataFrame, month: date) -> pl.DataFrame:
-    """Equity funds' (fund_id, day), in a month and the one before."""
+    """Return the equity funds' rows of a month and the one before."""
     filed = read_quotes(connection, None, month_start(month, -1), month, ["quota"]).filter(pl.col("quota") > 0)
     return facts_on(timeline, filed, {"fund_class": FACTS["fund_class"]}).filter(fund_class=EQUITY)
-
-
-def _fewest_filings(connection: Connection, timeline: pl.DataFrame, month: date) -> float:
-    """A user's file of a few funds would look complete after a week of being compared with itself.
-
-    So a day needs half of those that filed on the newest scored day, and a tenth of the past year's busiest month.
-    """
-    counts = funds_by_month(connection, month_start(month, -12))
-    fewest = max(count for when, count in counts.items() if when <= month) / 10
-    if scored := universe_as_of(connection, None):
-        return max(fewest, _filings(connection, timeline, month_start(scored.day)).filter(day=scored.day).height / 2)
-    return fewest

@@ -5,7 +5,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.errors import NotReady
-from fundpick.pipeline.completeness import find_latest_complete_day
+from fundpick.pipeline.completeness import load_complete_market
 from fundpick.pipeline.ingest.holes import holes
 from fundpick.pipeline.run import Run
 from fundpick.quant.features.indicators import HISTORY
@@ -27,17 +27,17 @@ def read_history(run: Run) -> History:
             raise NotReady(f"No equity fund's quotes are stored from {run.settings.history_start} on.")
         if found := holes(connection, first_day):
             raise NotReady(". ".join(found[:5]) + ".")
-        latest = find_latest_complete_day(connection, months, run.today)
         funds = funds_held_by(connection, run.settings.min_shareholders, first_day)
         timeline = read_timeline(connection, funds, FACTS_USED)
-        market = load_market(connection, funds, months[0], latest)
+        complete = load_complete_market(connection, funds, timeline, months, run.today)
+    market = complete.market
     for name in BENCHMARKS:
         if len(missing := market.days[1:][np.isnan(getattr(market, name)[1:])]):
             raise NotReady(
                 f"The {name} series lacks {len(missing)} business days between {missing[0]} and {missing[-1]}. "
                 "Load them with `fundpick ingest FILE`, or start later with FUNDPICK_HISTORY_START."
             )
-    return History(market, timeline, run.settings.min_shareholders)
+    return History(market, timeline, run.settings.min_shareholders, complete.thin_days, complete.blockers)
 
 
 def covering(connection: Connection, history: History | None, universe: pl.DataFrame) -> History:

@@ -49,7 +49,7 @@ def catch_up(run: Run) -> Outcome:
     except NotReady as blocker:
         return Outcome(blockers=[str(blocker)])
     latest = history.market.last_day
-    outcome = Outcome(latest, history.market.notes)
+    outcome = Outcome(latest, history.market.notes, blockers=list(history.blockers))
     with run.database.reading() as connection:
         stored = fingerprints(connection)
     due = due_days(history, stored)

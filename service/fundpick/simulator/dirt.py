@@ -11,7 +11,7 @@ from fundpick.quant.market.series import Flags
 from fundpick.simulator.economy import Books
 from fundpick.simulator.scenario import SUBCLASSES_SINCE
 
-RUN = 25  # business days for which a quota stays frozen, or rows come twice
+RUN = 25  # A quota stays frozen, or rows come twice, for this many days.
 
 
 class Dirt(StrEnum):
@@ -23,7 +23,7 @@ class Dirt(StrEnum):
     DUPLICATE = "duplicate"
     SUBCLASSES = "subclasses"
     FEEDER_STOPPED = "feeder_stopped"
-    FEEDER_ABSORBED = "feeder_absorbed"  # by this fund, its master
+    FEEDER_ABSORBED = "feeder_absorbed"  # The event is that of the master, which absorbs the feeder.
 
 
 EVENTS = pl.Schema({"kind": pl.String, "fund_id": pl.String, "day": pl.Date})
@@ -31,7 +31,7 @@ _NEED_NEWEST_LAYOUT = {Dirt.DUPLICATE, Dirt.SUBCLASSES, Dirt.FEEDER_ABSORBED}
 
 
 def spoil(books: Books, quoted: Flags, funds: pl.DataFrame, days: Days, rng: Generator) -> pl.DataFrame:
-    """Changes `books` and `quoted` in place and lists the EVENTS. A fund has at most one.
+    """Change `books` and `quoted` in place, and return the EVENTS. A fund has at most one.
 
     Afterwards `books.returns` and `quoted` are the right result of cleaning, and the rest is as filed.
     """
@@ -68,7 +68,7 @@ def spoil(books: Books, quoted: Flags, funds: pl.DataFrame, days: Days, rng: Gen
 
 
 def add_rows(rows: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-    """The dirt that consists of extra rows and lines. `rows` has one per fund and business day."""
+    """Add the dirt that consists of extra rows and lines. `rows` has one row for each fund and business day."""
     rows = rows.join(events.rename({"day": "since"}), on="fund_id", how="left", maintain_order="left")
     day, kind = pl.col("day"), pl.col("kind")
     begun = day >= pl.col("since")
@@ -92,5 +92,5 @@ def add_rows(rows: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
 
 
 def subclass_id(letter: str) -> pl.Expr:
-    """A fund's main line is subclass B, so that taking the first is wrong."""
+    """Name a subclass. A fund's main line is subclass B, so that a reader who takes the first one is wrong."""
     return letter + pl.col("fund_id")

@@ -10,14 +10,14 @@ from fundpick.quant.market.calendar import DAYS_A_YEAR, Days, business_days, mon
 from fundpick.quant.market.series import Floats
 from fundpick.simulator.scenario import Scenario, Signal
 
-MONTH = 21  # business days for which a fund's expected return stays put
-CRASH = [-0.122, 0.071, -0.076, -0.148, 0.139, -0.139, 0.048, -0.103]  # the Ibovespa from 2020-03-09
-COLLAPSE = -0.6  # of one stock, in one day
+MONTH = 21  # A fund's expected return stays the same for this many business days.
+CRASH = [-0.122, 0.071, -0.076, -0.148, 0.139, -0.139, 0.048, -0.103]  # The Ibovespa did this from 2020-03-09.
+COLLAPSE = -0.6  # One stock has this return on one day.
 
 
 @dataclass(frozen=True)
 class Books:
-    """(T, F) arrays, filled for every day whether or not the fund is alive."""
+    """The funds' accounts as (T, F) arrays, which are filled for every day whether or not the fund is alive."""
 
     returns: Floats
     quota: Floats
@@ -27,7 +27,7 @@ class Books:
 
 
 def invent_benchmarks(days: Days, rng: Generator) -> pl.DataFrame:
-    """Rows of (name, day, value) as published: index closes, and rates in percent a day."""
+    """Return rows of name, day and value as they are published: index closes, and rates in percent a day."""
     days = business_days(shift(days[0].item(), -10), days[-1].item())
     is_open = np.array([day.month < 12 or (day.day != 24 and day != month_end(day)) for day in days.tolist()])
     turbulence = np.exp(np.convolve(rng.normal(0, 0.06, len(days) + 99), 0.97 ** np.arange(100), "valid"))
@@ -45,11 +45,11 @@ def invent_benchmarks(days: Days, rng: Generator) -> pl.DataFrame:
 
 
 def invent_books(scenario: Scenario, funds: pl.DataFrame, ibovespa: Floats, cdi: Floats, rng: Generator) -> Books:
-    """Luck is symmetric in logarithms, so that a fund's risk says nothing of its rank."""
+    """Invent every fund's accounts. Luck is symmetric in logarithms, so that a fund's risk says nothing of its rank."""
     length, count = len(ibovespa), funds.height
     master, stock, house, fee = (funds[name].to_numpy() for name in ("master", "stock", "house", "fee"))
     beta = np.ones(count) if scenario.equal_fees_and_betas else rng.normal(0.9, 0.13, count)[master]
-    tilts = rng.normal(0, 0.03, (4, count))[:, master]  # yearly volatility from each style factor
+    tilts = rng.normal(0, 0.03, (4, count))[:, master]  # Each style factor adds this yearly volatility.
     own_risk = rng.lognormal(np.log(0.055), 0.45, count)
     ability = rng.normal(size=count)
     stocks = 0.3 * _fat_tailed(rng, length, 4) / DAYS_A_YEAR**0.5
@@ -63,7 +63,7 @@ def invent_books(scenario: Scenario, funds: pl.DataFrame, ibovespa: Floats, cdi:
         trend, bulk = _standing(active[max(start - DAYS_A_YEAR, 0) : start].sum(axis=0)), _standing(assets)
         edges = {
             Signal.PERSISTENT: ability,
-            Signal.FEES: 0,  # charged below
+            Signal.FEES: 0,  # Fees are charged below.
             Signal.MOMENTUM: trend,
             Signal.SIZE: -bulk,
             Signal.INTERACTION: -trend * bulk,
@@ -87,13 +87,13 @@ def invent_books(scenario: Scenario, funds: pl.DataFrame, ibovespa: Floats, cdi:
 
 
 def _fat_tailed(rng: Generator, *shape: int) -> Floats:
-    """With unit variance."""
+    """Draw from a fat-tailed distribution with unit variance."""
     draws: Floats = rng.standard_t(5, shape).clip(-12, 12) * 0.6**0.5
     return draws
 
 
 def _standing(values: Floats) -> Floats:
-    """Ranks, scaled to zero mean and unit variance."""
+    """Return the values' ranks, scaled to zero mean and unit variance."""
     below = np.searchsorted(ordered := np.sort(values), values) + np.searchsorted(ordered, values, side="right")
     standing: Floats = (below / len(values) - 1) * 3**0.5
     return standing

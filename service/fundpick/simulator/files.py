@@ -20,7 +20,7 @@ MONTHLY_SINCE = date(2021, 1, 1)
 
 
 def write_market(simulation: Simulation, folder: Path, *, provisional: bool = False) -> None:
-    """Fills `cvm/` and `series/`. A `provisional` last month has rows that the final one changes or drops."""
+    """Fill `cvm/` and `series/`. A `provisional` last month has rows that the final one changes or drops."""
     scenario = simulation.scenario
     # With dirt, the day after the last already has its benchmarks, but the filings of only a few funds.
     early_day = shift(scenario.last_day, 1)
@@ -53,7 +53,7 @@ def write_market(simulation: Simulation, folder: Path, *, provisional: bool = Fa
 
 
 def add_member(archive: ZipFile, name: str, content: bytes) -> None:
-    """Undated, so that the same rows always make the same bytes."""
+    """Add a file without a date, so that the same rows always make the same bytes."""
     archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, compresslevel=4)
 
 
@@ -68,7 +68,7 @@ def _archive_path(month: date) -> str:
 
 
 def _other_quotes(simulation: Simulation, month: date, last: date) -> pl.DataFrame:
-    """Funds of other classes are only bulk for a reader to get through, so they need no memory of earlier months."""
+    """Invent a month of the other classes' rows. They are only bulk, so they need not continue earlier months."""
     scenario, funds = simulation.scenario, simulation.other_funds.filter(pl.col("closed").is_null())
     days = business_days(max(month, scenario.first_day), last)
     shape = (len(days), funds.height)

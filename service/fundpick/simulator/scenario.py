@@ -4,34 +4,35 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-SUBCLASSES_SINCE = date(2023, 12, 1)  # the first month in CVM's newest layout
+SUBCLASSES_SINCE = date(2023, 12, 1)  # This is the first month in CVM's newest layout.
 
 
 class Signal(StrEnum):
     """A reason for one fund to be expected to beat another."""
 
-    PERSISTENT = "persistent"  # a hidden ability that never changes
-    FEES = "fees"  # fees differ, and buy nothing
-    MOMENTUM = "momentum"  # the last twelve months' winners go on winning
-    SIZE = "size"  # returns decay as a fund grows
-    INTERACTION = "interaction"  # winners go on while they are small, and reverse once they are large
+    PERSISTENT = "persistent"  # Each fund has a hidden ability that never changes.
+    FEES = "fees"  # Fees differ, and buy nothing.
+    MOMENTUM = "momentum"  # The last twelve months' winners go on winning.
+    SIZE = "size"  # Returns decay as a fund grows.
+    INTERACTION = "interaction"  # Winners go on while they are small, and reverse once they are large.
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """The default span has all three daily layouts, and both yearly and monthly archives."""
+    """The settings of a simulation. The default span has all three daily layouts, and both kinds of archive."""
 
     first_day: date = date(2020, 7, 1)
     last_day: date = date(2024, 12, 31)
-    equity_funds: int = 60  # ever classed as equity
+    equity_funds: int = 60  # This counts the funds that are ever classed as equity.
     other_funds: int = 10
-    defunct_funds: int = 5  # closed before the first day, so only in the registry
-    widely_held: float = 0.8  # the share of funds with over 100 shareholders
+    defunct_funds: int = 5  # These closed before the first day, so they are only in the registry.
+    widely_held: float = 0.8  # This is the share of funds with over 100 shareholders.
     seed: int = 0
-    skill: float = 0.04  # standard deviation, across funds, of the yearly return that the signals add together
+    skill: float = 0.04  # This is the standard deviation, across funds, of the yearly return that the signals add.
     signals: tuple[Signal, ...] = (Signal.PERSISTENT, Signal.MOMENTUM, Signal.SIZE)
-    equal_fees_and_betas: bool = False  # with no skill either, no fund's rank can be predicted
-    dirt: bool = False
+    equal_fees_and_betas: bool = False  # With no skill either, no fund's rank can be predicted.
+    dirt: bool = False  # Some funds file duplicates, subclasses, impossible quotas and misplaced decimals.
+    jumps: bool = False  # Other funds file typos, splits and rebases from 10% up, and some leave their books empty.
     # The funds with the lowest ids take these, and are then open to all, widely held and alive throughout.
     name_suffixes: tuple[str, ...] = ()
     manager_names: tuple[str, ...] = ()

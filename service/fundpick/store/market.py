@@ -1,6 +1,6 @@
 """Loads the stored quotes as a cleaned market."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -10,18 +10,19 @@ from sqlalchemy import Connection
 
 from fundpick.quant.market.alignment import build_market
 from fundpick.quant.market.calendar import business_days, month_start
-from fundpick.quant.market.cleaning import clean
+from fundpick.quant.market.cleaning import clean, unsettled_funds
 from fundpick.quant.market.series import Market
 from fundpick.store.postgres.frames import driver
 from fundpick.store.quotes import AMOUNTS, read_quotes
 from fundpick.store.tables.market import quote_months
 
-FUNDS_AT_A_TIME = 100  # bounds memory, and keeps the work in the processor's cache
+FUNDS_AT_A_TIME = 100  # This bounds memory, and keeps the work in the processor's cache.
+LEAD_MONTHS = 5  # These months hold enough rows to settle a fund that files every day.
 CLEANING_NEEDS = [name for name in AMOUNTS if name != "portfolio_value"]
 
 
 def read_benchmarks(connection: Connection) -> pl.DataFrame:
-    """name, day and value, in that order. Every market needs them, so they travel as three arrays, not as rows."""
+    """Return rows of name, day and value, sorted so. Every market needs them, so they travel as three arrays."""
     query = """
         SELECT name, array_agg(day - DATE '1970-01-01' ORDER BY day), array_agg(value ORDER BY day)
         FROM benchmarks GROUP BY name ORDER BY name
@@ -35,33 +36,57 @@ def read_benchmarks(connection: Connection) -> pl.DataFrame:
 
 
 def load_market(connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:
-    """These funds from `first` to `last`, which must span a business day."""
+    """Return these funds from `first` to `last`, which must span a business day.
+
+    A day's return is the one that cleaning gives it on the fund's whole history, whatever `first` is.
+    """
     ids, series = sorted(set(funds)), read_benchmarks(connection)
-
-    def read(start: int) -> pl.DataFrame:
-        batch = ids[start : start + FUNDS_AT_A_TIME]
-        return read_quotes(connection, batch, _first_month(connection, batch, first), last, CLEANING_NEEDS)
-
-    with ThreadPoolExecutor(1) as reader:  # Postgres fetches the next batch while this one is cleaned
-        filed = reader.map(read, range(0, len(ids), FUNDS_AT_A_TIME))
-        return build_market(map(clean, filed), ids, series, business_days(first, last))
+    cleaned = _cleaned_batches(connection, ids, first, last, _ibovespa(series))
+    return build_market(cleaned, ids, series, business_days(first, last))
 
 
 def cleaned_quotes(connection: Connection, fund: str) -> pl.DataFrame:
     """Return every row that one fund filed, with the `valid`, `daily_return` and `note` that cleaning gives it."""
-    return clean(read_quotes(connection, [fund]))
+    return clean(read_quotes(connection, [fund]), _ibovespa(read_benchmarks(connection)))
 
 
-def _first_month(connection: Connection, funds: list[str], first: date) -> date:
-    """Which subclass is followed was settled when the subclasses began, so cleaning has to start before that."""
-    start = month_start(first)
-    divided = (quote_months.c.subclass_id != "") & (quote_months.c.month <= start) & quote_months.c.fund_id.in_(funds)
-    months = connection.scalars(sa.select(quote_months.c.month).where(divided).distinct())
-    return min((month_start(month, -1) for month in months), default=start)
+def _ibovespa(benchmarks: pl.DataFrame) -> pl.DataFrame:
+    return benchmarks.filter(name="ibovespa")
+
+
+def _cleaned_batches(
+    connection: Connection, funds: list[str], first: date, last: date, index: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    """Clean from a few months before `first`, or from a fund's first row where those months do not settle it."""
+
+    def cleaned(ids: list[str], since: date) -> Iterator[pl.DataFrame]:
+        batches = [ids[start : start + FUNDS_AT_A_TIME] for start in range(0, len(ids), FUNDS_AT_A_TIME)]
+        with ThreadPoolExecutor(1) as reader:  # Postgres fetches the next batch while this one is cleaned.
+            for filed in reader.map(lambda batch: read_quotes(connection, batch, since, last, CLEANING_NEEDS), batches):
+                yield clean(filed, index)
+
+    lead = month_start(first, -LEAD_MONTHS)
+    older, divided = _funds_with_a_past(connection, funds, lead, first)
+    whole = set(divided)  # Which subclass is followed was decided when the subclasses began.
+    for part in cleaned([fund for fund in funds if fund not in divided], lead):
+        unsettled = older.intersection(unsettled_funds(part, first)) if older else set()
+        whole |= unsettled
+        yield part.filter(~pl.col("fund_id").is_in(unsettled)) if unsettled else part
+    yield from cleaned(sorted(whole), date.min)
+
+
+def _funds_with_a_past(connection: Connection, funds: list[str], lead: date, first: date) -> tuple[set[str], set[str]]:
+    """Return the funds that filed before the month `lead`, and those of them that had a subclass by `first`."""
+    query = """
+        SELECT fund_id, bool_or(subclass_id <> '') FROM quote_months WHERE fund_id = ANY(%s) AND month <= %s
+        GROUP BY fund_id HAVING min(month) < %s
+    """
+    found = dict(driver(connection).execute(query, [funds, first, lead], prepare=False).fetchall())
+    return set(found), {fund for fund, divided in found.items() if divided}
 
 
 def quoted_span(connection: Connection, fund: str) -> tuple[date, date] | None:
-    """The first and last day that a fund filed."""
+    """Return the first and the last day on which a fund filed."""
     days = sa.select(sa.func.unnest(quote_months.c.day).label("day")).where(quote_months.c.fund_id == fund).subquery()
     first, last = connection.execute(sa.select(sa.func.min(days.c.day), sa.func.max(days.c.day))).one()
     return (first, last) if first else None

@@ -14,7 +14,7 @@ from fundpick.store.tables.market import quote_months
 LINE = ["fund_id", "subclass_id", "regime"]
 AMOUNTS = ["portfolio_value", "quota", "net_assets", "subscriptions", "redemptions", "shareholders"]
 
-_ARRAY_HEADER = 20  # bytes before the elements of a one-dimensional array in Postgres's binary format
+_ARRAY_HEADER = 20  # In Postgres's binary format, this many bytes precede the elements of a flat array.
 POSTGRES_EPOCH = (date(2000, 1, 1) - date(1970, 1, 1)).days
 
 
@@ -25,7 +25,7 @@ def read_quotes(
     last_month: date = date.max,
     amounts: Sequence[str] = AMOUNTS,
 ) -> pl.DataFrame:
-    """LINE, day and `amounts` (null where empty), ordered by fund, month, line and day.
+    """Return the LINE columns, the day and `amounts` (null where empty), ordered by fund, month, line and day.
 
     Arrays travel in binary and are viewed by numpy in place, so no value becomes a Python object.
     """
@@ -56,21 +56,21 @@ def read_quotes(
 
 
 def funds_held_by(connection: Connection, shareholders: int, first_month: date) -> list[str]:
-    """The funds that filed at least that many shareholders on some day."""
+    """Return the funds that filed at least that many shareholders on some day."""
     wide = (quote_months.c.most_shareholders >= shareholders) & (quote_months.c.month >= first_month)
     return sorted(connection.scalars(sa.select(quote_months.c.fund_id).where(wide).distinct()))
 
 
 def funds_by_month(connection: Connection, first_month: date) -> dict[date, int]:
-    """How many funds filed in each month, oldest first."""
+    """Return how many funds filed in each month, oldest first."""
     month = quote_months.c.month
     query = sa.select(month, sa.func.count(quote_months.c.fund_id.distinct())).where(month >= first_month)
     return dict(connection.execute(query.group_by(month).order_by(month)).all())
 
 
 def stored_months(connection: Connection) -> list[date]:
-    """The first day of each month that has any quote."""
-    # Hops along the index, where DISTINCT would read every row.
+    """Return the first day of each month that has any quote."""
+    # The query hops along the index, where DISTINCT would read every row.
     hops = """
         WITH RECURSIVE hop AS (
             SELECT min(month) AS month FROM quote_months

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from fundpick.quant.market.alignment import benchmark_returns, latest_complete_day
+from fundpick.quant.market.alignment import benchmark_returns
 from fundpick.quant.market.calendar import business_days
+from fundpick.quant.market.completeness import latest_complete_day
 
 DAYS = business_days(date(2024, 12, 2), date(2025, 1, 10))
 

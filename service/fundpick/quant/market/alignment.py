@@ -1,4 +1,4 @@
-"""Lays cleaned rows and benchmarks on the business calendar, and finds the latest complete day."""
+"""Lays cleaned rows and benchmarks on the business calendar."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,13 +11,11 @@ import polars as pl
 from fundpick.quant.market.calendar import Days, business_days, month_end, shift
 from fundpick.quant.market.series import Floats, Market
 
-LONGEST_CLOSURE = 5  # business days; a longer hole in the Ibovespa is missing data, not a closed exchange
-COMPLETE_SHARE = 0.9
-COMPLETE_LAG = 5  # business days
+LONGEST_CLOSURE = 5  # A hole of more business days in the Ibovespa is missing data, not a closed exchange.
 
 
 def benchmark_returns(benchmarks: pl.DataFrame, days: Days) -> dict[str, Floats]:
-    """Rows of (name, day, value) as daily fractions on consecutive business `days`; NaN where unknown."""
+    """Turn rows of name, day and value into daily returns on consecutive business `days`, with NaN where unknown."""
     calendar = business_days(shift(days[0].item(), -LONGEST_CLOSURE - 1), days[-1].item())
     grid = pl.DataFrame({"day": calendar})
 
@@ -40,7 +38,7 @@ def benchmark_returns(benchmarks: pl.DataFrame, days: Days) -> dict[str, Floats]
 
 
 def build_market(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: pl.DataFrame, days: Days) -> Market:
-    """`cleaned` is the output of `clean` for `funds` (ascending), in as many parts as suit the caller's memory."""
+    """Lay out what `clean` made of `funds`, which are ascending. It may come in parts, each with whole funds."""
     return align(cleaned, funds, benchmark_returns(benchmarks, days), days)
 
 
@@ -52,8 +50,9 @@ def align(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: dict[st
     subclasses: dict[str, list[tuple[date, str]]] = {}
     notes: Counter[str] = Counter()
     for part in cleaned:
-        notes.update(dict(part["note"].drop_nulls().value_counts().iter_rows()))
-        valid = part.filter("valid", pl.col("day").is_between(days[0].item(), days[-1].item()))
+        within = part["day"].is_between(days[0].item(), days[-1].item())
+        notes.update(dict(part["note"].filter(within).drop_nulls().value_counts().iter_rows()))
+        valid = part.filter(within & part["valid"])
         valid = valid.with_columns(flows=pl.col("subscriptions") - pl.col("redemptions"))
         runs = valid["fund_id"].rle().struct.unnest()
         columns = np.repeat(np.searchsorted(funds, runs["value"].to_list()), runs["len"].to_numpy())
@@ -74,14 +73,3 @@ def _subclasses_followed(valid: pl.DataFrame) -> dict[str, list[tuple[date, str]
     for fund, day, subclass in lines.sort("fund_id", "day").filter(changed).iter_rows():
         followed.setdefault(fund, []).append((day, subclass))
     return followed
-
-
-def latest_complete_day(filings: pl.DataFrame, benchmarks: pl.DataFrame, days: Days, fewest: float = 1) -> date | None:
-    """The newest of `days` that has its benchmarks and most of its filings: equity funds' (fund_id, day)."""
-    known = np.isfinite(list(benchmark_returns(benchmarks, days).values())).all(axis=0)
-    for day in reversed(days[known].tolist()):
-        now, before = (set(filings.filter(day=when)["fund_id"]) for when in (day, shift(day, -COMPLETE_LAG)))
-        if len(now) >= max(fewest, 1) and len(now & before) >= COMPLETE_SHARE * len(before):
-            complete: date = day
-            return complete
-    return None

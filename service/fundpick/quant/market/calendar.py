@@ -12,7 +12,7 @@ Days = NDArray[np.datetime64]
 Calendar = np.busdaycalendar
 
 DAYS_A_YEAR = 252
-STALE_AFTER = 5  # business days
+STALE_AFTER = 5  # Data is stale once it is older than this many business days.
 
 _FIXED_HOLIDAYS = [(1, 1), (4, 21), (5, 1), (9, 7), (10, 12), (11, 2), (11, 15), (12, 25)]
 _FROM_EASTER = [-48, -47, -2, 60]  # Carnival's Monday and Tuesday, Good Friday, Corpus Christi
@@ -20,7 +20,7 @@ _FROM_EASTER = [-48, -47, -2, 60]  # Carnival's Monday and Tuesday, Good Friday,
 
 @cache
 def banking_calendar() -> np.busdaycalendar:
-    """For numpy's `busdaycal` argument. By rule, since `bizdays` loads pandas; a test holds the two equal."""
+    """Return Brazil's banking calendar. It is built by rule, since `bizdays` loads pandas. A test compares the two."""
     years = range(1990, 2101)
     holidays = [date(year, month, day) for year in years for month, day in _FIXED_HOLIDAYS]
     holidays += [easter(year) + timedelta(offset) for year in years for offset in _FROM_EASTER]
@@ -38,7 +38,7 @@ def is_business_day(days: Days, calendar: Calendar | None = None) -> NDArray[np.
 
 
 def business_days(first: date, last: date) -> Days:
-    """Both ends included."""
+    """Return the business days from `first` to `last`, both included."""
     days = np.arange(np.datetime64(first, "D"), np.datetime64(last, "D") + 1)
     return days[is_business_day(days)]
 
@@ -59,7 +59,7 @@ def month_end(day: date, months_ahead: int = 0, calendar: Calendar | None = None
 
 
 def months(first: date, last: date) -> list[date]:
-    """The first day of every month from `first`'s to `last`'s."""
+    """Return the first day of every month from `first`'s to `last`'s."""
     count = (last.year - first.year) * 12 + last.month - first.month + 1
     return [month_start(first, ahead) for ahead in range(count)]
 
@@ -79,6 +79,6 @@ def is_stale(day: date, today: date) -> bool:
 
 
 def last_quarter_end(day: date) -> date:
-    """The newest last business day of a quarter, on or before `day`."""
+    """Return the newest day, on or before `day`, that is the last business day of a quarter."""
     end = month_end(day, -(day.month % 3))
     return end if end <= day else month_end(end, -3)

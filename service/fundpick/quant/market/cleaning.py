@@ -1,69 +1,57 @@
-"""From rows as filed to daily returns. A day's return depends only on rows dated up to that day."""
+"""Turns rows as filed into daily returns. A day's return depends only on data dated up to that day."""
 
-import math
-from dataclasses import dataclass
-from enum import StrEnum
+from datetime import date
 
 import numpy as np
 import polars as pl
 
-from fundpick.quant.market.calendar import Calendar, is_business_day, shift
+from fundpick.quant.market.calendar import Calendar, Days, is_business_day
+from fundpick.quant.market.jumps import SETTLING_ROWS, judge_jumps
+from fundpick.quant.market.lines import drop_duplicates, follow_lines
+from fundpick.quant.market.moves import Filings
+from fundpick.quant.market.notes import CODE, NO_NOTE, Note
 from fundpick.quant.market.series import Flags, Floats, Indices
 
-LARGE_MOVE = 0.35  # beyond this, net assets must move along
-BLIND_FACTOR = 5  # the largest move believed where net assets are empty
-DOUBT_MEMORY = 5  # rows for which a doubted quota may still prove to be a split's new level
-SAME_HOLDERS = 1.25  # two lines continue each other if their shareholders are within this factor
-LINE_PATIENCE = 5  # business days for which a silent line is waited for, before a lesser one is followed
+__all__ = ["Note", "clean", "unsettled_funds"]
 
 
-class Note(StrEnum):
-    """Why a row was set aside, or how it was joined to the one before."""
+def clean(quotes: pl.DataFrame, index: pl.DataFrame | None = None, calendar: Calendar | None = None) -> pl.DataFrame:
+    """Add `valid`, `daily_return` and `note` to rows that are grouped by fund.
 
-    NOT_A_BUSINESS_DAY = "not_a_business_day"
-    INVALID_QUOTA = "invalid_quota"
-    DUPLICATE = "duplicate"
-    OTHER_SUBCLASS = "other_subclass"
-    MISPLACED_DECIMAL = "misplaced_decimal"
-    SPLIT = "split"
-    UNCONFIRMED_JUMP = "unconfirmed_jump"
-    LINE_CONTINUED = "line_continued"
-    LINE_CHANGED = "line_changed"
-    LARGE_MOVE_BELIEVED = "large_move_believed"
-
-
-_CODE = {note: code for code, note in enumerate(Note)}
-_NO_NOTE = len(Note)
-
-
-def clean(quotes: pl.DataFrame, calendar: Calendar | None = None) -> pl.DataFrame:
-    """Adds `valid`, `daily_return` and `note` to rows that are grouped by fund.
-
-    A fund has at most one valid row a day. Its return runs from the previous valid row; the first has none.
+    A fund has at most one valid row a day. Its return runs from the previous valid row, and the first has none.
+    `index` has the market's closes, as `day` and `value` in order of day. Without it, the market is taken to be flat.
     """
     fund = quotes["fund_id"].rle_id().to_numpy().astype(np.int64)
-    days = quotes["day"].to_numpy()
-    quota = quotes["quota"].to_numpy()
-    notes = np.full(quotes.height, _NO_NOTE, dtype=np.int8)
-    notes[~((quota > 0) & np.isfinite(quota))] = _CODE[Note.INVALID_QUOTA]
-    notes[~is_business_day(days, calendar)] = _CODE[Note.NOT_A_BUSINESS_DAY]
+    days, quota = quotes["day"].to_numpy(), quotes["quota"].to_numpy()
+    notes = np.full(quotes.height, NO_NOTE, dtype=np.int8)
+    notes[~((quota > 0) & np.isfinite(quota))] = CODE[Note.INVALID_QUOTA]
+    notes[~_on_business_days(days, calendar)] = CODE[Note.NOT_A_BUSINESS_DAY]
 
-    fund_day = (fund << 32) + days.astype(np.int64)
-    rows = np.flatnonzero(notes == _NO_NOTE)
+    fund_day = (fund << 32) + days.view(np.int64)
+    rows = np.flatnonzero(notes == NO_NOTE)
     rows = rows[np.argsort(fund_day[rows], kind="stable")]
-    rows = _drop_duplicates(quotes, rows, fund_day, notes)
-    rows = _follow_lines(quotes, rows, fund, notes)
+    rows = drop_duplicates(quotes, rows, fund_day, notes)
+    flows = _net_flows(quotes)
+    rows = follow_lines(quotes, rows, fund, notes, flows)
 
-    flows = quotes["subscriptions"].fill_null(0) - quotes["redemptions"].fill_null(0)
-    starts = (np.diff(fund[rows], prepend=-1) != 0) | (notes[rows] == _CODE[Note.LINE_CHANGED])
-    series = _Series(quota[rows], quotes["net_assets"].to_numpy()[rows], flows.to_numpy()[rows], starts)
-    returns, believed, verdicts = _judge_moves(series)
-    for position, note in verdicts.items():
-        notes[rows[position]] = _CODE[note]
-    returns[notes[rows] == _CODE[Note.LINE_CHANGED]] = 0
+    line_notes, funds = notes[rows], fund[rows]
+    changed = line_notes == CODE[Note.LINE_CHANGED]
+    filings = Filings(
+        days[rows],
+        quota[rows],
+        quotes["net_assets"].to_numpy()[rows],
+        flows[rows],
+        (funds != np.append(-1, funds[:-1])) | changed,
+        _regime_changes(quotes, rows) | (line_notes == CODE[Note.LINE_CONTINUED]),
+        *_index_levels(index),
+    )
+    verdicts = judge_jumps(filings)
+    for position, note in verdicts.notes.items():
+        notes[rows[position]] = CODE[note]
+    verdicts.returns[changed] = 0
 
     daily_return, valid = np.full(quotes.height, np.nan), np.zeros(quotes.height, dtype=bool)
-    daily_return[rows], valid[rows] = returns, believed
+    daily_return[rows], valid[rows] = verdicts.returns, verdicts.believed
     return quotes.with_columns(
         valid=valid,
         daily_return=pl.Series(daily_return, nan_to_null=True),
@@ -71,120 +59,48 @@ def clean(quotes: pl.DataFrame, calendar: Calendar | None = None) -> pl.DataFram
     )
 
 
-def _drop_duplicates(quotes: pl.DataFrame, rows: Indices, fund_day: np.ndarray, notes: np.ndarray) -> Indices:
-    """Of rows with one fund, subclass and day, the class row wins, and otherwise the last one filed."""
-    same = np.diff(fund_day[rows]) == 0
-    if not same.any():
-        return rows
-    crowded = rows[np.append(same, False) | np.insert(same, 0, False)]
-    rivals = quotes.select("subclass_id", "regime")[crowded].with_columns(row=crowded, fund_day=fund_day[crowded])
-    ranked = rivals.sort(pl.col("regime").str.to_uppercase().str.starts_with("CLASSE"), "row")
-    losers = ranked.filter(~pl.struct("fund_day", "subclass_id").is_last_distinct())["row"].to_numpy()
-    notes[losers] = _CODE[Note.DUPLICATE]
-    return np.extract(notes[rows] == _NO_NOTE, rows)
+def unsettled_funds(cleaned: pl.DataFrame, day: date) -> list[str]:
+    """Return the funds whose returns from `day` on might change if older rows were cleaned along with these."""
+    earlier = pl.col("day") < day
+    doubted = pl.col("daily_return").is_not_null() & ~pl.col("valid")
+    funds = cleaned.group_by("fund_id").agg(
+        settled=((earlier & pl.col("valid")).sum() >= SETTLING_ROWS) & ~(earlier & doubted).any(),
+        wanted=(~earlier).any(),
+    )
+    return funds.filter("wanted", ~pl.col("settled"))["fund_id"].to_list()
 
 
-def _follow_lines(quotes: pl.DataFrame, rows: Indices, fund: np.ndarray, notes: np.ndarray) -> Indices:
-    """Keeps one line of each fund that files subclasses."""
-    funds = fund[rows]
-    lines = quotes.select("subclass_id", "day", pl.col("shareholders").fill_null(0))
-    for code in np.unique(fund[(quotes["subclass_id"] != "").to_numpy()]):
-        own = rows[np.searchsorted(funds, code) : np.searchsorted(funds, code, side="right")]
-        if len(own):
-            filed = lines[own]
-            line = (filed["subclass_id"].rank("dense") * (filed["subclass_id"] != "")).to_numpy()
-            notes[own] = _line_notes(line, filed["day"].to_numpy(), filed["shareholders"].to_numpy())
-    return np.extract(notes[rows] != _CODE[Note.OTHER_SUBCLASS], rows)
+def _on_business_days(days: Days, calendar: Calendar | None) -> Flags:
+    """Ask the calendar once for each date, which is much faster than once for each row."""
+    if not len(days):
+        return np.zeros(0, dtype=bool)
+    numbers = days.view(np.int64)
+    first, last = numbers.min(), numbers.max()
+    found: Flags = is_business_day(np.arange(first, last + 1).astype("datetime64[D]"), calendar)[numbers - first]
+    return found
 
 
-def _line_notes(line: np.ndarray, days: np.ndarray, holders: Floats) -> np.ndarray:
-    """One fund's rows by day; line 0 is the class. A line is followed until it stops, then the most held one."""
-    notes = np.full(len(line), _CODE[Note.OTHER_SUBCLASS], dtype=np.int8)
-    day_start, day_stop = np.searchsorted(days, days), np.searchsorted(days, days, side="right")
-    start, last = 0, None
-    while start < len(line):
-        today = np.arange(start, day_stop[start])
-        note = _NO_NOTE
-        if last is None:
-            best = today[np.argmax(holders[today])]
-        elif line[last] in line[today]:
-            best = today[line[today] == line[last]][0]
-        else:
-            # A line that ran beside the followed one, or a sliver of it, is no successor to one that is only late.
-            siblings = line[np.isin(days, days[:start][line[:start] == line[last]])]
-            heirs = today[~np.isin(line[today], siblings) & (holders[today] >= holders[last] / 10)]
-            if days[start].item() > shift(days[last].item(), LINE_PATIENCE):
-                heirs = today
-            if not len(heirs):
-                start = day_stop[start]
-                continue
-            best = heirs[np.argmax(holders[heirs])]
-            fewer, more = sorted([holders[best], holders[last]])
-            nearest = more - fewer == np.abs(holders[heirs] - holders[last]).min()
-            apart = line[last] != 0 and line[best] in siblings  # two subclasses have quotas of their own
-            continues = 0 < more <= fewer * SAME_HOLDERS and nearest and not apart
-            note = _CODE[Note.LINE_CONTINUED if continues else Note.LINE_CHANGED]
-        own = start + np.flatnonzero(line[start:] == line[best])
-        gaps = np.flatnonzero(day_start[own[1:]] != day_stop[own[:-1]])
-        own = own[: gaps[0] + 1] if len(gaps) else own
-        notes[own], notes[best] = _NO_NOTE, note
-        start, last = day_stop[own[-1]], own[-1]
-    return notes
+def _net_flows(quotes: pl.DataFrame) -> Floats:
+    """Return subscriptions less redemptions, with NaN where both are empty."""
+    subscriptions, redemptions = quotes["subscriptions"].to_numpy(), quotes["redemptions"].to_numpy()
+    flows: Floats = subscriptions - redemptions
+    empty = np.flatnonzero(np.isnan(flows))
+    flows[empty] = np.where(np.isnan(subscriptions[empty]), -redemptions[empty], subscriptions[empty])
+    return flows
 
 
-@dataclass(frozen=True)
-class _Series:
-    """Every fund's followed rows, end to end."""
-
-    quota: Floats
-    net_assets: Floats
-    flows: Floats
-    starts: Flags  # no return may be taken from the row before
-
-    def believes(self, before: int, row: int) -> bool:
-        ratio = self.quota[row] / self.quota[before]
-        if abs(ratio - 1) <= LARGE_MOVE:
-            return True
-        if not (self.net_assets[before] > 0 and self.net_assets[row] >= 0):
-            return bool(1 / BLIND_FACTOR <= ratio <= BLIND_FACTOR)
-        growth = (self.net_assets[row] - self.flows[before + 1 : row + 1].sum()) / self.net_assets[before]
-        # Moving along is being nearer to the quota's move than to no move at all.
-        return bool(growth > 0 and abs(math.log(growth / ratio)) < abs(math.log(ratio)) / 2)
-
-    def distance(self, before: int, row: int) -> float:
-        return abs(math.log(self.quota[row] / self.quota[before]))
+def _regime_changes(quotes: pl.DataFrame, rows: Indices) -> Flags:
+    """Mark those of `rows` whose regime differs from that of the one before. The oldest files give no regime."""
+    changes = np.zeros(len(rows), dtype=bool)
+    regimes = quotes["regime"]
+    runs = regimes.rle_id().to_numpy()[rows]
+    edges = 1 + np.flatnonzero(runs[1:] != runs[:-1])
+    pairs = zip(regimes.gather(rows[edges - 1]).to_list(), regimes.gather(rows[edges]).to_list(), strict=True)
+    changes[edges] = [before not in ("", after) for before, after in pairs]
+    return changes
 
 
-def _judge_moves(series: _Series) -> tuple[Floats, Flags, dict[int, Note]]:
-    """Each row's return, whether its quota is believed, and the notes by position.
-
-    On its own day, a split looks just like a misplaced decimal: neither is believed. The next row tells them apart,
-    by which level it goes on from, and that changes the earlier row's note but not its return.
-    """
-    quota = series.quota
-    returns = np.where(series.starts, np.nan, quota / np.roll(quota, 1) - 1)
-    believed = np.ones(len(quota), dtype=bool)
-    verdicts: dict[int, Note] = {}
-    settled = -1
-    for first in np.flatnonzero(np.abs(returns) > LARGE_MOVE).tolist():
-        if first <= settled:
-            continue
-        trusted = first - 1
-        for row in range(first, len(quota)):
-            if series.starts[row]:
-                break
-            settled = row
-            bases = [trusted, *range(max(first, row - DOUBT_MEMORY), row)]
-            nearest_first = sorted(bases, key=lambda before: series.distance(before, row))
-            base = next((before for before in nearest_first if series.believes(before, row)), None)
-            if base is None:
-                returns[row], believed[row], verdicts[row] = 0, False, Note.UNCONFIRMED_JUMP
-                continue
-            verdicts |= dict.fromkeys(range(first, row), Note.MISPLACED_DECIMAL)
-            if base != trusted:
-                verdicts[base] = Note.SPLIT
-            returns[row] = quota[row] / quota[base] - 1
-            if abs(returns[row]) > LARGE_MOVE:
-                verdicts[row] = Note.LARGE_MOVE_BELIEVED
-            break
-    return returns, believed, verdicts
+def _index_levels(index: pl.DataFrame | None) -> tuple[Days, Floats]:
+    if index is None or index.is_empty():
+        return np.zeros(1, dtype="datetime64[D]"), np.zeros(1)
+    return index["day"].to_numpy(), np.log(index["value"].to_numpy())

@@ -20,6 +20,8 @@ class History:
     market: Market
     timeline: pl.DataFrame  # The funds' facts, as a TIMELINE.
     min_shareholders: int
+    thin_days: frozenset[date] = frozenset()  # Most of the market is missing on these, so no fund is eligible.
+    blockers: Sequence[str] = ()  # These say why the market ends before the stored quotes do.
     _universes: dict[date, pl.DataFrame | None] = field(default_factory=dict, init=False)
     _features: dict[tuple[FeatureSet, date, str], pl.DataFrame] = field(default_factory=dict, init=False)
 
@@ -30,12 +32,12 @@ class History:
     def universes(self, days: Iterable[date]) -> dict[date, pl.DataFrame]:
         """Return the eligible funds of those `days` that have any, oldest first."""
         wanted = sorted(days)
-        if new := [day for day in wanted if day not in self._universes]:
+        if new := [day for day in wanted if day not in self._universes and day not in self.thin_days]:
             rows = universe(self.market, self.timeline, new, self.min_shareholders)
             self._universes.update(dict.fromkeys(new))
             if rows.height:
                 self._universes.update({part["day"][0]: part for part in rows.partition_by("day")})
-        return {day: found for day in wanted if (found := self._universes[day]) is not None}
+        return {day: found for day in wanted if (found := self._universes.get(day)) is not None}
 
     def with_features(self, rows: pl.DataFrame, feature_sets: Sequence[FeatureSet]) -> pl.DataFrame:
         """Add the features to one day's universe, whether it was measured now or stored long ago."""

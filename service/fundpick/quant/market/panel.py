@@ -40,7 +40,8 @@ def panel_market(rows: pl.DataFrame, index: pl.DataFrame | None = None) -> Marke
         market_returns = np.where(np.isnan(index_returns), market_returns, index_returns)
     benchmarks = {"ibovespa": market_returns, "cdi": np.zeros(len(days)), "selic": np.zeros(len(days))}
     funds = quotes["fund_id"].unique(maintain_order=True).to_list()
-    return replace(align([clean(quotes, calendar)], funds, benchmarks, days), calendar=calendar)
+    levels = pl.DataFrame({"day": days, "value": np.cumprod(1 + market_returns)})
+    return replace(align([clean(quotes, levels, calendar)], funds, benchmarks, days), calendar=calendar)
 
 
 def _business_days(usable: pl.DataFrame) -> Days:

@@ -16,25 +16,28 @@ Indices = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Market:
-    """Cleaned series. Row t depends only on data dated up to `days[t]`; returns and rates are daily fractions."""
+    """The cleaned series of F funds over T days. Row t depends only on data dated up to `days[t]`.
 
-    days: Days  # (T,) consecutive business days
-    funds: list[str]  # (F,) ids, ascending
-    returns: Floats  # (T, F) zero on a day without a valid quota: the fund is worth its last one
-    quoted: Flags  # (T, F) a valid quota was filed that day
-    net_assets: Floats  # (T, F) reais; NaN where not filed, as in the next two
-    flows: Floats  # (T, F) subscriptions less redemptions
+    Returns and rates are daily fractions. Amounts and benchmarks are NaN where they are unknown.
+    """
+
+    days: Days  # (T,) These are consecutive business days.
+    funds: list[str]  # (F,) The funds' ids are in ascending order.
+    returns: Floats  # (T, F) A day without a valid quota returns zero, since the fund is worth its last one.
+    quoted: Flags  # (T, F) This is true where a valid quota was filed.
+    net_assets: Floats  # (T, F) These are in reais.
+    flows: Floats  # (T, F) These are subscriptions less redemptions, in reais.
     shareholders: Floats  # (T, F)
-    subclasses: dict[str, list[tuple[date, str]]]  # for funds that have them: the subclass followed from each day on
-    ibovespa: Floats  # (T,) NaN where unknown, as in the next two
+    subclasses: dict[str, list[tuple[date, str]]]  # For a fund with subclasses, this says which is followed from when.
+    ibovespa: Floats  # (T,)
     cdi: Floats  # (T,)
     selic: Floats  # (T,)
-    notes: dict[str, int] = field(default_factory=dict)  # how many rows cleaning gave each of its notes
-    calendar: Calendar = field(default_factory=banking_calendar)  # says which days are business days
+    notes: dict[str, int] = field(default_factory=dict)  # This counts the rows that cleaning gave each of its notes.
+    calendar: Calendar = field(default_factory=banking_calendar)  # This says which days are business days.
 
     @cached_property
     def levels(self) -> Floats:
-        """(T, F) what one real has grown to: the quota without its dirt. Only ratios between rows mean anything."""
+        """Return the (T, F) cleaned quotas, as the growth of one real. Only ratios between rows mean anything."""
         return np.cumprod(1 + self.returns, axis=0, dtype=np.float64)
 
     @property
@@ -48,7 +51,7 @@ class Market:
         return last
 
     def row(self, day: date) -> int:
-        """The row of the last business day on or before `day`; -1 before the first."""
+        """Return the row of the last business day on or before `day`, or -1 if there is none."""
         return int(np.searchsorted(self.days, np.datetime64(day), side="right")) - 1
 
     def columns(self, funds: list[str]) -> Indices:
@@ -59,5 +62,5 @@ class Market:
         return {fund: column for column, fund in enumerate(self.funds)}
 
     def subclass(self, fund: str, day: date) -> str:
-        """The subclass whose quotes stand for the fund on a day; empty for the class itself."""
+        """Return the subclass whose quotes stand for the fund on a day. It is empty for the class itself."""
         return next((subclass for since, subclass in reversed(self.subclasses.get(fund, [])) if since <= day), "")
