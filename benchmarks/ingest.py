@@ -1,16 +1,13 @@
-"""Times the way from CVM's zips to committed rows, and what its two hand-written parts save."""
+"""Times the way from CVM's zips to committed rows, and what inflating with ISA-L saves."""
 
 import io
 import math
 import tempfile
-from datetime import date
 from pathlib import Path
 from unittest.mock import patch
 from zipfile import ZipFile, ZipInfo
 
 import pandas as pd
-import polars as pl
-from sqlalchemy import Connection
 
 from benchmarks.harness import duration, faster, line, timed
 from fundpick.pipeline.ingest.cache import File
@@ -20,9 +17,6 @@ from fundpick.pipeline.ingest.quotes import load_quotes
 from fundpick.pipeline.run import Run
 from fundpick.settings import Settings, today
 from fundpick.store.database import open_database
-from fundpick.store.postgres.frames import write_frame
-from fundpick.store.quotes import AMOUNTS, LINE
-from fundpick.store.tables.market import quote_months
 
 QUOTES = "cvm/FI/DOC/INF_DIARIO/DADOS"
 ROUNDS = 5  # The ways take turns, so that a busy moment of the machine does not favour one.
@@ -37,19 +31,6 @@ def unzip(paths: list[Path]) -> None:
 
 def unpack_with_zipfile(name: str, body: bytes, entry: ZipInfo, most: int) -> bytes:
     return ZipFile(io.BytesIO(body)).read(entry.filename)
-
-
-def copy_as_csv(connection: Connection, month: date, rows: pl.DataFrame) -> None:
-    most = pl.col("shareholders").max().fill_null(0).cast(pl.Int32).alias("most_shareholders")
-    lines = rows.sort(*LINE, "day", maintain_order=True).group_by(LINE, maintain_order=True)
-    arrays = lines.agg(most, "day", pl.col(AMOUNTS).fill_null(math.nan))
-    write_frame(connection, quote_months, arrays.with_columns(month=month))
-
-
-PLAIN_WAYS = {
-    "with `zipfile` in place of ISA-L": ("fundpick.sources.archives._unpack", unpack_with_zipfile),
-    "with a COPY of CSV in place of the binary one": ("fundpick.store.quote_changes._copy_lines", copy_as_csv),
-}
 
 
 def measure(market: Path) -> None:
@@ -82,16 +63,14 @@ def measure(market: Path) -> None:
             theirs, _ = timed(with_pandas)
             with database.reading() as connection:
                 expected = connection.exec_driver_sql('SELECT count(*), sum("VL_QUOTA") FROM from_pandas').one()
-            ours, plain = math.inf, dict.fromkeys(PLAIN_WAYS, math.inf)
+            ours = plain = math.inf
             for _ in range(ROUNDS):
                 ours = min(ours, from_empty())
-                for way, replacement in PLAIN_WAYS.items():
-                    with patch(*replacement):
-                        plain[way] = min(plain[way], from_empty())
+                with patch("fundpick.sources.archives._unpack", unpack_with_zipfile):
+                    plain = min(plain, from_empty())
     floor, _ = timed(lambda: unzip(paths), 2)
     faster(f"{len(paths)} zips to {expected[0]:,} committed rows", ours, "pandas `read_csv`, filter, `to_sql`", theirs)
-    for way, seconds in plain.items():
-        faster("The same", ours, f"fundpick {way}", seconds)
+    faster("The same", ours, "fundpick with `zipfile` in place of ISA-L", plain)
     line(
         "The same", duration(ours), "unzipping them on one thread", duration(floor), f"{ours / floor:.1f} times as long"
     )

@@ -1,19 +1,15 @@
 """Writes a month of daily rows. Only the lines that changed are touched; a line is a class or a subclass."""
 
-import struct
+import math
 from dataclasses import dataclass
 from datetime import date
 
-import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.store.postgres.frames import driver
-from fundpick.store.quotes import AMOUNTS, LINE, POSTGRES_EPOCH, read_quotes
-
-_COPY_START, _COPY_END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
-_DATE_TYPE, _DOUBLE_TYPE = 1082, 701
-_LINES_AT_A_TIME = 200  # Postgres stores one batch while the next is packed.
+from fundpick.store.postgres.frames import driver, write_frame
+from fundpick.store.quotes import AMOUNTS, LINE, read_quotes
+from fundpick.store.tables.market import quote_months
 
 
 @dataclass(frozen=True)
@@ -57,34 +53,8 @@ def _repeat(rows: pl.DataFrame) -> pl.Expr:
 
 
 def _copy_lines(connection: Connection, month: date, rows: pl.DataFrame) -> None:
-    """Insert the rows with a binary COPY. The ingest benchmark measures what that saves over a COPY of CSV text."""
-    rows = rows.sort(*LINE, "day", maintain_order=True)
-    most = pl.col("shareholders").max().fill_null(0).clip(0, 2**31 - 1).cast(pl.Int32)
-    lines = rows.group_by(LINE, maintain_order=True).agg(most, pl.len())
-
-    def elements(values: np.ndarray, kind: str) -> tuple[bytes, int]:
-        packed = np.empty(len(values), [("size", ">i4"), ("value", f">{kind}")])
-        packed["size"], packed["value"] = np.dtype(kind).itemsize, values
-        return packed.tobytes(), packed.itemsize
-
-    arrays = [(*elements(rows["day"].to_physical().to_numpy() - POSTGRES_EPOCH, "i4"), _DATE_TYPE)]
-    arrays += [(*elements(rows[name].to_numpy(), "f8"), _DOUBLE_TYPE) for name in AMOUNTS]
-    month_number = (month - date(2000, 1, 1)).days
-    columns = ", ".join([*LINE, "month", "most_shareholders", "day", *AMOUNTS])
-    with driver(connection).cursor().copy(f"COPY quote_months ({columns}) FROM STDIN (FORMAT binary)") as copy:
-        copy.write(_COPY_START)
-        start = 0
-        for batch in lines.iter_slices(_LINES_AT_A_TIME):
-            parts = []
-            for *labels, shareholders, count in batch.iter_rows():
-                parts.append(struct.pack(">h", 5 + len(arrays)))
-                for label in map(str.encode, labels):
-                    parts += len(label).to_bytes(4), label
-                parts.append(struct.pack(">4i", 4, month_number, 4, shareholders))
-                for data, size, element_type in arrays:
-                    # The field's length, then: one dimension, no nulls, the type, the length and the first index.
-                    parts.append(struct.pack(">6i", 20 + size * count, 1, 0, element_type, count, 1))
-                    parts.append(data[size * start : size * (start + count)])
-                start += count
-            copy.write(b"".join(parts))
-        copy.write(_COPY_END)
+    """Insert one table row for each line, with its days and amounts as arrays."""
+    most = pl.col("shareholders").max().fill_null(0).clip(0, 2**31 - 1).cast(pl.Int32).alias("most_shareholders")
+    lines = rows.sort(*LINE, "day", maintain_order=True).group_by(LINE, maintain_order=True)
+    arrays = lines.agg(most, "day", pl.col(AMOUNTS).fill_null(math.nan))
+    write_frame(connection, quote_months, arrays.with_columns(month=month))
