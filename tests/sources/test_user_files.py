@@ -19,6 +19,7 @@ SAVED = [
     CLEAN.replace("\n", ",\r\n"),
     CLEAN.replace(",", "\t").rstrip(),
     CLEAN.replace(",", ", ").replace("\nC", "\n\n  \n,,\nC"),
+    CLEAN.replace("valor\n", "valor\n,-,%\n") + "Total,,1234.25\n",
     f"Exported by,someone\n\n{CLEAN}Source: CVM\n",
     "Relatório;;\n;;\nNOME;DATA;VALOR\nAções;02/01/2024;1.234,5\nCâmbio;31/01/2024;-0,25\n;;\n",
     'nome,data,valor\n"Ações","1/2/24 0:00","1,234.50"\n"Câmbio","1/31/24 0:00","(0.25)"\n',

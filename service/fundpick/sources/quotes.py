@@ -63,7 +63,7 @@ def months_of(name: str) -> list[date]:
 
 def filed_days(name: str, body: bytes) -> pl.DataFrame:
     """Return each fund and day that a user's quote file has a row for."""
-    tables = (read_user_file(member, data, [*FUND, DAY]) for member, data in members(name, body))
+    tables = (_read_table(name, member, data, from_cvm=False) for member, data in members(name, body))
     keys = (pl.select(fund_id=_fund_ids(table, strict=False), day=table.dates(table.need(DAY))) for table in tables)
     return pl.concat(keys).unique()
 
@@ -73,7 +73,7 @@ def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last:
     parts: dict[date, list[pl.DataFrame]] = {}
     row_counts, set_aside, others = Counter[str](), Counter[str](), set[str]()
     for member, data in members(name, body):
-        table = read_cvm_table(member, data) if from_cvm else read_user_file(member, data, [*FUND, DAY])
+        table = _read_table(name, member, data, from_cvm=from_cvm)
         del data
         ids, days = _fund_ids(table, strict=not from_cvm), table.dates(table.need(DAY))
         if days.has_nulls():
@@ -99,6 +99,13 @@ def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last:
         raise RefusedFile(name, "it holds no rows")
     months = {month: pl.concat(parts[month]) for month in sorted(parts)}
     return Quotes(months, dict(row_counts), others, +set_aside)
+
+
+def _read_table(name: str, member: str, data: bytes, *, from_cvm: bool) -> Table:
+    """A user's zip that still has CVM's name and header is read as a download is, which is three times as fast."""
+    if from_cvm or (months_of(name) and re.match(rb"(TP_FUNDO\w*;)?CNPJ_FUNDO[A-Z_;]+\r\n", data)):
+        return read_cvm_table(member, data)
+    return read_user_file(member, data, [*FUND, DAY])
 
 
 def _fund_ids(table: Table, *, strict: bool) -> pl.Series:

@@ -43,13 +43,7 @@ def read_user_file(name: str, data: bytes, known: Collection[str] = (), *, skip_
     cells = pl.select(pl.lit(records).list.get(at, null_on_oob=True).alias(each) for at, each in enumerate(columns))
     table = Table(name, cells, pl.int_range(above + 1, above + 1 + len(records), eager=True), separator, title).tidy()
     lengths = lengths.gather(table.lines - above - 1)
-    # A note or a total may stand under the table, and files that were joined end to end repeat their header.
-    foot = table.rows.tail(HEAD_ROWS).select(pl.coalesce(pl.all()).str.to_lowercase()).to_series()
-    is_note = (lengths.tail(HEAD_ROWS) == 1) & foot.str.contains(r"^\D") & (len(columns) > 1)
-    is_total = foot.str.contains(_TOTAL)
-    below = int((is_note | is_total).cum_min(reverse=True).sum())
-    is_header = pl.all_horizontal(pl.col(column).eq_missing(column) for column in columns[:2])
-    is_data = table.rows.select(~is_header & (pl.int_range(pl.len()) < pl.len() - below)).to_series()
+    is_data, totals = _rows_of_data(table.rows, lengths)
     ragged = is_data & (lengths < len(columns))
     if (lengths > len(columns)).any():
         overflow = records.gather(table.lines - above - 1).list.slice(len(columns)).list.join("")
@@ -57,7 +51,7 @@ def read_user_file(name: str, data: bytes, known: Collection[str] = (), *, skip_
     if ragged.any() and not skip_ragged:
         cause = f"line {table.lines.filter(ragged)[0]} has {lengths.filter(ragged)[0]} fields"
         raise RefusedFile(name, f"{cause}, and the header has {len(columns)}")
-    return replace(table.filter(is_data & ~ragged), ragged=int(ragged.sum()), totals=int(is_total.tail(below).sum()))
+    return replace(table.filter(is_data & ~ragged), ragged=int(ragged.sum()), totals=totals)
 
 
 def decode(name: str, data: bytes) -> str:
@@ -140,3 +134,15 @@ def _header(name: str, records: pl.Series, wanted: set[str]) -> tuple[int, list[
         if re.fullmatch(r"\*|\^.*\$", column):  # polars would read the name as a pattern.
             raise RefusedFile(name, f"a column may not be named {column!r}. Rename it")
     return at if is_data else at + 1, columns
+
+
+def _rows_of_data(rows: pl.DataFrame, lengths: pl.Series) -> tuple[pl.Series, int]:
+    """Tell the data from a row of units, repeated headers, and notes and totals at the foot. Also count the totals."""
+    has_units = not any(re.search(r"\w", cell or "") for row in rows.head(1).rows() for cell in row)
+    is_header = pl.all_horizontal(pl.col(column).eq_missing(column) for column in rows.columns[:2])
+    foot = rows.tail(HEAD_ROWS).select(pl.coalesce(pl.all()).str.to_lowercase()).to_series()
+    is_note = (lengths.tail(HEAD_ROWS) == 1) & foot.str.contains(r"^\D") & (rows.width > 1)
+    is_total = foot.str.contains(_TOTAL)
+    below = int((is_note | is_total).cum_min(reverse=True).sum())
+    in_body = pl.int_range(pl.len()).is_between(int(has_units), rows.height - below - 1)
+    return rows.select(in_body & ~is_header).to_series(), int(is_total.tail(below).sum())
