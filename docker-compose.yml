@@ -6,13 +6,14 @@ x-fundpick: &fundpick
   restart: unless-stopped
   stop_grace_period: 30s
   read_only: true
+  logging: &logging {driver: local}  # Unlike Docker's default, this driver rotates its files.
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   env_file:
     - path: .env
       required: false
   environment:
-    FUNDPICK_DATABASE_URL: postgresql://fundpick@/fundpick?host=/var/run/postgresql
+    FUNDPICK_DATABASE_URL: postgresql://fundpick_service@/fundpick?host=/var/run/postgresql
     FUNDPICK_DATA_DIR: /data
     FUNDPICK_MODELS_DIR: /models
   tmpfs: [/tmp]
@@ -23,6 +24,8 @@ x-fundpick: &fundpick
   depends_on:
     postgres:
       condition: service_healthy
+    database-role:
+      condition: service_completed_successfully
     models-folder:
       condition: service_completed_successfully
 
@@ -47,12 +50,22 @@ services:
     restart: unless-stopped
     stop_grace_period: 60s
     network_mode: none
-    command: [postgres, --listen_addresses=127.0.0.1, --shared_buffers=256MB, --work_mem=32MB, --max_wal_size=2GB]
+    security_opt: ["no-new-privileges:true"]
+    command:
+      - postgres
+      - --listen_addresses=127.0.0.1
+      - --hba_file=/etc/fundpick/pg_hba.conf
+      - --ident_file=/etc/fundpick/pg_ident.conf
+      - --shared_buffers=256MB
+      - --work_mem=32MB
+      - --max_wal_size=2GB
     shm_size: 256mb
+    logging: *logging
     environment:
       POSTGRES_USER: fundpick
       POSTGRES_HOST_AUTH_METHOD: trust
     volumes:
+      - ./deploy:/etc/fundpick:ro
       - postgres:/var/lib/postgresql
       - socket:/var/run/postgresql
     healthcheck:
@@ -60,6 +73,20 @@ services:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, fundpick]
       interval: 3s
       start_period: 60s
+
+  # Gives the database to a role that is no superuser, in a new volume and in one from an earlier release alike.
+  database-role:
+    image: postgres:18
+    user: postgres
+    network_mode: none
+    cap_drop: [ALL]
+    entrypoint: [psql, --username=fundpick, --set=ON_ERROR_STOP=1, --file=/service_role.sql]
+    volumes:
+      - ./service/fundpick/store/postgres/service_role.sql:/service_role.sql:ro
+      - socket:/var/run/postgresql
+    depends_on:
+      postgres:
+        condition: service_healthy
 
   # Hands the image's user a folder of its own inside models/, whoever owns the checkout.
   models-folder:

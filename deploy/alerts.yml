@@ -31,8 +31,18 @@ groups:
         for: 1h
         labels: {severity: critical}
         annotations:
-          summary: The picks are more than five business days old.
+          summary: A live model's newest answers are more than five business days old.
           runbook: docs/operations.md#fundpickpicksstale
+
+      - alert: FundpickAnswersLag
+        expr: >
+          max by (recipe, horizon) (fundpick_model_as_of_timestamp_seconds)
+          < on () group_left () max(fundpick_latest_complete_day_timestamp_seconds)
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.recipe }} {{ $labels.horizon }} has not scored the latest complete day."
+          runbook: docs/operations.md#fundpickanswerslag
 
       - alert: FundpickServerErrors
         # Until the first picks exist, 503 is the right answer.
@@ -54,19 +64,23 @@ groups:
           runbook: docs/operations.md#fundpickslowpicks
 
       - alert: FundpickNoWorker
-        expr: max(fundpick_workers) == 0
+        # Updates may come from cron, so having no worker matters only when work is waiting or overdue.
+        expr: max(fundpick_worker_needed) == 1
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: No scheduler is running.
+          summary: Work is waiting or overdue, and no worker is running.
           runbook: docs/operations.md#fundpicknoworker
 
       - alert: FundpickUpdatesFailing
-        expr: time() - max(fundpick_job_last_success_timestamp_seconds{kind="update"}) > 12 * 3600
+        expr: >
+          time() - max(fundpick_job_last_success_timestamp_seconds{kind="update"}) > 12 * 3600
+          unless time() - max(fundpick_job_last_success_timestamp_seconds{kind="update"})
+          < 2 * max(fundpick_update_interval_seconds)
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: No update has succeeded for twelve hours.
+          summary: No update has succeeded for twelve hours, nor for two update intervals.
           runbook: docs/operations.md#fundpickupdatesfailing
 
       - alert: FundpickJobsCrashing
@@ -75,6 +89,13 @@ groups:
         annotations:
           summary: Jobs keep dying before they end.
           runbook: docs/operations.md#fundpickjobscrashing
+
+      - alert: FundpickUpdatesPaused
+        expr: max(fundpick_updates_paused) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: An update crashed three times in a row, so scheduled updates are paused.
+          runbook: docs/operations.md#fundpickupdatespaused
 
       - alert: FundpickSourceFailing
         expr: max by (source) (fundpick_source_failing) == 1

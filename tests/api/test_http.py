@@ -1,5 +1,6 @@
 import pytest
 
+from fundpick.errors import InvalidInput
 from fundpick.store.database import open_database
 from tests.running import ADMIN, serving
 
@@ -81,6 +82,11 @@ def test_behind_a_prefix_whether_or_not_the_proxy_strips_it(new_populated):
     with new_populated(root_path="/api") as settings, serving(settings) as client:
         assert client.get("/api/picks").json() == client.get("/picks").raise_for_status().json()
         assert client.get("/api/openapi.json").json()["servers"] == [{"url": "/api"}]
+
+
+def test_a_prefix_that_would_hide_a_route_is_refused(new_settings):
+    with new_settings(root_path="/funds") as settings, pytest.raises(InvalidInput, match="clashes"), serving(settings):
+        pass
 
 
 def test_a_slow_statement_is_cut_off(new_populated):

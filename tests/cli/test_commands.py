@@ -17,7 +17,7 @@ def test_json_is_the_apis_answer(populated, served):
     ("line", "expected"),
     [
         ("picks", "3m picks as of 2025-01-15, stale: peer-3m-2024q4, by score"),
-        ("status", "Latest complete day: 2025-01-15 (stale)"),
+        ("status", "The answers are stale: they are as of 2025-01-15"),
         ("models --active", "paper-1m-2024q4"),
         ("models show peer-3m-2024q3", "2024-09-30"),
         ("models log --as-of 2024-08-01", "The version for 2024Q2 passed its gates (backfilled)"),

@@ -10,7 +10,10 @@ tests:
       - {series: 'fundpick_database_up', values: 1x10 0 1x1800}
       - {series: 'fundpick_ready', values: 0x30 1x1800}
       - {series: 'fundpick_stale', values: 1x30 0x1800}
-      - {series: 'fundpick_workers', values: 1x10 0 1x1800}
+      - {series: 'fundpick_worker_needed', values: 0x10 1 0x1800}
+      - {series: 'fundpick_updates_paused', values: 0x1800}
+      - {series: 'fundpick_latest_complete_day_timestamp_seconds', values: 0x1790 86400x10}
+      - {series: 'fundpick_model_as_of_timestamp_seconds{recipe="peer", horizon="3m", version="v"}', values: 0x1800}
       - {series: 'fundpick_job_last_success_timestamp_seconds{kind="update"}', values: 0+60x1800}
       - {series: 'fundpick_jobs_total{kind="update", state="crashed"}', values: 5x1790 6x10}
       - {series: 'fundpick_source_failing{source="cdi"}', values: 0x1700 1x100}
@@ -48,7 +51,7 @@ tests:
     input_series:
       - &scraped {series: 'up{job="fundpick"}', values: 1x1800}
       - {series: 'fundpick_database_up', values: 0x15}
-      - {series: 'fundpick_workers', values: 0x15}
+      - {series: 'fundpick_worker_needed', values: 1x15}
     promql_expr_test:
       - expr: *firing
         eval_time: 15m
@@ -113,6 +116,31 @@ tests:
         eval_time: 30m
         exp_samples:
           - {labels: '{alertname="FundpickJobsCrashing"}', value: 1}
+
+  - name: updates are paused, and the answers fall behind the data
+    interval: 1m
+    input_series:
+      - *scraped
+      - {series: 'fundpick_updates_paused', values: 1x180}
+      - {series: 'fundpick_latest_complete_day_timestamp_seconds', values: 86400x180}
+      - {series: 'fundpick_model_as_of_timestamp_seconds{recipe="peer", horizon="3m", version="v"}', values: 0x180}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3h
+        exp_samples:
+          - {labels: '{alertname="FundpickUpdatesPaused"}', value: 1}
+          - {labels: '{alertname="FundpickAnswersLag"}', value: 1}
+
+  - name: a daily update is not failing after twenty hours
+    interval: 1m
+    input_series:
+      - *scraped
+      - {series: 'fundpick_update_interval_seconds', values: 86400x1200}
+      - {series: 'fundpick_job_last_success_timestamp_seconds{kind="update"}', values: 0x1200}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20h
+        exp_samples: []
 
   - name: a bad file thins the universe
     interval: 1m

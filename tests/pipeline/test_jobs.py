@@ -11,11 +11,11 @@ from fundpick.answers.operations.jobs import list_jobs
 from fundpick.answers.operations.queries import JobsQuery
 from fundpick.answers.operations.status import status
 from fundpick.errors import DatabaseUnavailable
-from fundpick.pipeline.jobs import PROMOTIONS, run_now, run_queued
+from fundpick.pipeline.jobs import PROMOTIONS, UPDATES, run_now, run_queued
 from fundpick.pipeline.run import Run
 from fundpick.simulator import Fault, stand_in
 from fundpick.store.database import open_database
-from fundpick.store.jobs import Kind, queue
+from fundpick.store.jobs import Kind, count_jobs, queue, queue_scheduled_update
 from tests.running import FIRST_DAY, TODAY, client_of, eventually, process, read, run_job, sql
 
 START = f"{FIRST_DAY:%Y-%m}"
@@ -109,6 +109,63 @@ def test_a_job_that_keeps_crashing_is_given_up(settings):
     assert [job.state for job in jobs(settings)] == ["crashed", "crashed", "failed", "succeeded"]
 
 
+class Killed(BaseException):
+    """This leaves the job marked as running, as a kill does."""
+
+
+def restart_worker(settings, database):
+    """Do what a worker does when it starts, and die in the first step of any job. Return whether it died."""
+
+    def die(step, done, total):
+        raise Killed
+
+    with database.writing() as connection:
+        queue_scheduled_update(connection)
+    try:
+        run_queued(Run(settings, database, TODAY, die), UPDATES)
+    except Killed:
+        return True
+    return False
+
+
+@pytest.mark.parametrize("way_on", ["an update is asked for", "a day passes"])
+def test_scheduled_updates_pause_after_three_crashes_and_can_go_on(settings, database, way_on):
+    assert [restart_worker(settings, database) for _ in range(5)] == [True, True, True, False, False]
+    assert [job.state for job in jobs(settings)] == ["crashed", "crashed", "failed"]
+    assert [message.code for message in read(settings, status, TODAY, settings).messages] == ["updates_paused"]
+
+    if way_on == "a day passes":
+        sql(settings, "UPDATE jobs SET finished_at = finished_at - interval '25 hours'")
+    else:
+        run_job(settings)
+    assert read(settings, status, TODAY, settings).updates_paused_until is None
+    assert [restart_worker(settings, database) for _ in range(4)] == [True, True, True, False]
+
+
+def test_an_update_runs_the_promotions_that_wait_for_a_worker(new_populated):
+    with new_populated() as settings, open_database(settings) as database:
+        with database.writing() as connection:
+            queue(connection, Kind.PROMOTE, {"version": "peer-3m-2024q2", "reason": ""}, "api")
+        assert read(settings, status, TODAY, settings).worker_needed
+        run_job(settings, Kind.TRAIN)
+        now = read(settings, status, TODAY, settings)
+        assert (now.models[0].version, now.worker_needed) == ("peer-3m-2024q2", False)
+
+
+def test_old_routine_jobs_are_pruned_but_still_counted(settings):
+    sql(
+        settings,
+        "INSERT INTO jobs (kind, arguments, actor, state, result, finished_at)"
+        " SELECT kind, '{}', 'test', 'succeeded', result::jsonb, now() - age * interval '1 day' FROM (VALUES"
+        """ ('update', '{"trained": ["v"]}', 100), ('update', '{"trained": [], "rejected": {}}', 100),"""
+        " ('promote', '{}', 100), ('promote', '{}', 100), ('update', '{}', 100), ('update', '{}', 80),"
+        " ('update', '{}', 95)) AS old (kind, result, age)",
+    )
+    run_job(settings, Kind.TRAIN)
+    assert [job.id for job in jobs(settings)] == [1, 3, 4, 6, 7, 8]
+    assert read(settings, count_jobs)["update", "succeeded"] == 5
+
+
 def test_a_process_that_loses_its_lock_registers_nothing(new_populated):
     with new_populated() as settings, open_database(settings) as database:
 
@@ -138,7 +195,8 @@ def test_an_interrupt_cancels_ones_own_job_and_not_the_one_ahead(settings, datab
         ("cli", "stopped"),
         ("api", "queued"),
     ]
-    assert "Job 3 (train) is queued, and no worker is running." in read(settings, status, TODAY, settings).problems
+    [message] = read(settings, status, TODAY, settings).messages
+    assert (message.code, message.values) == ("job_unattended", {"job": 3, "kind": "train"})
 
 
 def test_a_promotion_left_waiting_past_a_new_quarters_version_is_refused(new_populated):

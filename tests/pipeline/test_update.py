@@ -146,7 +146,7 @@ def test_while_a_source_is_down_the_last_picks_are_served_and_turn_stale(new_pop
         answer, now = read(settings, picks, PicksQuery(), later), read(settings, status, later, settings)
         assert (answer.as_of, answer.stale, len(answer.picks)) == (LAST_DAY, True, 6)
         assert [source.source for source in now.sources if source.failing_since] == ["cdi"]
-        assert "cvm_quotes has given nothing new since 2025-01-16." in now.problems
+        assert "CVM has given nothing new since 2025-01-16." in " ".join(now.problems)
 
 
 def test_a_version_that_fails_its_gates_never_serves_and_is_not_retried_on_the_same_data(
@@ -165,10 +165,8 @@ def test_a_version_that_fails_its_gates_never_serves_and_is_not_retried_on_the_s
 
         day, model, _ = predicted(settings, None)
         assert (day, model.version) == (date(2024, 4, 2), "peer-3m-2023q4")
-        assert (
-            "peer-3m-2024q1 failed its gates, so peer-3m-2023q4 keeps serving."
-            in read(settings, status, TODAY, settings).problems
-        )
+        messages = {message.code: message.values for message in read(settings, status, TODAY, settings).messages}
+        assert "peer-3m-2024q1" in messages["versions_rejected"]["versions"]
         assert "failed its gates" in run_job(settings, Kind.PROMOTE, version="peer-3m-2024q1", reason="").errors[0]
 
         run_job(settings, Kind.RETRAIN, recipe="peer", horizon="3m")

@@ -19,22 +19,28 @@ NO_REASON = "No reason was given"
 
 
 class PromotionRequest(Query):
-    reason: Text = Field(NO_REASON, description="For the promotion log.", examples=["Rollback: bad quotes in 2025Q3"])
+    reason: Text = Field(
+        NO_REASON, description="The reason to record in the promotion log.", examples=["Rollback: bad quotes in 2025Q3"]
+    )
 
 
 class UpdateRequest(Query):
-    kind: Literal["update"] = Field(description="Ingest, then train and predict whatever is due.")
+    kind: Literal["update"] = Field(
+        description="An update downloads new data, then trains and predicts whatever is due."
+    )
 
 
 class RetrainRequest(RetrainQuery):
-    kind: Literal["retrain"] = Field(description="A new version, which goes live if it passes its gates.")
+    kind: Literal["retrain"] = Field(
+        description="A retrain makes a new version, which goes live if it passes its gates."
+    )
 
 
 @router.post("/models/{version}/promote", status_code=202, tags=["Models"])
 def promote_model(
     version: VersionName, service: ServiceDependency, response: Response, request: PromotionRequest | None = None
 ) -> Job:
-    """Promote or roll back. A worker rescores today within seconds. It holds until the next quarter's version."""
+    """Make a version live until the next quarter's. A worker, or else the next update, rescores the newest day."""
     with service.database.reading() as connection:
         read_promotable(connection, version)
     reason = request.reason if request else NO_REASON
@@ -47,7 +53,7 @@ def queue_job(
     service: ServiceDependency,
     response: Response,
 ) -> Job:
-    """Ask a worker for an update or a retrain. If an equal job is already waiting, that one is given."""
+    """Ask a worker for an update or a retrain. If an equal job is already waiting, that one is returned."""
     arguments = request.model_dump(mode="json", exclude={"kind"}, exclude_none=True)
     return _queued(service, response, Kind(request.kind), arguments)
 

@@ -21,6 +21,7 @@ from fundpick.api.pages import add_pages
 from fundpick.api.problems import add_error_handlers
 from fundpick.api.request_log import RequestLogMiddleware
 from fundpick.api.service import Service, disable_caching
+from fundpick.errors import InvalidInput
 
 CORS_METHODS = ["GET", "POST", "PUT", "DELETE"]
 CORS_REQUEST_HEADERS = ["Authorization", "X-API-Key", "If-None-Match", "X-Request-ID"]
@@ -32,7 +33,7 @@ def create_app(service: Service) -> ASGIApp:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        listener = asyncio.create_task(replies.listen(service.database.url))
+        listener = asyncio.create_task(replies.listen(service.database))
         yield
         listener.cancel()
         await asyncio.wait([listener])
@@ -51,6 +52,7 @@ def create_app(service: Service) -> ASGIApp:
     add_pages(api)
     add_error_handlers(api)
     api.openapi = cache(lambda: describe(api, settings.root_path))  # type: ignore[method-assign]
+    _check_root_path(api, settings.root_path)
     api.state.service = service
     api.state.metrics, latency = metrics_registry(service)
     app: ASGIApp = RootPathMiddleware(ErrorMiddleware(api), settings.root_path)
@@ -60,6 +62,14 @@ def create_app(service: Service) -> ASGIApp:
             app, settings.cors_origins, CORS_METHODS, CORS_REQUEST_HEADERS, expose_headers=CORS_RESPONSE_HEADERS
         )
     return RequestLogMiddleware(app, latency)
+
+
+def _check_root_path(api: FastAPI, root_path: str) -> None:
+    """Behind a proxy that strips the prefix, a route that starts with it would be stripped twice and never found."""
+    if root_path:
+        for path in [*api.openapi()["paths"], "/docs", "/static", "/openapi.json"]:
+            if f"{path}/".startswith(f"{root_path}/"):
+                raise InvalidInput(f"FUNDPICK_ROOT_PATH clashes with the route {path}. Choose another, such as /api.")
 
 
 def _add_routes(api: FastAPI) -> None:

@@ -7,11 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
-import psycopg
 from cachetools import LRUCache
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from fundpick.store.database import CHANGES, WAIT_SECONDS
+from fundpick.store.database import Database
 
 MOST_BYTES = 64 * 2**20
 _ENTRY_BYTES = 1000  # This allows for an entry's key, headers and objects.
@@ -46,24 +45,14 @@ class ReplyCache:
         self.generation += 1
         self.replies.clear()
 
-    async def listen(self, url: str) -> None:
+    async def listen(self, database: Database) -> None:
         while True:
-            try:
-                connecting = psycopg.AsyncConnection.connect(
-                    url, autocommit=True, connect_timeout=WAIT_SECONDS, tcp_user_timeout=WAIT_SECONDS * 1000
-                )
-                async with await connecting as connection:
-                    await connection.execute(f"LISTEN {CHANGES}")
-                    self.clear()
-                    self.listening = True
-                    while True:
-                        async for _ in connection.notifies(timeout=1):
-                            self.clear()
-                        await connection.execute("SELECT 1")  # A connection that died silently would hear nothing.
-            except psycopg.Error:
-                self.listening = False
+            async for _ in database.changes():
                 self.clear()
-                await asyncio.sleep(1)
+                self.listening = True
+            self.listening = False
+            self.clear()
+            await asyncio.sleep(1)
 
 
 class CacheMiddleware:

@@ -4,47 +4,55 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-import sqlalchemy as sa
 from prometheus_client import CollectorRegistry, Histogram
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
-from fundpick.answers.operations.jobs import newest_job
 from fundpick.answers.operations.status import LiveModel, Source, Status, status
 from fundpick.api.service import Service
 from fundpick.errors import DatabaseUnavailable
+from fundpick.store import jobs
 from fundpick.store.jobs import Kind, State
-from fundpick.store.tables.jobs import jobs
 
 _BUCKETS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.3, 1, 3, 10)
 _OF_SOURCE: dict[str, tuple[str, Callable[[Source], object]]] = {
     "source_newest_day_timestamp_seconds": ("The newest day in a source's data.", lambda s: s.newest_day),
-    "source_stale": ("It has given nothing new for over five business days.", lambda s: s.stale),
-    "source_failing": ("Its last fetch failed, or its file was refused.", lambda s: s.failing_since is not None),
+    "source_stale": ("The source has given nothing new for over five business days.", lambda s: s.stale),
+    "source_failing": (
+        "The source's last fetch failed, or its file was refused.",
+        lambda s: s.failing_since is not None,
+    ),
 }
 _OF_MODEL: dict[str, tuple[str, Callable[[LiveModel], object]]] = {
     "model_age_days": ("Days since the live version's cutoff.", lambda m: m.age_days),
-    "model_file_unusable": ("Its file is missing, altered or outdated.", lambda m: m.file_fault is not None),
+    "model_as_of_timestamp_seconds": ("The newest day that the live version has scored.", lambda m: m.as_of),
+    "model_file_unusable": (
+        "The live version's file is missing, altered or outdated.",
+        lambda m: m.file_fault is not None,
+    ),
     "model_successor_rejected": ("A newer version failed its gates.", lambda m: m.rejected_successor is not None),
-    "input_drift": ("Median population stability index of its inputs against training.", lambda m: m.drift),
-    "rank_ic": ("Mean realised rank IC of its recipe and horizon, backfill included.", lambda m: m.evidence.rank_ic),
+    "input_drift": ("The median population stability index of the features against training.", lambda m: m.drift),
+    "rank_ic": (
+        "The mean realised rank IC of the recipe and horizon, backfill included.",
+        lambda m: m.evidence.rank_ic,
+    ),
     "evidence_months": ("Matured months behind the rank IC.", lambda m: m.evidence.months),
     "evidence_harmful": ("The rank IC's interval is below zero.", lambda m: m.evidence.verdict == "harmful"),
 }
 
 
 def metrics_registry(service: Service) -> tuple[CollectorRegistry, Histogram]:
-    """The registry, and its histogram of request latency."""
+    """Return the Prometheus registry and its histogram of request latency."""
     registry = CollectorRegistry()
-    registry.register(_Stored(service))
+    registry.register(_DatabaseCollector(service))
     labels = ["method", "route", "status"]
     return registry, Histogram(
         "fundpick_request_seconds", "Time to answer.", labels, registry=registry, buckets=_BUCKETS
     )
 
 
-class _Stored(Collector):
+class _DatabaseCollector(Collector):
     def __init__(self, service: Service) -> None:
         self.service = service
 
@@ -58,11 +66,13 @@ class _Stored(Collector):
         except DatabaseUnavailable:
             found = []
         yield _gauge("database_up", "Postgres answered this scrape.", [], {(): bool(found)})
+        interval = self.service.settings.update_interval
+        yield _gauge("update_interval_seconds", "The configured time between updates.", [], {(): interval})
         yield from found
 
 
 def _gauge(name: str, meaning: str, labels: list[str], values: dict[Any, Any]) -> Metric:
-    """Days and times become Unix times. A None is left out."""
+    """Make a gauge. Days and times become Unix times, and a value of None is left out."""
     gauge = GaugeMetricFamily(f"fundpick_{name}", meaning, labels=labels)
     for key, value in values.items():
         if type(value) is date:
@@ -75,11 +85,14 @@ def _gauge(name: str, meaning: str, labels: list[str], values: dict[Any, Any]) -
 def _of_status(now: Status) -> Iterator[Metric]:
     for name, meaning, value in [
         ("ready", "The default picks exist.", now.ready),
-        ("stale", "The latest complete day is over five business days old.", now.stale),
+        ("stale", "A live model's newest answers are over five business days old, or there are none.", now.stale),
+        ("backfilling", "Past versions are still being filled in.", now.backfilling),
         ("simulated", "The market is invented.", now.simulated),
         ("latest_complete_day_timestamp_seconds", "The latest complete day.", now.latest_complete_day),
-        ("eligible_funds", "Funds eligible on that day.", now.eligible_funds),
-        ("workers", "Schedulers that are running.", now.workers),
+        ("eligible_funds", "The number of eligible funds on the newest day that had any.", now.eligible_funds),
+        ("workers", "The number of workers that are running.", now.workers),
+        ("worker_needed", "No worker is running, although work is waiting or overdue.", now.worker_needed),
+        ("updates_paused", "Scheduled updates are paused after three crashes.", now.updates_paused_until is not None),
         (
             "blockers",
             "Reasons the last update could not train or predict.",
@@ -98,24 +111,21 @@ def _of_status(now: Status) -> Iterator[Metric]:
 
 
 def _of_jobs(connection: Connection) -> Iterator[Metric]:
-    counted = connection.execute(
-        sa.select(jobs.c.kind, jobs.c.state, sa.func.count()).group_by(jobs.c.kind, jobs.c.state)
-    )
-    counts = {(kind, state): count for kind, state, count in counted}
+    counts = jobs.count_jobs(connection)
     ended = CounterMetricFamily("fundpick_jobs", "Jobs that have ended.", labels=["kind", "state"])
     for kind in Kind:
         for state in (State.SUCCEEDED, State.FAILED, State.STOPPED, State.CRASHED):
-            ended.add_metric([kind, state], counts.get((kind, state), 0))
+            ended.add_metric([kind, state], counts[kind, state])
     yield ended
     yield _gauge(
         "jobs_queued",
         "Jobs that wait for a worker.",
         ["kind"],
-        {(kind,): counts.get((kind, State.QUEUED), 0) for kind in Kind},
+        {(kind,): counts[kind, State.QUEUED] for kind in Kind},
     )
-    succeeded = (newest_job(connection, jobs.c.kind == kind, jobs.c.state == State.SUCCEEDED) for kind in Kind)
+    succeeded = (jobs.newest(connection, [kind], [State.SUCCEEDED]) for kind in Kind)
     times = {(job.kind,): (job.started_at, job.finished_at) for job in succeeded if job}
     seconds = {kind: (end - start).total_seconds() for kind, (start, end) in times.items() if start and end}
     yield _gauge("job_duration_seconds", "How long the last successful job took.", ["kind"], seconds)
     ends = {kind: end for kind, (_, end) in times.items()}
-    yield _gauge("job_last_success_timestamp_seconds", "When it ended.", ["kind"], ends)
+    yield _gauge("job_last_success_timestamp_seconds", "When the last successful job ended.", ["kind"], ends)

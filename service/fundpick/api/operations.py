@@ -1,15 +1,19 @@
+"""The routes that show the service's health and its jobs."""
+
 from typing import Annotated, Literal
 
-import sqlalchemy as sa
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import Field
 
 from fundpick.answers.base import Answer
 from fundpick.answers.operations import jobs
 from fundpick.answers.operations.jobs import Job, Jobs
 from fundpick.answers.operations.queries import JobsQuery
 from fundpick.answers.operations.status import Status, status
+from fundpick.api.access import is_admin
+from fundpick.api.redaction import AnyAnswer, redacted
 from fundpick.api.service import ServiceDependency, exported
 
 router = APIRouter(tags=["Operations"])
@@ -17,44 +21,51 @@ health = APIRouter(tags=["Operations"])
 
 
 class Health(Answer):
-    status: Literal["ok"] = "ok"
+    """The reply of a health check that passes."""
+
+    status: Literal["ok"] = Field("ok", description="This is always `ok`. A check that fails gives an error instead.")
+
+
+def _for_caller(request: Request, answer: AnyAnswer) -> AnyAnswer:
+    return answer if is_admin(request) else redacted(answer, request.app.state.service.settings)
 
 
 @router.get("/status")
-def get_status(service: ServiceDependency) -> Status:
-    """Live versions, each source's freshness, the running job, and whatever needs attention."""
-    return service.read(status, service.today(), service.settings)
+def get_status(request: Request, service: ServiceDependency) -> Status:
+    """Get the live versions, each source's freshness, the running job, and whatever needs attention."""
+    return _for_caller(request, service.read(status, service.today(), service.settings))
 
 
 @router.get("/jobs", response_model=Jobs)
-def list_jobs(query: Annotated[JobsQuery, Query()], service: ServiceDependency) -> Jobs | Response:
-    """Runs with their progress and errors, newest first."""
-    return exported(service.read(jobs.list_jobs, query), query)
+def list_jobs(request: Request, query: Annotated[JobsQuery, Query()], service: ServiceDependency) -> Jobs | Response:
+    """List jobs with their progress and errors, newest first. Routine updates are kept for 90 days."""
+    return exported(_for_caller(request, service.read(jobs.list_jobs, query)), query)
 
 
 @router.get("/jobs/{id}")
 def get_job(
-    id: Annotated[int, Path(ge=1, lt=2**31, description="As `/jobs` lists it.")], service: ServiceDependency
+    request: Request,
+    id: Annotated[int, Path(ge=1, lt=2**31, description="The job's number, as `/jobs` lists it.")],
+    service: ServiceDependency,
 ) -> Job:
-    """One run. Poll it after a POST."""
-    return service.read(jobs.job, id)
+    """Get one job. Poll this to follow a job that you have queued."""
+    return _for_caller(request, service.read(jobs.job, id))
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def get_metrics(request: Request) -> Response:
-    """For Prometheus."""
+    """Get the service's metrics in Prometheus's text format."""
     return Response(generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @health.get("/health/live")
 async def check_live() -> Health:
-    """The process answers. It does not ask Postgres."""
+    """Check that the process answers, without asking Postgres."""
     return Health()
 
 
 @health.get("/health/ready")
 def check_ready(service: ServiceDependency) -> Health:
-    """Postgres answers. It passes before the first picks exist, so that their progress can be watched."""
-    with service.database.reading() as connection:
-        connection.execute(sa.select(1))
+    """Check that Postgres answers. This passes before the first picks exist, so that their progress can be watched."""
+    service.database.ping()
     return Health()

@@ -1,3 +1,5 @@
+"""The `backup` and `restore` commands."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +18,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The zip to write. It must 
     from fundpick.store.postgres.backup import back_up
 
     settings = read_settings()
-    # Unmigrated, so that the backup taken before an upgrade can serve to go back.
+    # The schema is not migrated, so that a backup taken before an upgrade can be used to go back.
     with open_database(settings, migrate=False) as database:
         _describe("Saved", back_up(database, settings.models_folder, file))
 

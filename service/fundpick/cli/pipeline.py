@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def update(as_json: AsJson = False) -> None:
-    """Catch up once: ingest, train, predict and evaluate."""
+    """Catch up once: run waiting jobs, then ingest, train, predict and evaluate."""
     run_job("update", {}, as_json)
 
 
@@ -56,9 +56,9 @@ def _describe(job: "Job") -> None:
         from fundpick.quant.market.calendar import is_stale
         from fundpick.settings import today
 
-        stale = ", which is stale" * is_stale(result.latest_complete_day, today())
+        stale = ", which is stale" if is_stale(result.latest_complete_day, today()) else ""
         say(f"The latest complete day is {result.latest_complete_day}{stale}.")
-        more = f" and {len(result.trained) - 4} more" * (len(result.trained) > 4)
+        more = f" and {len(result.trained) - 4} more" if len(result.trained) > 4 else ""
         say(f"Trained {', '.join(result.trained[:4])}{more}." if result.trained else "No new version.")
     for version, gates in result.rejected.items():
         say(f"{version} failed its gates: {'; '.join(gates)}.", "yellow")

@@ -1,10 +1,12 @@
+"""The `status` command."""
+
 from typing import TYPE_CHECKING
 
 from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import read, say, show, table
 
 if TYPE_CHECKING:
-    from fundpick.answers.operations.status import Status
+    from fundpick.answers.operations.status import Source, Status
 
 
 def status(as_json: AsJson = False) -> None:
@@ -16,8 +18,12 @@ def status(as_json: AsJson = False) -> None:
 
 
 def _describe(now: "Status") -> None:
-    day = f"{now.latest_complete_day}{' (stale)' * now.stale}" if now.latest_complete_day else "none"
+    day = now.latest_complete_day or "none"
     say(f"Latest complete day: {day}. Eligible funds: {now.eligible_funds}. Workers: {now.workers}.", "bold")
+    if now.as_of and now.stale:
+        say(f"The answers are stale: they are as of {now.as_of}.", "bold yellow")
+    if now.backfilling:
+        say("Past versions are still being filled in, so backtests and evidence are incomplete.")
     if job := now.running:
         say(f"Job {job.id} ({job.kind}) is running: {job.step}, {job.done} of {job.total}.")
     if now.models:
@@ -26,16 +32,15 @@ def _describe(now: "Status") -> None:
             for model in now.models
         )
         table(["Live version", "Cutoff", "Answers as of", ">Drift", "Evidence"], rows)
-    states = (
-        [
-            source.source,
-            source.newest_day,
-            source.error or ("stale" if source.stale else "fresh")
-            if source.checked_at or source.newest_day
-            else "not read yet",
-        ]
-        for source in now.sources
-    )
+    states = ([source.source, source.newest_day, _freshness(source)] for source in now.sources)
     table(["Source", "Newest day", "*State"], states)
     for problem in now.problems:
         say(problem, "yellow")
+
+
+def _freshness(source: "Source") -> str:
+    if source.error:
+        return source.error
+    if not source.checked_at and not source.newest_day:
+        return "not read yet"
+    return "stale" if source.stale else "fresh"

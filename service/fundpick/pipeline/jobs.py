@@ -4,10 +4,8 @@ import time
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-import sqlalchemy as sa
 import structlog
 from pydantic_core import to_jsonable_python
-from sqlalchemy import RowMapping
 
 from fundpick.answers.models.queries import RetrainQuery
 from fundpick.errors import FundpickError
@@ -16,23 +14,25 @@ from fundpick.pipeline.promote import promote
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.update import catch_up, retrain
 from fundpick.store import jobs
-from fundpick.store.jobs import Kind, State
+from fundpick.store.jobs import JobRow, Kind, State
 
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
 class Lane:
+    """A queue of jobs of some kinds, which only the process that holds its lock may run."""
+
     lock: str
     kinds: tuple[Kind, ...]
 
 
 UPDATES = Lane(jobs.UPDATE_LOCK, (Kind.UPDATE, Kind.TRAIN, Kind.RETRAIN))
-PROMOTIONS = Lane("promote jobs", (Kind.PROMOTE,))  # apart, so that a rollback never waits for a backfill
+PROMOTIONS = Lane(jobs.PROMOTE_LOCK, (Kind.PROMOTE,))  # They have their own, so a rollback never waits for a backfill.
 
 
 def run_queued(run: Run, lane: Lane) -> list[State]:
-    """Empties the lane, unless another process is at it. Gives the states that its jobs ended in."""
+    """Run the lane's jobs, unless another process is doing so. Return the states in which they ended."""
     with run.database.reading() as connection:
         if not jobs.unfinished(connection, lane.kinds):
             return []
@@ -41,7 +41,11 @@ def run_queued(run: Run, lane: Lane) -> list[State]:
 
 
 def run_now(run: Run, kind: Kind, arguments: dict[str, Any], actor: str) -> int:
-    """Runs a job in this process, after any that are ahead of it, and gives its id. An interrupt cancels it."""
+    """Run a job in this process, after any that are ahead of it, and return its id. An interrupt cancels it.
+
+    Waiting promotions are run before and after, since a service that is updated from cron has no worker for them.
+    """
+    run_queued(run, PROMOTIONS)
     lane = PROMOTIONS if kind == Kind.PROMOTE else UPDATES
     run.progress("Waiting for other jobs", 0, 1)
     with run.database.lock(lane.lock) as check:
@@ -49,6 +53,7 @@ def run_now(run: Run, kind: Kind, arguments: dict[str, Any], actor: str) -> int:
         with run.database.writing(changes_answers=False) as connection:
             job_id = jobs.queue(connection, kind, arguments, actor)
         _drain(replace(run, check_lock=check), lane, own=job_id)
+    run_queued(run, PROMOTIONS)
     return job_id
 
 
@@ -60,56 +65,57 @@ def _drain(run: Run, lane: Lane, own: int | None = None) -> list[State]:
             if not (waiting := jobs.unfinished(connection, lane.kinds)):
                 return states
             job = waiting[0]
-            if job["state"] == State.RUNNING:  # and yet the lane's lock was free
+            if job.state == State.RUNNING:  # Its process is gone, or this one would not hold the lock.
                 jobs.mark_crashed(connection, job)
                 continue
-            jobs.change(connection, job["id"], state=State.RUNNING, started_at=sa.func.clock_timestamp())
+            jobs.start(connection, job.id)
         try:
             states.append(_run(run, job))
         except (KeyboardInterrupt, SystemExit):
             with run.database.writing(changes_answers=False) as connection:
                 for each in jobs.unfinished(connection, lane.kinds):
-                    if each["id"] in (job["id"], own):
-                        jobs.finish(connection, each["id"], State.STOPPED)
-                if job["id"] != own:
+                    if each.id in (job.id, own):
+                        jobs.finish(connection, each.id, State.STOPPED)
+                if job.id != own:
                     jobs.queue_again(connection, job)
             raise
 
 
-def _run(run: Run, job: RowMapping) -> State:
+def _run(run: Run, job: JobRow) -> State:
     result: dict[str, Any] = {}
     errors: list[str] = []
     started = time.monotonic()
-    log.info("job started", job=job["id"], kind=job["kind"])
+    log.info("job started", job=job.id, kind=job.kind)
     try:
-        _work(_reporting(run, job["id"]), job, result, errors)
+        _work(_reporting(run, job.id), job, result, errors)
     except (FundpickError, OSError) as error:
         errors.append(str(error))
     except Exception as error:
         # An unforeseen message may hold anything, so only the log gets it.
-        log.exception("job broke", job=job["id"])
+        log.exception("job broke", job=job.id)
         errors.append(f"Unexpected {type(error).__name__}. The worker's log has the trace.")
-    run.check_lock()  # without it the job is another process's to mark and resume
+    run.check_lock()  # If the lock is lost, another process marks and resumes the job.
     state = State.FAILED if errors else State.SUCCEEDED
     with run.database.writing(changes_answers=False) as connection:
         ended = {"step": None, "done": 0, "total": 0} if state == State.SUCCEEDED else {}
-        jobs.finish(connection, job["id"], state, result=to_jsonable_python(result), errors=errors, **ended)
+        jobs.finish(connection, job.id, state, result=to_jsonable_python(result), errors=errors, **ended)
+        jobs.prune(connection)
     seconds = round(time.monotonic() - started, 3)
-    log.info("job ended", job=job["id"], state=state, seconds=seconds, errors=errors, blockers=result.get("blockers"))
+    log.info("job ended", job=job.id, state=state, seconds=seconds, errors=errors, blockers=result.get("blockers"))
     return state
 
 
-def _work(run: Run, job: RowMapping, result: dict[str, Any], errors: list[str]) -> None:
-    """Fills in `result` and `errors` as it goes, so that a later failure loses neither."""
-    arguments = job["arguments"]
-    if job["kind"] == Kind.PROMOTE:
-        promote(run, arguments["version"], arguments["reason"], job["actor"], job["queued_at"])
-    elif job["kind"] == Kind.RETRAIN:
-        outcome = retrain(run, RetrainQuery(**arguments), job["actor"], job["queued_at"])
+def _work(run: Run, job: JobRow, result: dict[str, Any], errors: list[str]) -> None:
+    """Fill in `result` and `errors` as it goes, so that a later failure loses neither."""
+    arguments = job.arguments
+    if job.kind == Kind.PROMOTE:
+        promote(run, arguments["version"], arguments["reason"], job.actor, job.queued_at)
+    elif job.kind == Kind.RETRAIN:
+        outcome = retrain(run, RetrainQuery(**arguments), job.actor, job.queued_at)
         result |= asdict(outcome)
         errors += [f"{version} failed its gates: {'; '.join(gates)}" for version, gates in outcome.rejected.items()]
     else:
-        if job["kind"] == Kind.UPDATE:
+        if job.kind == Kind.UPDATE:
             report = ingest_sources(run)
             result |= {"files_read": len(report.files), "rows_stored": sum(file.rows_stored for file in report.files)}
             errors += report.errors
@@ -117,7 +123,7 @@ def _work(run: Run, job: RowMapping, result: dict[str, Any], errors: list[str]) 
 
 
 def _reporting(run: Run, job_id: int) -> Run:
-    """The same run, whose progress also goes to the job's row: each new step, and otherwise twice a second."""
+    """Return a run that also writes its progress to the job's row, at each new step and twice a second."""
     last_step, last_time = "", 0.0
 
     def progress(step: str, done: int, total: int) -> None:

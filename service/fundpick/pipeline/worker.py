@@ -21,11 +21,11 @@ from fundpick.store.database import Database
 log = structlog.get_logger()
 
 POLL_SECONDS = 0.5
-RETRY_SECONDS = 300  # after a failed update, where the usual interval is longer
+RETRY_SECONDS = 300  # A failed update is tried again after this long, unless the usual interval is shorter.
 
 
 def work(settings: Settings, database: Database, today: Callable[[], date], stop: threading.Event) -> None:
-    """Until `stop` is set, or a signal raises SystemExit in this thread, which is the one that does the long jobs."""
+    """Run jobs until `stop` is set or a signal raises SystemExit. The long jobs run in this thread."""
     due = threading.Event()
     scheduler = BackgroundScheduler(timezone=TIME_ZONE, job_defaults={"misfire_grace_time": None, "coalesce": True})
     timer = scheduler.add_job(due.set, "interval", seconds=settings.update_interval, next_run_time=datetime.now(UTC))
@@ -37,7 +37,7 @@ def work(settings: Settings, database: Database, today: Callable[[], date], stop
             try:
                 if due.is_set():
                     with database.writing(changes_answers=False) as connection:
-                        jobs.queue(connection, jobs.Kind.UPDATE, {}, "scheduler")
+                        jobs.queue_scheduled_update(connection)
                     due.clear()
                 states = run_queued(Run(settings, database, today()), UPDATES)
             except DatabaseUnavailable as error:
@@ -53,16 +53,14 @@ def work(settings: Settings, database: Database, today: Callable[[], date], stop
 
 
 def _promote(settings: Settings, database: Database, today: Callable[[], date], stop: threading.Event) -> None:
-    """Runs promotions, and shows that the worker is alive: to /status by a lock, and to a container by a file."""
+    """Run promotions, and show that the worker is alive: to /status by a lock, and to a container by a file."""
     alive = Path(tempfile.gettempdir()) / "fundpick-worker.alive"
     while not stop.is_set():
         try:
-            with database.connect() as presence:
-                presence.autocommit = True
-                presence.execute("SELECT pg_advisory_lock_shared(%s)", [jobs.WORKERS_LOCK])
+            with jobs.worker_presence(database) as check_connection:
                 while not stop.wait(POLL_SECONDS):
-                    presence.execute("SELECT 1")
-                    with suppress(OSError):  # another user's worker may own the file
+                    check_connection()
+                    with suppress(OSError):  # Another user's worker may own the file.
                         alive.touch()
                     run_queued(Run(settings, database, today()), PROMOTIONS)
         except (DatabaseUnavailable, psycopg.OperationalError):

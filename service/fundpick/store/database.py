@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -82,6 +82,25 @@ class Database:
             row = connection.execute(f"SELECT {function}(%s)", [lock_key(name)]).fetchone()
             yield None if row == (False,) else check
 
+    def ping(self) -> None:
+        """Raise DatabaseUnavailable unless Postgres answers."""
+        with self.reading() as connection:
+            connection.execute(sa.select(1))
+
+    async def changes(self) -> AsyncIterator[None]:
+        """Yield once on starting to listen, and then for each commit that changes an answer, until Postgres is lost."""
+        with suppress(psycopg.Error):
+            connecting = psycopg.AsyncConnection.connect(
+                self.url, autocommit=True, connect_timeout=WAIT_SECONDS, tcp_user_timeout=WAIT_SECONDS * 1000
+            )
+            async with await connecting as connection:
+                await connection.execute(f"LISTEN {CHANGES}")
+                yield
+                while True:
+                    async for _ in connection.notifies(timeout=1):
+                        yield
+                    await connection.execute("SELECT 1")  # A connection that died silently would hear nothing.
+
     def migrate(self) -> None:
         """Bring the schema up to date, once however many processes start together."""
         newest = max(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
@@ -150,6 +169,19 @@ def _named_failures() -> Iterator[None]:
         raise failure from error
 
 
+def _link_models_folder(settings: Settings) -> None:
+    """Point the default models folder at the configured one, if it does not exist.
+
+    A command typed away from the `.env` file still opens this database. It would otherwise find every model missing.
+    """
+    default = settings.data_dir / "models"
+    with suppress(FileExistsError):  # Another process may be starting too.
+        if default.is_symlink() and not default.exists():
+            default.unlink(missing_ok=True)
+        if settings.models_dir and settings.models_dir.is_dir() and not default.exists():
+            default.symlink_to(settings.models_dir.resolve())
+
+
 @contextmanager
 def open_database(settings: Settings, *, migrate: bool = True, statement_timeout: float = 0) -> Iterator[Database]:
     """Open the configured database, or else the private one, which runs for as long as any process has it open."""
@@ -160,6 +192,7 @@ def open_database(settings: Settings, *, migrate: bool = True, statement_timeout
             superuser_url = stack.enter_context(private_postgres(settings.data_dir))
             with _named_failures():
                 url = service_address(superuser_url)
+            _link_models_folder(settings)
         database = Database(url, statement_timeout)
         stack.callback(database.engine.dispose)
         if migrate:

@@ -213,6 +213,9 @@ def test_the_services_role_owns_an_older_releases_tables_and_cannot_reach_files(
         with open_database(Settings(_env_file=None, data_dir=data_dir)) as database:
             ask(database.url, "ALTER TABLE kept ADD COLUMN more int")
             ask(database.url, "CREATE TABLE added ()")
+            ask(database.url, "ALTER FUNCTION refuse_change COST 1")
+            others = "FROM pg_class WHERE relnamespace = 'public'::regnamespace AND NOT pg_has_role(relowner, 'USAGE')"
+            assert ask(database.url, f"SELECT array_agg(relname) {others}") is None
             added = "INSERT INTO jobs (kind, arguments, actor, state) VALUES ('train', '{}', '', '') RETURNING id"
             assert ask(database.url, added) == 1
             assert ask(database.url, "SELECT word FROM kept") == "ação"
@@ -273,3 +276,15 @@ def test_its_log_does_not_grow_without_bound(data_dir, monkeypatch):
         ask(url, "DO $$ BEGIN RAISE LOG 'later'; END $$")
         assert "later" in log.read_text() and log.stat().st_size < 5000
         assert "long" in log.with_suffix(".log.1").read_text()
+
+
+def test_a_command_without_the_models_setting_finds_the_models_of_its_database(data_dir, tmp_path):
+    models = tmp_path / "checkout/models"
+    models.mkdir(parents=True)
+    (models / "version").touch()
+    elsewhere = Settings(_env_file=None, data_dir=data_dir)
+    with open_database(Settings(_env_file=None, data_dir=data_dir, models_dir=models), migrate=False):
+        assert (elsewhere.models_folder / "version").exists()
+        shutil.rmtree(models)
+        with open_database(elsewhere, migrate=False):
+            elsewhere.models_folder.mkdir()

@@ -1,80 +1,76 @@
 """Jobs, and what they say of a service that has no picks yet."""
 
+from dataclasses import asdict
 from datetime import date, datetime
 
-import sqlalchemy as sa
 from pydantic import Field
 from sqlalchemy import Connection
 
-from fundpick.answers.base import Answer, Page, is_simulated, paged
+from fundpick.answers.base import Answer, Page, is_simulated
+from fundpick.answers.operations.problems import progress_without_picks, update_problems
 from fundpick.answers.operations.queries import JobsQuery
 from fundpick.errors import NotFound
-from fundpick.store.jobs import Kind, State
-from fundpick.store.tables.jobs import jobs
-
-CATCHING_UP = jobs.c.kind.in_([Kind.UPDATE, Kind.TRAIN])
+from fundpick.store import jobs
+from fundpick.store.jobs import JobRow, Kind, State
+from fundpick.store.source_files import source_health
 
 
 class JobResult(Answer):
-    files_read: int = Field(0, description="Source files and replies that were new or had changed.")
-    rows_stored: int = 0
-    latest_complete_day: date | None = None
-    cleaning_notes: dict[str, int] = Field({}, description="Rows of widely held funds set aside or linked, by reason.")
-    trained: list[str] = Field([], description="New versions that passed their gates.")
-    rejected: dict[str, list[str]] = Field({}, description="New versions that did not, with what they failed.")
-    blockers: list[str] = Field([], description="What kept it from training or predicting.")
+    """What a job did."""
+
+    files_read: int = Field(0, description="The number of source files and replies that were new or had changed.")
+    rows_stored: int = Field(0, description="The number of rows that were added or changed.")
+    latest_complete_day: date | None = Field(None, description="The newest day on which enough funds had filed.")
+    cleaning_notes: dict[str, int] = Field(
+        {}, description="The number of rows of widely held funds that cleaning set aside or linked, by reason."
+    )
+    trained: list[str] = Field([], description="The new versions that passed their gates.")
+    rejected: dict[str, list[str]] = Field({}, description="The new versions that failed, each with its failed gates.")
+    blockers: list[str] = Field([], description="What kept the job from training or predicting.")
+    given_up: bool = Field(False, description="True if the job crashed three times in a row, and is not resumed.")
 
 
 class Job(Answer):
-    id: int
-    kind: Kind
-    arguments: dict[str, str]
-    actor: str = Field(description="Who asked: `scheduler`, `api` or `cli`.")
-    state: State
+    """One update, training or promotion."""
+
+    id: int = Field(description="The job's number. Later jobs have higher numbers.")
+    kind: Kind = Field(description="What the job does. `train` is an update without its downloads.")
+    arguments: dict[str, str] = Field(description="What was asked for, such as the version to promote.")
+    actor: str = Field(description="Who asked for the job: `scheduler`, `api` or `cli`.")
+    state: State = Field(description="Where the job stands. A `stopped` one was interrupted; a `crashed` one died.")
     resumes: int | None = Field(description="The crashed or stopped job whose work this one takes up.")
-    step: str | None = Field(description="What it is doing, or was doing when it ended badly.")
-    done: int = Field(description="Parts of the step that are done, out of `total`.")
-    total: int
-    result: JobResult
-    errors: list[str]
-    queued_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
+    step: str | None = Field(description="What the job is doing, or was doing when it ended badly.")
+    done: int = Field(description="The number of parts of the step that are done.")
+    total: int = Field(description="The number of parts that the step has.")
+    result: JobResult = Field(description="What the job did. It is filled in when the job ends.")
+    errors: list[str] = Field(description="What went wrong. Paths on the server are shown only with the admin token.")
+    queued_at: datetime = Field(description="When the work was first asked for.")
+    started_at: datetime | None = Field(description="When the job started.")
+    finished_at: datetime | None = Field(description="When the job ended.")
 
 
 class Jobs(Page[Job]):
-    pass
+    """A page of jobs, newest first."""
+
+
+def job_of(row: JobRow) -> Job:
+    return Job(**asdict(row))
 
 
 def list_jobs(connection: Connection, query: JobsQuery) -> Jobs:
-    total, rows = paged(connection, sa.select(jobs).order_by(jobs.c.id.desc()), query)
-    return Jobs(simulated=is_simulated(connection), total=total, items=[Job(**row) for row in rows])
-
-
-def newest_job(connection: Connection, *conditions: sa.ColumnElement[bool]) -> Job | None:
-    row = connection.execute(sa.select(jobs).where(*conditions).order_by(jobs.c.id.desc()).limit(1)).mappings().first()
-    return Job(**row) if row else None
+    total, rows = jobs.read_page(connection, query.limit, query.offset)
+    return Jobs(simulated=is_simulated(connection), total=total, items=[job_of(row) for row in rows])
 
 
 def job(connection: Connection, job_id: int) -> Job:
-    if found := newest_job(connection, jobs.c.id == job_id):
-        return found
-    raise NotFound(f"There is no job {job_id}.")
-
-
-def running_job(connection: Connection) -> Job | None:
-    return newest_job(connection, jobs.c.state == State.RUNNING, jobs.c.kind != Kind.PROMOTE)
-
-
-def last_update(connection: Connection) -> Job | None:
-    return newest_job(connection, CATCHING_UP, jobs.c.state.in_([State.SUCCEEDED, State.FAILED]))
+    if row := jobs.read_job(connection, job_id):
+        return job_of(row)
+    raise NotFound(f"There is no job {job_id}. Routine updates are kept for {jobs.ROUTINE_JOBS_KEPT.days} days.")
 
 
 def why_not_ready(connection: Connection) -> str:
-    """The progress so far, or what is blocking it."""
-    running, last = running_job(connection), last_update(connection)
-    said = [f"In progress: {running.step or 'starting'} ({running.done} of {running.total or 1})."] if running else []
-    if last:
-        rejected = [f"{name} failed its gates: {'; '.join(gates)}." for name, gates in last.result.rejected.items()]
-        said += [*last.result.blockers, *rejected[:2], *last.errors[:3]]
-    return " ".join(said) or "No update has started. A running `fundpick serve` or `worker` starts one within seconds."
+    """Describe the progress so far, and whatever is blocking it."""
+    messages = update_problems(connection, source_health(connection))
+    if jobs.running(connection) or not messages:
+        messages.insert(0, progress_without_picks(connection))
+    return " ".join(message.detail for message in messages)

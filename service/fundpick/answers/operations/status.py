@@ -3,117 +3,161 @@
 from dataclasses import asdict
 from datetime import date, datetime
 
-import sqlalchemy as sa
 from pydantic import Field
 from sqlalchemy import Connection
 
-from fundpick.answers.base import Answer, MarketAnswer, is_simulated
+from fundpick.answers.base import Answer, MarketAnswer, Message, is_simulated
 from fundpick.answers.evidence.reader import evidence_summary
 from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.answers.models.offered import offered_models
-from fundpick.answers.operations.jobs import Job, last_update, newest_job, running_job, why_not_ready
+from fundpick.answers.operations import problems
+from fundpick.answers.operations.jobs import Job, job_of
 from fundpick.quant.market.calendar import is_stale
 from fundpick.quant.vocabulary import Horizon, RecipeName
 from fundpick.settings import Settings
-from fundpick.store.jobs import State, count_workers
+from fundpick.store import jobs
 from fundpick.store.predictions import Scoring, scoring_as_of
 from fundpick.store.source_files import SourceHealth, source_health
-from fundpick.store.tables.jobs import jobs
-from fundpick.store.tables.models import versions
+from fundpick.store.training_progress import is_backfilling, rejected_newest
 from fundpick.store.universes import universe_as_of
 from fundpick.store.versions import read_version
 
 
 class Source(Answer):
-    source: str = Field(description="`cvm_quotes`, `cvm_registry`, `cdi`, `selic` or `ibovespa`.")
-    newest_day: date | None = Field(description="Of its stored data; for the registry, the day it last changed.")
-    stale: bool = Field(description="It has given nothing new for more than five business days, or ever.")
-    checked_at: datetime | None
-    changed_at: datetime | None
-    failing_since: datetime | None
-    error: str | None
+    """The freshness of one source of data."""
+
+    source: str = Field(description="The source's name: `cvm_quotes`, `cvm_registry`, `cdi`, `selic` or `ibovespa`.")
+    newest_day: date | None = Field(
+        description="The newest day in its stored data. For the fund registry, it is the day of the last change."
+    )
+    stale: bool = Field(description="True if it has given nothing new for over five business days, or nothing at all.")
+    checked_at: datetime | None = Field(description="When it was last asked, whether or not it answered.")
+    changed_at: datetime | None = Field(description="When it last gave something new.")
+    failing_since: datetime | None = Field(description="When it began to fail, if it is failing.")
+    error: str | None = Field(description="Why it is failing.")
 
 
 class LiveModel(Answer):
-    recipe: RecipeName
-    horizon: Horizon
-    version: str
-    cutoff: date
-    age_days: int = Field(description="Calendar days since its cutoff.")
-    as_of: date = Field(description="The day of its newest answer.")
-    drift: float | None = Field(description="That day's median population stability index against training.")
-    file_fault: str | None = Field(description="Why its file may not be loaded. Stored answers are still served.")
-    rejected_successor: str | None = Field(description="The newest version, if that failed its gates.")
-    evidence: EvidenceSummary
+    """The version that answers today for one recipe and horizon."""
+
+    recipe: RecipeName = Field(description="The recipe from which the version was trained.")
+    horizon: Horizon = Field(description="How far ahead the version looks.")
+    version: str = Field(description="The version's name.")
+    cutoff: date = Field(description="The last day of data that the version was trained on.")
+    age_days: int = Field(description="The number of calendar days since its cutoff.")
+    as_of: date = Field(description="The newest day that it has scored.")
+    stale: bool = Field(description="True if that day is more than five business days ago.")
+    drift: float | None = Field(
+        description="The median population stability index of that day's features against those of training."
+    )
+    file_fault: str | None = Field(description="Why its file cannot be loaded. Stored answers are still served.")
+    rejected_successor: str | None = Field(description="The newest version, if that one failed its gates.")
+    evidence: EvidenceSummary = Field(description="The record of all versions of this recipe and horizon.")
 
 
 class Status(MarketAnswer):
-    ready: bool = Field(description="The default picks exist.")
-    latest_complete_day: date | None
-    stale: bool = Field(description="That day is more than five business days ago, or there is none.")
-    problems: list[str] = Field(description="Whatever needs attention, in words. Empty when all is well.")
-    eligible_funds: int
-    cleaning_notes: dict[str, int] = Field(description="Rows of widely held funds set aside or linked, by reason.")
-    workers: int = Field(description="Schedulers that are running.")
-    models: list[LiveModel]
-    sources: list[Source]
-    running: Job | None
-    last_update: Job | None
+    """The health of the whole service."""
+
+    ready: bool = Field(description="True if the default picks exist.")
+    backfilling: bool = Field(
+        description="True while past versions are being filled in, so that backtests and evidence are incomplete."
+    )
+    latest_complete_day: date | None = Field(description="The newest day on which enough funds have filed.")
+    as_of: date | None = Field(description="The newest day that every live model has scored.")
+    stale: bool = Field(description="True if `as_of` is more than five business days ago, or there are no picks.")
+    problems: list[str] = Field(description="The English sentences of `messages`. It is empty when all is well.")
+    messages: list[Message] = Field(description="What needs attention: one message for each cause, with its next step.")
+    eligible_funds: int = Field(description="The number of funds that were eligible on the newest day that had any.")
+    cleaning_notes: dict[str, int] = Field(
+        description="The number of rows of widely held funds that cleaning set aside or linked, by reason."
+    )
+    workers: int = Field(description="The number of workers that are running.")
+    worker_needed: bool = Field(description="True if no worker is running although work is waiting or overdue.")
+    updates_paused_until: datetime | None = Field(
+        description="When scheduled updates start again, if one was given up after three crashes."
+    )
+    models: list[LiveModel] = Field(description="The live version of each recipe and horizon.")
+    sources: list[Source] = Field(description="The freshness of each source.")
+    running: Job | None = Field(description="The update or retraining that is running.")
+    last_update: Job | None = Field(description="The newest update that ran to its end, well or badly.")
 
 
 def status(connection: Connection, today: date, settings: Settings) -> Status:
     scorings = [scoring_as_of(connection, recipe.name, horizon) for recipe, horizon in offered_models(settings)]
     models = [_live_model(connection, scoring, today) for scoring in scorings if scoring]
-    sources = [_source(health, today) for health in source_health(connection)]
-    universe, last = universe_as_of(connection, None), last_update(connection)
-    latest = universe.day if universe else last and last.result.latest_complete_day
+    health = source_health(connection)
+    sources = [_source(each, today) for each in health]
+    running, last = (row and job_of(row) for row in (jobs.running(connection), jobs.last_update(connection)))
+    universe, reached = universe_as_of(connection, None), last.result.latest_complete_day if last else None
+    latest = max(filter(None, [universe.day if universe else None, reached]), default=None)
+    ready, as_of = scorings[0] is not None, min((model.as_of for model in models), default=None)
+    stale = not ready or any(model.stale for model in models)
+    paused = jobs.paused_until(connection)
+    no_worker = problems.missing_worker(connection, settings.update_interval)
 
-    problems = [*last.result.blockers, *last.errors] if last else []
-    if not scorings[0] and not problems:
-        problems.append(f"There are no picks yet. {why_not_ready(connection)}")
-    workers = count_workers(connection)
-    if not workers and (waiting := newest_job(connection, jobs.c.state == State.QUEUED)):
-        problems.append(f"Job {waiting.id} ({waiting.kind}) is queued, and no worker is running.")
-    for source in sources:
-        if source.failing_since:
-            problems.append(f"{source.source} has been failing since {source.failing_since:%Y-%m-%d %H:%M} UTC.")
-        if source.stale and source.newest_day:
-            problems.append(f"{source.source} has given nothing new since {source.newest_day}.")
-    for model in models:
-        if model.file_fault:
-            problems.append(f"{model.version} cannot score new days: {model.file_fault}.")
-        if model.rejected_successor:
-            problems.append(f"{model.rejected_successor} failed its gates, so {model.version} keeps serving.")
+    messages = problems.update_problems(connection, health)
+    if no_worker:
+        messages.append(no_worker)
+    elif not paused:  # A source that nobody asks is not to blame for having given nothing new.
+        frozen = [(source.source, source.newest_day) for source in sources if source.stale and source.newest_day]
+        messages += problems.frozen_sources(frozen, health)
+    # A running update stores a day before it scores it, which is no lag.
+    messages += _model_problems(models, reached if running else latest)
+    if not messages and not ready:
+        messages.append(problems.progress_without_picks(connection))
+    elif not messages and stale:
+        messages.append(Message.of("answers_stale", as_of=as_of))
     return Status(
         simulated=is_simulated(connection),
-        ready=scorings[0] is not None,
+        ready=ready,
+        backfilling=is_backfilling(connection),
         latest_complete_day=latest,
-        stale=not latest or is_stale(latest, today),
-        problems=problems,
+        as_of=as_of,
+        stale=stale,
+        problems=[message.detail for message in messages],
+        messages=messages,
         eligible_funds=universe.fund_count if universe else 0,
         cleaning_notes=last.result.cleaning_notes if last else {},
-        workers=workers,
+        workers=jobs.count_workers(connection),
+        worker_needed=no_worker is not None,
+        updates_paused_until=paused,
         models=models,
         sources=sources,
-        running=running_job(connection),
+        running=running,
         last_update=last,
     )
 
 
+def _model_problems(models: list[LiveModel], latest: date | None) -> list[Message]:
+    messages = []
+    if unusable := [model for model in models if model.file_fault]:
+        names = ", ".join(model.version for model in unusable)
+        messages.append(Message.of("model_files_unusable", versions=names, cause=unusable[0].file_fault))
+    if rejected := {model.rejected_successor: model.version for model in models if model.rejected_successor}:
+        messages.append(
+            Message.of("versions_rejected", versions=", ".join(rejected), live=", ".join(rejected.values()))
+        )
+    if lagging := [model for model in models if latest and model.as_of < latest]:
+        names, as_of = ", ".join(model.version for model in lagging), min(model.as_of for model in lagging)
+        messages.append(Message.of("answers_lag", versions=names, as_of=as_of, latest=latest))
+    return messages
+
+
 def _source(health: SourceHealth, today: date) -> Source:
     newest = health.newest_day or (health.changed_at.date() if health.changed_at else None)
-    return Source(**asdict(health) | {"newest_day": newest}, stale=not newest or is_stale(newest, today))
+    error = health.error and problems.without_error_numbers(health.error)
+    return Source(
+        **asdict(health) | {"newest_day": newest, "error": error}, stale=not newest or is_stale(newest, today)
+    )
 
 
 def _live_model(connection: Connection, scoring: Scoring, today: date) -> LiveModel:
-    recipe, horizon = RecipeName(scoring.recipe), Horizon(scoring.horizon)
-    query = sa.select(*versions.c["version", "failed_gates"]).filter_by(recipe=recipe, horizon=horizon)
-    newest = connection.execute(query.order_by(versions.c.cutoff.desc(), versions.c.revision.desc()).limit(1)).one()
     return LiveModel(
         **asdict(scoring),
         age_days=(today - scoring.cutoff).days,
         as_of=scoring.day,
+        stale=is_stale(scoring.day, today),
         file_fault=read_version(connection, scoring.version).file_fault,
-        rejected_successor=newest.version if newest.failed_gates else None,
+        rejected_successor=rejected_newest(connection, scoring.recipe, scoring.horizon),
         evidence=evidence_summary(connection, scoring),
     )

@@ -14,7 +14,7 @@ jobs = Table(
     Column("arguments", JSONB, nullable=False),
     Column("actor", Text, nullable=False),
     Column("state", Text, nullable=False),
-    Column("resumes", Integer),  # the crashed or stopped job whose work this one takes up
+    Column("resumes", Integer),  # This is the crashed or stopped job whose work this one takes up.
     Column("step", Text),
     Column("done", Integer, nullable=False, server_default="0"),
     Column("total", Integer, nullable=False, server_default="0"),
@@ -26,7 +26,16 @@ jobs = Table(
     Index(None, "state", "kind", "id"),
 )
 
-# Model files that may not be loaded. A row goes when its file is put right.
+# The number of old jobs that were deleted, so that the counters in the metrics never fall.
+pruned_jobs = Table(
+    "pruned_jobs",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("state", Text, primary_key=True),
+    Column("job_count", Integer, nullable=False),
+)
+
+# Model files that cannot be loaded. A row is deleted when its file is put right.
 file_faults = Table(
     "file_faults",
     metadata,

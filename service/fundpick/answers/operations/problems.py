@@ -1,0 +1,98 @@
+"""What needs an operator's attention: one message for each cause, with its next step."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from sqlalchemy import Connection
+
+from fundpick.answers.base import Message
+from fundpick.store import jobs
+from fundpick.store.source_files import QUOTES, REGISTRY, SourceHealth, read_files
+
+PROVIDERS = {QUOTES: "CVM", REGISTRY: "CVM", "cdi": "BCB", "selic": "BCB", "ibovespa": "B3"}
+_UNREACHABLE = re.compile("could not be reached|did not answer")
+
+
+def without_error_numbers(error: str) -> str:
+    return re.sub(r"\[Errno -?\d+\] ", "", error)
+
+
+def update_problems(connection: Connection, sources: Sequence[SourceHealth]) -> list[Message]:
+    """Return why updates fail or stop short. What only follows from a failing source is left out."""
+    failing = [source for source in sources if source.failing_since]
+    messages = _failing_sources(failing)
+    if paused := jobs.paused_until(connection):
+        return [*messages, Message.of("updates_paused", crashes=jobs.MOST_CRASHES, until=paused.date())]
+    if not (last := jobs.last_update(connection)):
+        return messages
+
+    source_errors = {file.error for file in read_files(connection).values() if file.error} if failing else set()
+    blockers: list[str] = last.result.get("blockers", [])
+    if all(source.newest_day or source.changed_at for source in failing):  # Otherwise their data is what is missing.
+        own = [blocker for blocker in blockers if not any(error in blocker for error in source_errors)]
+        messages += [Message.of("update_blocked", cause=without_error_numbers(blocker)) for blocker in own]
+    errors = [error for error in last.errors if error not in source_errors and error not in " ".join(blockers)]
+    if errors:
+        messages.append(Message.of("update_failed", job=last.id, cause=_clause(errors[0])))
+    return messages
+
+
+def _failing_sources(failing: Sequence[SourceHealth]) -> list[Message]:
+    """Providers that cannot be reached share one message, since the cause is then often this machine's network."""
+    unreachable: dict[str, date] = {}
+    others: dict[str, Message] = {}
+    for source in failing:
+        assert source.failing_since and source.error
+        provider, since = PROVIDERS[source.source], source.failing_since.date()
+        if _UNREACHABLE.search(source.error):
+            unreachable.setdefault(provider, since)
+        else:
+            message = Message.of("source_failing", source=provider, since=since, cause=_clause(source.error))
+            others.setdefault(provider, message)
+    messages = [message for provider, message in others.items() if provider not in unreachable]
+    if unreachable:
+        names, since = ", ".join(unreachable), min(unreachable.values())
+        messages.insert(0, Message.of("sources_unreachable", sources=names, since=since))
+    return messages
+
+
+def frozen_sources(stale: Iterable[tuple[str, date]], sources: Sequence[SourceHealth]) -> list[Message]:
+    """Return one message for each provider that answers but has nothing new. `stale` gives each source's newest day."""
+    failing = {PROVIDERS[source.source] for source in sources if source.failing_since}
+    since: dict[str, date] = {}
+    for source, day in stale:
+        if PROVIDERS[source] not in failing:
+            since.setdefault(PROVIDERS[source], day)
+    return [Message.of("source_frozen", source=provider, since=day) for provider, day in since.items()]
+
+
+def missing_worker(connection: Connection, update_interval: float) -> Message | None:
+    """Having no worker is a problem only when work is waiting or overdue, since updates may also come from cron."""
+    if jobs.count_workers(connection):
+        return None
+    if waiting := jobs.unattended(connection):
+        return Message.of("job_unattended", job=waiting[0].id, kind=waiting[0].kind)
+    last = jobs.last_update(connection)
+    if not last or not last.finished_at or jobs.running(connection):
+        return None
+    if (jobs.now(connection) - last.finished_at).total_seconds() > 2 * update_interval:
+        return Message.of("update_overdue", since=last.finished_at.date())
+    return None
+
+
+def progress_without_picks(connection: Connection) -> Message:
+    if running := jobs.running(connection):
+        return Message.of(
+            "update_running", step=running.step or "Starting", done=running.done, total=running.total or 1
+        )
+    if not (last := jobs.last_update(connection)):
+        return Message.of("no_update_yet")
+    if rejected := last.result.get("rejected"):
+        version, gates = next(iter(rejected.items()))
+        return Message.of("first_version_rejected", version=version, gates="; ".join(gates))
+    return Message.of("no_version_yet")
+
+
+def _clause(error: str) -> str:
+    return without_error_numbers(error).rstrip(".")
