@@ -10,7 +10,7 @@ from fastapi import Depends, FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from fundpick.api import admin, backtests, evidence, funds, models, operations, picks
+from fundpick.api import admin, backtests, comparisons, evidence, funds, models, operations, picks, shelves
 from fundpick.api.access import reject_unknown_parameters, require_admin_token, require_read_key
 from fundpick.api.cache import CacheMiddleware, ReplyCache
 from fundpick.api.limits import LARGEST_BODY, ConcurrencyLimits
@@ -77,9 +77,10 @@ def _add_routes(api: FastAPI) -> None:
     reading = [Depends(require_read_key), strict, Depends(limits.dependency(heavy=False))]
     heavy = [Depends(require_read_key), strict, Depends(limits.dependency(heavy=True))]
     writing = [Depends(require_admin_token), strict]
-    for router in (picks.router, evidence.router, funds.router, models.router):
+    for router in (picks.router, evidence.router, funds.router, comparisons.router, shelves.router, models.router):
         api.include_router(router, dependencies=reading)
     api.include_router(backtests.router, dependencies=heavy)
     api.include_router(admin.router, dependencies=writing)
+    api.include_router(shelves.admin, dependencies=writing)
     api.include_router(operations.router, dependencies=[Depends(disable_caching), *reading])
     api.include_router(operations.health, dependencies=[Depends(disable_caching), strict])

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fundpick.cli import backtest, backup, evidence, models, picks, pipeline, research, serve, status
+from fundpick.cli import backtest, backup, evidence, models, picks, pipeline, research, serve, shelves, status
 from fundpick.errors import FundpickError
 
 
@@ -24,6 +24,7 @@ def create_cli() -> typer.Typer:
     cli.add_typer(backtest.commands, name="backtest")
     cli.command()(evidence.evidence)
     cli.add_typer(models.commands, name="models")
+    cli.add_typer(shelves.commands, name="shelves")
     cli.command()(status.status)
     cli.command()(research.study)
     cli.command()(research.compare)

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from fundpick.answers.backtests.queries import BacktestQuery
 from fundpick.answers.backtests.schemas import Backtest
 from fundpick.answers.base import Message, is_simulated
+from fundpick.answers.funds.queries import Filters
 from fundpick.answers.funds.reader import read_funds
 from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import measures
@@ -69,7 +70,7 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     table = {"all_funds": together, "highest": earned.max(axis=1), "lowest": earned.min(axis=1)}
     table |= dict(zip(_BENCHMARKS, standard.T, strict=True))
     described = [_period(market, strategy, outcome, at, query) for at in range(len(periods))]
-    notes = [*strategy.notes, *_list_notes(strategy, count), *_assumption_notes(query, terms, outcome, invested)]
+    notes = [*strategy.notes, *_list_notes(strategy, query, count), *_assumption_notes(query, terms, outcome, invested)]
     if stopped := {fund for period in described for fund in period["stopped"]}:
         notes.append(Message.of("backtest.stopped_funds", funds=len(stopped)))
     answer = {
@@ -173,8 +174,10 @@ def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, query
     }
 
 
-def _list_notes(strategy: Strategy, portfolio_count: int) -> list[Message]:
+def _list_notes(strategy: Strategy, query: BacktestQuery, portfolio_count: int) -> list[Message]:
     notes = []
+    if isinstance(query, Filters) and (query.shelf or query.funds):
+        notes.append(Message.of("backtest.todays_list"))
     if short := sum(len(period.funds) < strategy.places for period in strategy.periods):
         notes.append(Message.of("backtest.short_lists", places=strategy.places, periods=short))
     if portfolio_count > 1:

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from fundpick.answers.funds.queries import Filters
 from fundpick.answers.queries import CNPJ, unmasked
+from fundpick.answers.shelves.reader import find_shelf
 from fundpick.errors import NotFound
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.market.facts import plain
@@ -69,6 +70,7 @@ def criteria(connection: Connection, filters: Filters) -> Criteria:
     days = filters.max_days_to_redeem
     return Criteria(
         funds=filters.funds or None,
+        shelf=find_shelf(connection, filters.shelf).fund_ids if filters.shelf else None,
         exclude_funds=filters.exclude_funds or None,
         exclude_managers=_manager_keys(connection, filters.exclude_managers) if filters.exclude_managers else None,
         audience=[str(Audience.GENERAL), str(filters.audience)] if restricted else None,

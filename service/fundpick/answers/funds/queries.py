@@ -19,6 +19,7 @@ from fundpick.answers.queries import (
     Text,
     written_as,
 )
+from fundpick.answers.shelves.queries import ShelfName
 from fundpick.quant.vocabulary import INDICATORS, MEASURES, WINDOWS, Audience
 
 BOUND = rf"^((?:{'|'.join(MEASURES)})_(?:{'|'.join(WINDOWS)}))(<=|>=|<|>)(-?[0-9]{{1,9}}(?:\.[0-9]{{1,12}})?)$"
@@ -57,6 +58,7 @@ class Filters(Query):
     funds: Annotated[list[FundId], Commas] = Field(
         [], max_length=200, description="Keep only the funds with these CNPJs."
     )
+    shelf: ShelfName | None = Field(None, description="Keep only the funds on the shelf with this name.")
     exclude_funds: Annotated[list[FundId], Commas] = Field(
         [], max_length=200, description="Leave out the funds with these CNPJs."
     )

@@ -13,8 +13,11 @@ PAPER_WINDOW = 63  # days over which the paper takes each volatility
 _NOTHING = 1e-9  # a daily figure this small is rounding error
 
 
-def measures(values: Floats, cdi: Floats, trials: Floats) -> dict[str, Floats]:
-    """Return each measure (P,) by name, given curves (T + 1, P) from 1, the daily CDI (T,) and trial counts (P,)."""
+def measures(values: Floats, cdi: Floats, trials: Floats, days_a_year: float = DAYS_A_YEAR) -> dict[str, Floats]:
+    """Return each measure (P,) by name, given curves (T + 1, P) from 1, the daily CDI (T,) and trial counts (P,).
+
+    Where the curves skip some business days, `days_a_year` says how many of their steps make a year.
+    """
     count = len(cdi)
     powers, shortfalls, trough, rolling = _walk(values, cdi)
     mean, second, third, fourth = (total / count for total in powers)
@@ -23,8 +26,8 @@ def measures(values: Floats, cdi: Floats, trials: Floats) -> dict[str, Floats]:
     skew = _over(third - 3 * mean * second + 2 * mean**2 * mean, variance * np.sqrt(variance), _NOTHING**3)
     kurtosis = _over(fourth - 4 * mean * third + 6 * mean**2 * second - 3 * (mean**2) ** 2, variance**2, _NOTHING**4)
     deviation = np.sqrt(variance * count / (count - 1)) if count > 1 else variance * np.nan
-    total, yearly, excess = values[-1] - 1, values[-1] ** (DAYS_A_YEAR / count) - 1, mean - cdi.mean()
-    daily_sharpe, annualise = _over(excess, deviation), math.sqrt(DAYS_A_YEAR)
+    total, yearly, excess = values[-1] - 1, values[-1] ** (days_a_year / count) - 1, mean - cdi.mean()
+    daily_sharpe, annualise = _over(excess, deviation), math.sqrt(days_a_year)
     return {
         "total_return": total,
         "annual_return": yearly,
@@ -37,6 +40,14 @@ def measures(values: Floats, cdi: Floats, trials: Floats) -> dict[str, Floats]:
         "max_drawdown": trough - 1,
         "deflated_sharpe": deflated_sharpe(daily_sharpe, skew, kurtosis, count, trials),
     }
+
+
+def correlations(returns: Floats) -> Floats:
+    """Return the correlations (P, P) of returns (T, P). They are NaN for a series that never varies."""
+    centred = returns - returns.mean(axis=0)
+    unit = _over(centred, np.linalg.norm(centred, axis=0))
+    matrix: Floats = np.clip(unit.T @ unit, -1, 1)
+    return matrix
 
 
 def _walk(values: Floats, cdi: Floats) -> tuple[Floats, Floats, Floats, Floats]:

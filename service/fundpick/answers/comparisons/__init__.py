@@ -1,0 +1,1 @@
+"""Several funds side by side, over the same days."""

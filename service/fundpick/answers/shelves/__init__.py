@@ -1,0 +1,1 @@
+"""Shelves: named lists of funds, such as those that a platform offers."""

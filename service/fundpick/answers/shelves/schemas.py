@@ -1,0 +1,31 @@
+"""The shapes of the answers about shelves."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from fundpick.answers.base import Answer, MarketAnswer, Page
+
+
+class ShelfSummary(Answer):
+    name: str = Field(description="The name that the filter `shelf` takes.")
+    fund_count: int = Field(description="How many known equity funds the shelf has.")
+    updated_at: datetime = Field(description="When the shelf was last loaded.")
+
+
+class Shelves(Page[ShelfSummary]):
+    pass
+
+
+class UnknownFund(Answer):
+    cnpj: str | None = Field(description="The CNPJ's 14 characters. Null for a row of the file that has none.")
+    line: int | None = Field(
+        description="Its line in the file, or its place in the JSON list, counted from 1. Given only when loading."
+    )
+
+
+class Shelf(ShelfSummary, MarketAnswer):
+    funds: list[str] = Field(description="The ids of the shelf's equity funds, in the order in which they were given.")
+    unknown: list[UnknownFund] = Field(
+        description="The entries that match no equity fund. Their CNPJs are kept, and count if they ever become one."
+    )
