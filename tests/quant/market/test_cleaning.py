@@ -136,6 +136,11 @@ def test_a_subscription_does_not_vouch_for_a_jump():
     assert returns(cleaned(row(0, 10, 100), row(1, 20, 200, subscriptions=100))) == [None, 0]
 
 
+def test_net_assets_do_not_refute_a_move_across_days_whose_flows_were_never_filed():
+    rows = cleaned(row(0, 10, 100, subscriptions=0), row(10, 12, 100, subscriptions=0))
+    assert returns(rows) == [None, 0.2]
+
+
 def test_a_frozen_quota_stays_valid_so_that_selection_can_see_it():
     rows = series([10] * 20 + [10.5])
     assert rows["valid"].all()

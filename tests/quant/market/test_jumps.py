@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 from fundpick.quant.market.alignment import build_market
 from fundpick.quant.market.calendar import business_days
 from fundpick.quant.market.cleaning import clean
+from fundpick.quant.market.eligibility import quote_conditions
 from fundpick.simulator import Scenario, simulate
 from fundpick.simulator.jumps import Gap, Jump
 
@@ -186,6 +187,15 @@ def test_the_simulator_makes_every_jump_in_both_directions_and_on_the_newest_day
     assert jumps.select("kind", "gap", pl.col("factor") > 1).n_unique() == len(Jump) * len(Gap) * 2
     assert set(jumps.filter(day=date(2024, 3, 28))["kind"]) == {Jump.TYPO, Jump.SPLIT}
     assert {1.1, 1.1**-1} <= set(jumps["factor"])
+
+
+def test_a_fund_is_not_eligible_while_its_newest_quota_is_doubted():
+    truth, index = simulated(1)
+    market = build_market([clean(truth.quotes(), index)], truth.market.funds, truth.benchmarks, truth.market.days)
+    typos = truth.jumps.filter(pl.col("day") < market.last_day, kind=Jump.TYPO).sort("factor")
+    fund, day = typos.select("fund_id", "day").row(0)
+    rows, column = market.row(day) + np.array([-1, 0, 1]), market.funds.index(fund)
+    assert [quote_conditions(market, row, 0)["no_valid_quota"][column] for row in rows] == [True, False, True]
 
 
 def test_a_day_is_judged_only_from_rows_and_closes_up_to_it():

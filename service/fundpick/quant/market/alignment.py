@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.market.calendar import Days, business_days, month_end, shift
-from fundpick.quant.market.series import Floats, Market
+from fundpick.quant.market.series import Floats, Indices, Market
 
 LONGEST_CLOSURE = 5  # A hole of more business days in the Ibovespa is missing data, not a closed exchange.
 
@@ -45,7 +45,7 @@ def build_market(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: 
 def align(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: dict[str, Floats], days: Days) -> Market:
     """Do what `build_market` does, for benchmarks that are already daily returns on `days`."""
     shape = (len(days), len(funds))
-    returns, quoted = np.zeros(shape), np.zeros(shape, dtype=bool)
+    returns, quoted, doubted = np.zeros(shape), np.zeros(shape, dtype=bool), np.zeros(shape, dtype=bool)
     amounts = {name: np.full(shape, np.nan) for name in ("net_assets", "flows", "shareholders")}
     subclasses: dict[str, list[tuple[date, str]]] = {}
     notes: Counter[str] = Counter()
@@ -54,15 +54,22 @@ def align(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: dict[st
         notes.update(dict(part["note"].filter(within).drop_nulls().value_counts().iter_rows()))
         valid = part.filter(within & part["valid"])
         valid = valid.with_columns(flows=pl.col("subscriptions") - pl.col("redemptions"))
-        runs = valid["fund_id"].rle().struct.unnest()
-        columns = np.repeat(np.searchsorted(funds, runs["value"].to_list()), runs["len"].to_numpy())
-        cells = np.searchsorted(days, valid["day"].to_numpy()), columns
+        cells = _cells(valid, funds, days)
         returns[cells], quoted[cells] = valid["daily_return"].fill_null(0).to_numpy(), True
         for name, array in amounts.items():
             array[cells] = valid[name].to_numpy()
+        set_aside = within & ~part["valid"] & part["daily_return"].is_not_null()
+        doubted[_cells(part.select("fund_id", "day").filter(set_aside), funds, days)] = True
         subclasses |= _subclasses_followed(valid)
     arrays: dict[str, Any] = amounts | benchmarks
-    return Market(days, funds, returns, quoted, subclasses=subclasses, notes=dict(notes), **arrays)
+    return Market(days, funds, returns, quoted, subclasses=subclasses, notes=dict(notes), doubted=doubted, **arrays)
+
+
+def _cells(rows: pl.DataFrame, funds: list[str], days: Days) -> tuple[Indices, Indices]:
+    """Return where in the market's arrays these rows belong. They are grouped by fund."""
+    runs = rows["fund_id"].rle().struct.unnest()
+    columns = np.repeat(np.searchsorted(funds, runs["value"].to_list()), runs["len"].to_numpy())
+    return np.searchsorted(days, rows["day"].to_numpy()), columns
 
 
 def _subclasses_followed(valid: pl.DataFrame) -> dict[str, list[tuple[date, str]]]:

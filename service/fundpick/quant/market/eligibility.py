@@ -40,6 +40,10 @@ def quote_conditions(market: Market, row: int, min_shareholders: int) -> dict[st
     """
     start, last = max(row + 1 - HISTORY, 0), (last_quoted_rows(market, row), np.arange(len(market.funds)))
     is_filing, is_old_enough = market.quoted[last], market.quoted[:start].any(axis=0)
+    if market.doubted is not None:
+        # A fund whose newest quota is doubted is not merely late: it may have crashed since its last valid one.
+        recent = np.arange(max(row - GRACE_DAYS, 0), row + 1)
+        is_filing &= ~(market.doubted[recent] & (recent[:, None] > last[0])).any(axis=0)
     is_regular = market.quoted[start : row + 1].sum(axis=0) >= FILED_SHARE * (row + 1 - start)
     return {
         "no_valid_quota": is_filing,

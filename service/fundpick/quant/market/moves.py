@@ -22,6 +22,7 @@ _PRIOR_NOISE, _PRIOR_DAYS, _MARKET_VARIANCE = 0.02, 3, 0.012**2
 _LEAST_NOISE = 0.003
 _LARGEST_RESIDUAL = 0.08  # Past moves are clipped to this, so that one typo does not excuse the next.
 _NEVER_NOISE = math.log(1.9)  # No fund is so noisy that nearly doubling or halving is usual.
+_LONGEST_HOLIDAY = 2  # If more weekdays than this have no row, some flows were never filed.
 _BETA_ERROR = 0.25  # This share of the market's move is added to the noise.
 
 
@@ -166,11 +167,13 @@ def weigh(filings: Filings, habit: Habit, believed: Flags, before: int, row: int
     while references[-1] > max(earliest, before - ASSETS_MEMORY) and believed[references[-1] - 1]:
         references.append(references[-1] - 1)
     usable = [reference for reference in references if filings.net_assets[reference] > 0][:2]
+    unfiled_days = np.busday_count(filings.days[before], filings.days[row]) - (row - before)
+    flows = filings.flows[min(usable, default=before) + 1 : row + 1].sum()
     return Move(
         surprise=change - habit.beta * market,
         noise=math.hypot(habit.noise * math.sqrt(days), _BETA_ERROR * market),
         mismatch=_smallest([filings.mismatch(reference, row) for reference in usable]),
-        has_flows=not math.isnan(filings.flows[min(usable, default=before) + 1 : row + 1].sum()),
+        has_flows=bool(unfiled_days <= _LONGEST_HOLIDAY) and not math.isnan(flows),
         adapted=bool(filings.adapted[before + 1 : row + 1].any()),
     )
 

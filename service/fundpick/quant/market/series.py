@@ -34,6 +34,7 @@ class Market:
     selic: Floats  # (T,)
     notes: dict[str, int] = field(default_factory=dict)  # This counts the rows that cleaning gave each of its notes.
     calendar: Calendar = field(default_factory=banking_calendar)  # This says which days are business days.
+    doubted: Flags | None = None  # (T, F) This is true where a quota was filed, but its move was not believed.
 
     @cached_property
     def levels(self) -> Floats:
