@@ -52,7 +52,8 @@ wheels: | .venv/bin/uv
 # Only wheels are installed, since compiling numpy or scipy takes many minutes and shows no sign of life.
 WHEELS_ONLY = --only-binary :all:
 define install
-	$(@D)/bin/uv pip install --quiet --compile-bytecode --python $(@D) $(WHEELS_ONLY) -r $< -e . \
+	@echo "Installing $< into $(@D)"
+	@$(@D)/bin/uv pip install --quiet --compile-bytecode --python $(@D) $(WHEELS_ONLY) -r $< -e . \
 		|| $(@D)/bin/python -m pip install $(WHEELS_ONLY) -r $< -e . \
 		|| { echo "Could not install. If a wheel is missing, delete $(@D) and set PYTHON to one of $(SUPPORTED_PYTHONS)," \
 			"as in make PYTHON=python3.13. To compile instead, add WHEELS_ONLY= to the command." >&2; exit 1; }

@@ -11,6 +11,7 @@ from fundpick.store import jobs
 from fundpick.store.source_files import QUOTES, REGISTRY, SourceHealth, read_files
 
 PROVIDERS = {QUOTES: "CVM", REGISTRY: "CVM", "cdi": "BCB", "selic": "BCB", "ibovespa": "B3"}
+_SERIES = {REGISTRY: "CVM (cadastro)", "cdi": "BCB (CDI)", "selic": "BCB (Selic)"}
 _UNREACHABLE = re.compile("could not be reached|did not answer")
 
 
@@ -60,11 +61,11 @@ def _failing_sources(failing: Sequence[SourceHealth]) -> list[Message]:
 def frozen_sources(stale: Iterable[tuple[str, date]], sources: Sequence[SourceHealth]) -> list[Message]:
     """Return one message for each provider that answers but has nothing new. `stale` gives each source's newest day."""
     failing = {PROVIDERS[source.source] for source in sources if source.failing_since}
-    since: dict[str, date] = {}
+    messages: dict[str, Message] = {}
     for source, day in stale:
-        if PROVIDERS[source] not in failing:
-            since.setdefault(PROVIDERS[source], day)
-    return [Message.of("source_frozen", source=provider, since=day) for provider, day in since.items()]
+        if (provider := PROVIDERS[source]) not in failing:
+            messages.setdefault(provider, Message.of("source_frozen", source=_SERIES.get(source, provider), since=day))
+    return list(messages.values())
 
 
 def missing_worker(connection: Connection, update_interval: float) -> Message | None:
