@@ -3,6 +3,7 @@
 import io
 import math
 import tempfile
+import time
 from pathlib import Path
 from unittest.mock import patch
 from zipfile import ZipFile, ZipInfo
@@ -51,26 +52,31 @@ def measure(market: Path) -> None:
                     with database.writing() as connection:
                         rows[cnpjs.isin(wanted)].to_sql("from_pandas", connection, if_exists="append", index=False)
 
-            def from_empty() -> float:
+            def from_empty() -> tuple[float, float]:
+                """Return the seconds on the clock, and those of this process's CPU, which are steadier."""
                 with database.writing() as connection:
                     connection.exec_driver_sql("TRUNCATE quote_months")
+                started = time.process_time()
                 seconds, _ = timed(lambda: load_quotes(loader, (File(path.name, path.read_bytes()) for path in paths)))
+                cpu = time.process_time() - started
                 with database.reading() as connection:
                     stored = connection.exec_driver_sql("SELECT count(*), sum(quota) FROM quotes").one()
                 assert stored[0] == expected[0] and math.isclose(stored[1], expected[1]), (stored, expected)
-                return seconds
+                return seconds, cpu
 
             theirs, _ = timed(with_pandas)
             with database.reading() as connection:
                 expected = connection.exec_driver_sql('SELECT count(*), sum("VL_QUOTA") FROM from_pandas').one()
-            ours = plain = math.inf
+            runs, plain_runs = [], []
             for _ in range(ROUNDS):
-                ours = min(ours, from_empty())
+                runs.append(from_empty())
                 with patch("fundpick.sources.archives._unpack", unpack_with_zipfile):
-                    plain = min(plain, from_empty())
+                    plain_runs.append(from_empty())
+    ours, our_cpu = map(min, zip(*runs, strict=True))
+    plain_cpu = min(cpu for _, cpu in plain_runs)
     floor, _ = timed(lambda: unzip(paths), 2)
     faster(f"{len(paths)} zips to {expected[0]:,} committed rows", ours, "pandas `read_csv`, filter, `to_sql`", theirs)
-    faster("The same", ours, "fundpick with `zipfile` in place of ISA-L", plain)
+    faster("The same, in CPU time", our_cpu, "fundpick with `zipfile` in place of ISA-L", plain_cpu)
     line(
         "The same", duration(ours), "unzipping them on one thread", duration(floor), f"{ours / floor:.1f} times as long"
     )

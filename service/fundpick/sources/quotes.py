@@ -95,7 +95,7 @@ def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last:
             raise RefusedFile(member, f"its column {AMOUNTS['quota']} is mostly empty")
         for (month,), part in rows.group_by(pl.col("day").dt.month_start().alias("month")):
             parts.setdefault(month, []).append(part)
-    if not row_counts and not from_cvm:
+    if not row_counts and not months_of(name):  # CVM publishes a new month before it has rows.
         raise RefusedFile(name, "it holds no rows")
     months = {month: pl.concat(parts[month]) for month in sorted(parts)}
     return Quotes(months, dict(row_counts), others, +set_aside)

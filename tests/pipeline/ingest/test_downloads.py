@@ -12,6 +12,7 @@ from fundpick.quant.market.facts import DATED, facts_on
 from fundpick.simulator import Fault, Reply, Scenario, simulate, stand_in, write_market
 from fundpick.sources.archives import bundle
 from fundpick.sources.quotes import monthly_path, yearly_path
+from fundpick.sources.registry import PATHS
 from fundpick.store import source_files
 from fundpick.store.database import CHANGES, open_database
 from fundpick.store.facts import read_timeline
@@ -24,6 +25,7 @@ from tests.pipeline.small_sources import (
     month_of_quotes,
     quote,
     small_sources,
+    table,
     text,
 )
 
@@ -300,3 +302,12 @@ def test_a_short_or_leading_hole_in_a_benchmark_is_fetched_again(sources, first,
     assert len(sources.holes()) == holes
     sources.ingest()
     assert sources.data() == before
+
+
+def test_only_the_file_of_unadapted_funds_may_lose_most_of_its_rows(sources):
+    for count in (20, 2):
+        ids = [f"{number:08}000100" for number in range(1, count + 1)]
+        sources.put(PATHS["unadapted"], table("cad_fi.csv", *({"CNPJ_FUNDO": fund} for fund in ids)))
+        sources.put(PATHS["terms"], table("extrato_fi.csv", *({"CNPJ_FUNDO_CLASSE": fund} for fund in ids)))
+        errors = sources.ingest().errors
+    assert errors == ["extrato_fi.csv: it has lost most of its rows: 2 for extrato, from 20"]

@@ -71,6 +71,16 @@ def test_quotes_and_benchmarks_load_from_workbooks(sources, tmp_path):
     assert sources.sql("SELECT value FROM benchmarks WHERE day = '2024-01-02' AND name = 'cdi'") == [(0.043,)]
 
 
+def test_local_files_without_the_registrys_history_are_a_hole(sources):
+    folder = sources.server.folder
+    sources.put_quotes(date(2024, 4, 1), [])
+    assert sources.load(folder / "series", folder / "cvm/FI/DOC", *folder.rglob("registro*.zip")).errors == []
+    [hole] = sources.holes()
+    assert hole.startswith("cad_fi_hist.zip has never been loaded")
+    sources.load(*folder.rglob("cad_fi_hist.zip"))
+    assert sources.holes() == []
+
+
 def test_a_partial_history_keeps_the_intervals_it_leaves_out(sources, save):
     spans = [("Cambial", "2010-01-04", "2015-06-01"), ("Ações", "2015-06-01")]
     rows = [interval(EQUITY, "CLASSE", *span) for span in spans]

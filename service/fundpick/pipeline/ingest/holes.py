@@ -10,6 +10,7 @@ from fundpick.quant.market.alignment import LONGEST_CLOSURE
 from fundpick.quant.market.calendar import business_days, month_end, month_start, months, shift
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.sources.quotes import monthly_name, months_of
+from fundpick.sources.registry import FILE_NAMES
 from fundpick.store import source_files
 from fundpick.store.benchmarks import stored_days
 from fundpick.store.quotes import funds_by_month, stored_months
@@ -19,9 +20,14 @@ from fundpick.store.source_files import LOCAL, REGISTRY
 def holes(connection: Connection, first_day: date) -> list[str]:
     """Describe everything that makes it unsafe to train on the data from `first_day` on."""
     found = [*gaps(connection, first_day), *_partial_months(connection, first_day)]
+    failing = _failing_files(connection, first_day)
+    history = FILE_NAMES["history"]
+    loaded = [file.name for file in source_files.read_files(connection).values() if file.checksum]
     if not source_files.any_fund_is_tracked(connection):
         found.append("No registry with equity funds has been loaded")
-    return found + _failing_files(connection, first_day)
+    elif not any(name.startswith((history, f"{LOCAL}{history}/")) for name in [*loaded, *failing]):
+        found.append(f"{history} has never been loaded. Without it, a model would learn only from funds that survived")
+    return found + failing
 
 
 def gaps(connection: Connection, first_day: date) -> list[str]:

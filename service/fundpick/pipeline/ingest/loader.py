@@ -82,7 +82,8 @@ class Loader:
             before = self.known().get(file.name)
             is_correction = before and before.outdated and before.checksum == file.checksum
             seen = None if is_correction else self.run.today
-            if before and not file.is_local:
+            # The file of unadapted funds shrinks as they adapt, and what was known of them is kept.
+            if before and not file.is_local and origin != "unadapted":
                 # A table of a few rows may well lose most of them.
                 sizeable = {table: count for table, count in before.row_counts.items() if count >= 10}
                 refuse_if_shrunken(file, sizeable, registry.row_counts)
