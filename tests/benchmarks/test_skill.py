@@ -9,12 +9,12 @@ SMALL = replace(MARKET, first_day=date(2019, 1, 1), last_day=date(2025, 12, 31),
 
 
 def test_no_skill_is_found_where_nothing_is_predictable():
-    found = simulated(replace(SMALL, skill=0, equal_fees_and_betas=True), Horizon.ONE_MONTH)["forest"]
+    found = simulated(replace(SMALL, skill=0, equal_fees_and_betas=True), Horizon.ONE_MONTH)["model"]
     assert found.months > 24
     assert found.verdict == "inconclusive"
 
 
 def test_planted_skill_is_found():
     found = simulated(replace(SMALL, skill=0.08, signals=(Signal.PERSISTENT,)), Horizon.ONE_MONTH)
-    assert found["forest"].verdict == "skill"
-    assert found["forest"].mean > found["12-month return"].mean
+    assert found["model"].verdict == "skill"
+    assert found["model"].mean > found["momentum"].mean

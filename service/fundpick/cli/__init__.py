@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fundpick.cli import backtest, backup, evidence, models, picks, pipeline, research, serve, shelves, status
+from fundpick.cli import backtest, backup, evidence, models, picks, pipeline, research, serve, shelves, status, validate
 from fundpick.errors import FundpickError
 
 
@@ -28,6 +28,8 @@ def create_cli() -> typer.Typer:
     cli.command()(status.status)
     cli.command()(research.study)
     cli.command()(research.compare)
+    cli.command()(validate.validate)
+    cli.command()(validate.export)
     cli.command()(backup.backup)
     cli.command()(backup.restore)
     return cli

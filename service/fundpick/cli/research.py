@@ -1,4 +1,4 @@
-"""The research commands."""
+"""The commands that repeat the published experiments: `study` and `compare`."""
 
 import os
 from pathlib import Path
@@ -28,7 +28,7 @@ def study(
     output: Annotated[Path, typer.Option(help="The HTML file to write.")] = Path("fundpick-study.html"),
 ) -> None:
     """Write the paper's experiment, on the stored data, as an HTML report."""
-    _check_output("--output", output, (".html", ".htm"))
+    check_output("--output", output, (".html", ".htm"))
     from fundpick.research.page import render
     from fundpick.research.study import read_stored, run_shuffled
 
@@ -51,7 +51,7 @@ def compare(
 ) -> None:
     """Compare CART, SVM, KNN and a Random Forest, on your table or on the stored funds."""
     if plot:
-        _check_output("--plot", plot, PLOT_SUFFIXES)
+        check_output("--plot", plot, PLOT_SUFFIXES)
         if file and file.exists() and plot.exists() and plot.samefile(file):
             raise InvalidInput(f"--plot: {plot} is the table itself. Choose another name.")
     if file is None:
@@ -74,8 +74,8 @@ def compare(
         say(f"Wrote {plot}." if plot else "--plot FILE draws the importances.")
 
 
-def _check_output(option: str, path: Path, suffixes: tuple[str, ...]) -> None:
-    """Before minutes of work, and so that a slip cannot overwrite a file of data."""
+def check_output(option: str, path: Path, suffixes: tuple[str, ...]) -> None:
+    """Refuse an output path before minutes of work. The suffix keeps a slip from overwriting a file of data."""
     if path.suffix.lower() not in suffixes or path.is_dir():
         raise InvalidInput(f"{option}: {path} must be a file whose name ends in {' or '.join(suffixes)}.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):

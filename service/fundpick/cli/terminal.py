@@ -38,16 +38,24 @@ def read(
 
 @contextmanager
 def running() -> Iterator["Run"]:
-    """Open a run that shows its progress on standard error: as a bar in a terminal, or else as a line per step."""
-    from rich import progress
-
+    """Open a run on the configured database, which shows its progress."""
     from fundpick.logs import configure_logs
     from fundpick.pipeline.run import Run
     from fundpick.settings import read_settings, today
     from fundpick.store.database import open_database
 
     configure_logs(logging.ERROR)
-    settings, console = read_settings(), Console(stderr=True, markup=False, highlight=False)
+    settings = read_settings()
+    with open_database(settings) as database, progress_bar() as report:
+        yield Run(settings, database, today(), report)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Show progress on standard error: as a bar in a terminal, or else as a line per step."""
+    from rich import progress
+
+    console = Console(stderr=True, markup=False, highlight=False)
     columns = [progress.SpinnerColumn(), progress.TextColumn("{task.description}", markup=False), progress.BarColumn()]
     columns += [progress.MofNCompleteColumn(), progress.TimeElapsedColumn()]
     bar = progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -58,8 +66,8 @@ def running() -> Iterator["Run"]:
             console.print(step)
         bar.update(task, description=step, completed=done, total=total)
 
-    with open_database(settings) as database, bar:
-        yield Run(settings, database, today(), report)
+    with bar:
+        yield report
 
 
 def show(answer: AnyAnswer, as_json: bool, describe: Callable[[AnyAnswer], None]) -> None:

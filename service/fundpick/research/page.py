@@ -1,8 +1,7 @@
-"""The study as one HTML file, which needs no other."""
+"""Renders the study and a validation, each as one HTML file that needs no other."""
 
 from base64 import b64encode
 from datetime import date
-from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -11,11 +10,26 @@ import polars as pl
 from fundpick.quant.vocabulary import Horizon
 from fundpick.research import plots
 from fundpick.research.study import Shuffled, Stored, measures, quarter_name
+from fundpick.research.validate import Validation
+from fundpick.research.validation_tables import summary, tables
 
 
 def render(stored: Stored, shuffled: dict[Horizon, list[Shuffled]], today: date) -> str:
+    simulated = stored.strategies[0].paper.simulated
+    return _render("study.html", stored=stored, shuffled=shuffled, today=today, simulated=simulated, zip=zip)
+
+
+def render_validation(result: Validation) -> str:
+    return _render("validation.html", result=result, summary=summary(result), tables=tables(result))
+
+
+def _render(template: str, **values: Any) -> str:
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.PackageLoader("fundpick", "research"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters |= {
         "percent": lambda value: _number(value, "z.2%"),
@@ -28,13 +42,11 @@ def render(stored: Stored, shuffled: dict[Horizon, list[Shuffled]], today: date)
         "class_statistics": class_statistics,
         "image": lambda svg: f"data:image/svg+xml;base64,{b64encode(svg).decode()}",
     }
-    template = environment.from_string(files(__package__).joinpath("study.html").read_text("utf-8"))
-    simulated = stored.strategies[0].paper.simulated
-    return template.render(stored=stored, shuffled=shuffled, today=today, simulated=simulated, plots=plots, zip=zip)
+    return environment.get_template(template).render(plots=plots, **values)
 
 
 def class_statistics(rows: pl.DataFrame) -> list[dict[str, Any]]:
-    """Of the label's return, by class."""
+    """Summarise the label's return in each class."""
     value = pl.col("label_return")
     figures = {"mean": value.mean(), "deviation": value.std(), "lowest": value.min(), "highest": value.max()}
     return rows.group_by("label").agg(rows=pl.len(), share=pl.len() / rows.height, **figures).sort("label").to_dicts()

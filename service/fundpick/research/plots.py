@@ -15,9 +15,11 @@ from matplotlib.figure import Figure
 
 from fundpick.answers.backtests.schemas import Backtest
 from fundpick.quant.recipes.labels import CLASSES
+from fundpick.research.validate import TITLES, Validation
 
 BLUE, AMBER, GREEN, RED, GREY, INK = "#1f5fa8", "#d08a1d", "#2a8a68", "#bb4a3c", "#9aa3ad", "#1c2530"
 MOST_BARS = 30
+RANKING_COLOURS = {"model": BLUE, "logistic": GREY, "momentum": AMBER, "yours": GREEN}
 
 _STYLE = {
     "font.size": 9,
@@ -32,8 +34,8 @@ _STYLE = {
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
     "figure.constrained_layout.wspace": 0.05,
-    "text.parse_math": False,  # a column named "US$ or R$" is text
-    "svg.hashsalt": "fundpick",  # the same figure gives the same file
+    "text.parse_math": False,  # A column named "US$ or R$" is text, and not a formula.
+    "svg.hashsalt": "fundpick",  # With a fixed salt, the same figure gives the same file.
 }
 
 
@@ -62,7 +64,7 @@ def _dated(axes: Axes) -> None:
 
 
 def importances(versions: list[dict[str, float]], title: str, simulated: bool, kind: str = "svg") -> bytes:
-    """A bar for each input's mean and, with several versions, a dot for each."""
+    """Draw a bar for each feature's mean importance and, if there are several versions, a dot for each."""
     shares = {name: [version.get(name, 0) for version in versions] for name in versions[0]}
     names = sorted(shares, key=lambda name: -sum(shares[name]))[:MOST_BARS]
     values, places = np.array([shares[name] for name in names]), np.arange(len(names))
@@ -73,7 +75,7 @@ def importances(versions: list[dict[str, float]], title: str, simulated: bool, k
             axes.plot(values, places, ".", color=INK, markersize=3)
         printable = ("".join(filter(str.isprintable, name)) for name in names)
         axes.set_yticks(places, [name if len(name) <= 32 else f"{name[:31]}…" for name in printable])
-        cut = f" (the largest {len(names)} of {len(shares)})" * (len(shares) > len(names))
+        cut = f" (the largest {len(names)} of {len(shares)})" if len(shares) > len(names) else ""
         axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=f"Share of the forest's importance{cut}")
         axes.set_title(textwrap.fill("".join(filter(str.isprintable, title)), 48, max_lines=3))
         axes.grid(axis="y", visible=False)
@@ -99,7 +101,7 @@ def classes_by_month(rows: pl.DataFrame, title: str, simulated: bool) -> bytes:
 
 
 def backtest(paper: Backtest, realistic: Backtest) -> bytes:
-    """Return curves beside the risk-return plot."""
+    """Draw the cumulative returns beside a plot of risk against return."""
     curves, found, points = paper.curves, paper.measures, paper.portfolios
     lines = [
         ("Whole list", curves.all_funds, found.all_funds, BLUE, "-"),
@@ -120,7 +122,7 @@ def backtest(paper: Backtest, realistic: Backtest) -> bytes:
             width = 2 if colour == BLUE else 1.1
             left.plot(np.array(curves.dates), np.array(curve, float), dashes, color=colour, linewidth=width, label=name)
             place = np.array([point.volatility, point.total_return], float)
-            if point is found.cdi:  # as a point, at no volatility, it would squeeze the others into a corner
+            if point is found.cdi:  # As a point with no volatility, it would squeeze the others into a corner.
                 right.axhline(place[1], color=colour, linewidth=width, zorder=1)
             else:
                 right.plot(*place, "o", color=colour, markerfacecolor="white" if dashes == ":" else colour)
@@ -130,4 +132,60 @@ def backtest(paper: Backtest, realistic: Backtest) -> bytes:
         _percent(left, right)
         _percent(right, axis="x")
         _dated(left)
+    return file.getvalue()
+
+
+def validation_over_time(result: Validation) -> bytes:
+    """Draw each ranking's running sums. A line that keeps rising shows a lasting signal, and not one lucky year."""
+    months = pl.DataFrame([month.model_dump() for month in result.months], infer_schema_length=None)
+    with _drawing(file := io.BytesIO(), "svg", (11, 3.8), result.simulated) as figure:
+        left, right = figure.subplots(1, 2)
+        for name in result.rankings:
+            own = months.filter(ranking=name)
+            days, colour = own["day"].to_numpy(), RANKING_COLOURS[name]
+            sums = own.select(pl.col("rank_ic", "top_six", "bottom_six").cast(pl.Float64).cum_sum())
+            left.plot(days, sums["rank_ic"].to_numpy(), color=colour, label=TITLES[name])
+            right.plot(days, sums["top_six"].to_numpy() / 12, color=colour)
+            right.plot(days, sums["bottom_six"].to_numpy() / 12, "--", color=colour, linewidth=1)
+        left.set(title="Monthly rank IC, added up", xmargin=0)
+        right.set(title="Top six and bottom six (dashed): excess return, added up", xmargin=0)
+        figure.legend(loc="outside lower center", ncols=4)
+        _percent(right)
+        for axes in (left, right):
+            axes.axhline(0, color=INK, linewidth=0.6)
+            _dated(axes)
+    return file.getvalue()
+
+
+def validation_intervals(result: Validation) -> bytes:
+    """Draw each ranking's means with their 95% intervals."""
+    titles = {"rank_ic": "Rank IC", "top_six": "Top six, a year", "after_tax": "Follower after tax, a year"}
+    with _drawing(file := io.BytesIO(), "svg", (11, 2), result.simulated) as figure:
+        panels = figure.subplots(1, len(titles), sharey=True)
+        for axes, (measure, title) in zip(panels, titles.items(), strict=True):
+            for place, (name, figures) in enumerate(result.rankings.items()):
+                found = getattr(figures, measure)
+                if found.interval:
+                    axes.plot(found.interval, [place, place], color=RANKING_COLOURS[name], linewidth=2)
+                if found.mean is not None:
+                    axes.plot(found.mean, place, "o", color=RANKING_COLOURS[name])
+            axes.axvline(0, color=INK, linewidth=0.6)
+            axes.set(title=title, ylim=(len(result.rankings) - 0.5, -0.5))
+            axes.grid(axis="y", visible=False)
+        panels[0].set_yticks(range(len(result.rankings)), [TITLES[name] for name in result.rankings])
+        _percent(*panels[1:], axis="x")
+    return file.getvalue()
+
+
+def validation_by_year(result: Validation) -> bytes:
+    places, width = np.arange(len(result.years)), 0.8 / len(result.rankings)
+    with _drawing(file := io.BytesIO(), "svg", (11, 2.8), result.simulated) as figure:
+        axes = figure.subplots()
+        for at, name in enumerate(result.rankings):
+            values = np.array([year.rank_ic[name] for year in result.years], float)
+            axes.bar(places - 0.4 + (at + 0.5) * width, values, width, color=RANKING_COLOURS[name], label=TITLES[name])
+        axes.set_xticks(places, [str(year.year) for year in result.years])
+        axes.axhline(0, color=INK, linewidth=0.6)
+        axes.grid(axis="x", visible=False)
+        figure.legend(loc="outside lower center", ncols=4)
     return file.getvalue()

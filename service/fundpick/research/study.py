@@ -23,12 +23,12 @@ from fundpick.quant.evaluation import shuffled as validation
 from fundpick.quant.evaluation.classification import classification
 from fundpick.quant.evaluation.evidence import estimate
 from fundpick.quant.evaluation.shuffled import Tested
+from fundpick.quant.evaluation.walk_forward import Progress
 from fundpick.quant.market.calendar import last_quarter_end, month_end, month_start, quarter
 from fundpick.quant.market.series import Market
 from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
 from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
 from fundpick.quant.vocabulary import Assumptions, Criterion, Horizon, RecipeName
-from fundpick.research.compare import Progress
 from fundpick.store.evidence import read_months
 from fundpick.store.predictions import read_scorings
 
@@ -40,25 +40,25 @@ CRITERIA = {Criterion.LOW_VOL_HIGH_RETURN: "low volatility and high return", Cri
 @dataclass(frozen=True)
 class Strategy:
     name: str
-    paper: Backtest  # under the paper's assumptions
+    paper: Backtest  # This one runs under the paper's assumptions.
     realistic: Backtest
-    lists: list[Picks]  # by cutoff; S3 has none
+    lists: list[Picks]  # The picks at each cutoff. S3 has none.
 
 
 @dataclass(frozen=True)
 class Walked:
-    """Stored predictions against the real forward return."""
+    """How the stored predictions did against the returns that really followed."""
 
     months: int
-    tested: Tested | None  # until a month has matured
+    tested: Tested | None  # This is None until a month has matured.
 
 
 @dataclass(frozen=True)
 class Record:
     """What is stored of the paper's forest for one horizon."""
 
-    cards: list[ModelCard]  # by cutoff
-    quarters: list[Walked]  # the three month-ends from each cutoff on
+    cards: list[ModelCard]  # There is one for each cutoff.
+    quarters: list[Walked]  # Each covers the three month-ends from a cutoff on.
     span: Walked
     ever: Walked
     evidence: Evidence
@@ -76,9 +76,9 @@ class Stored:
 class Shuffled:
     """The paper's tests on one cutoff's training rows."""
 
-    rows: pl.DataFrame  # day, fund_id, label_return, label
+    rows: pl.DataFrame  # Its columns are day, fund_id, label_return and label.
     limits: ClassLimits
-    tests: dict[str, tuple[Tested, Tested]]  # by name: the forest, and the date-only control
+    tests: dict[str, tuple[Tested, Tested]]  # Each test's results for the forest and for the date-only control.
 
 
 def quarter_name(day: date) -> str:
@@ -86,7 +86,7 @@ def quarter_name(day: date) -> str:
 
 
 def read_stored(connection: Connection, start: str | None, end: str | None, today: date) -> Stored:
-    """`start` and `end` are cutoffs, such as 2024Q3."""
+    """Read what is stored for the cutoffs from `start` to `end`, which are written like 2024Q3."""
     answered = [{each.day for each in read_scorings(connection, RecipeName.PAPER, horizon)} for horizon in STRATEGIES]
     days = set.intersection(*answered)
     if not (usable := sorted(day for day in days if day == last_quarter_end(day) and day < max(days))):
@@ -112,7 +112,7 @@ def read_stored(connection: Connection, start: str | None, end: str | None, toda
 
 
 def choose_cutoffs(start: str | None, end: str | None, usable: list[date]) -> list[date]:
-    """With neither end given, the paper's span; with one, up to four cutoffs from it."""
+    """Return the cutoffs asked for: the paper's if neither end is given, and up to four if only one is."""
     if start is None and end is None:
         start, end = PAPERS_SPAN
     first, last = _cutoff("--start", start), _cutoff("--end", end)
@@ -173,7 +173,7 @@ def _record(connection: Connection, horizon: Horizon, cutoffs: list[date]) -> Re
 def run_shuffled(
     market: Market, months: list[pl.DataFrame], cutoffs: list[date], progress: Progress
 ) -> dict[Horizon, list[Shuffled]]:
-    """By cutoff. Only the first gets the ten folds: later ones add three months to the same rows."""
+    """Run the shuffled tests at each cutoff. Only the first gets ten folds, since the others add few rows to it."""
     found: dict[Horizon, list[Shuffled]] = {horizon: [] for horizon in STRATEGIES}
     done, total = 0, len(STRATEGIES) * (len(cutoffs) + validation.FOLDS)
     if not months or months[0]["day"][0] >= cutoffs[0]:
