@@ -13,10 +13,7 @@ def upgrade() -> None:
     op.add_column("funds", sa.Column("lockup_days", sa.Integer()))
     op.add_column("funds", sa.Column("filed_on", sa.Date()))
     op.add_column("source_files", sa.Column("outdated", sa.Boolean(), nullable=False, server_default="false"))
-    op.execute(
-        "UPDATE source_files SET outdated = true"
-        " WHERE source = 'cvm_registry' AND checksum IS NOT NULL AND name NOT LIKE '%cad_fi_hist.zip%'"
-    )
+    op.execute("UPDATE source_files SET outdated = true WHERE source = 'cvm_registry' AND checksum IS NOT NULL")
     op.create_table(
         "shelves",
         sa.Column("name", sa.Text(collation="C"), nullable=False),

@@ -197,12 +197,18 @@ def test_funds_are_found_by_former_names_and_sorted_as_in_portuguese(sources):
 @pytest.mark.parametrize("trouble", [None, "CVM is down", "the cache is gone"])
 def test_terms_that_an_older_release_misread_are_corrected_though_no_file_changed(sources, trouble):
     put_terms(sources, TAXA_SAIDA_PR=5, TAXA_SAIDA_PAGTO_RESGATE="N", QT_DIA_RESGATE_COTAS=90)
+    sources.put_classes([class_row(EQUITY, Denominacao_Social="Novo")])
+    sources.put_history(
+        classe=[interval(EQUITY, "CLASSE", "Ações", "2010-01-04")],
+        denom_social=[interval(EQUITY, "DENOM_SOCIAL", "Antigo", "2010-01-04")],
+    )
     sources.ingest(date(2024, 3, 27))
     right = sources.data()
     with sources.run.database.writing() as connection:
         connection.exec_driver_sql(
             "DELETE FROM fund_facts WHERE attribute IN ('early_exit_fee', 'lockup_days', 'filed_on');"
             "UPDATE fund_facts SET value = '0.05' WHERE attribute = 'exit_fee';"
+            "UPDATE fund_facts SET value = 'misread' WHERE attribute = 'name';"
             "UPDATE funds SET exit_fee = 0.05, early_exit_fee = NULL, lockup_days = NULL, constituted = '2023-10-02';"
             "UPDATE source_files SET outdated = true WHERE source = 'cvm_registry'"
         )

@@ -10,9 +10,12 @@ from fundpick.store import source_files
 from fundpick.store.facts import refresh_funds, write_facts
 from fundpick.store.source_files import REGISTRY
 
+# A fund's class and status are left alone, since past answers rest on the days on which their changes were seen.
+_CORRECTED = [*UNDATED, "name", "manager"]
+
 
 def correct_registry(loader: Loader) -> None:
-    """Correct the terms and dates that came from files which a migration has marked as outdated.
+    """Correct the terms, dates and names that came from files which a migration has marked as outdated.
 
     This runs before anything new is loaded, and oldest file first, so that an old file never undoes a newer one. One of
     CVM's files whose copy is gone stays marked, and is downloaded again.
@@ -27,9 +30,9 @@ def correct_registry(loader: Loader) -> None:
             origin = origin_of(file.name)
             with loader.attempt(file.name, REGISTRY):
                 registry = read_registry(origin, file.label, file.body, tracked, from_cvm=not file.is_local)
-                facts = registry.facts.filter(pl.col("attribute").is_in(list(UNDATED)))
+                facts = registry.facts.filter(pl.col("attribute").is_in(_CORRECTED))
                 with loader.transaction() as connection:
-                    counts = write_facts(connection, origin, facts, seen=None)
+                    counts = write_facts(connection, origin, facts, seen=None, partial=file.is_local)
                     source_files.record_corrected(connection, file.name)
                 loader.count(file.name, registry.rows_read, *counts)
         elif known.is_local:
