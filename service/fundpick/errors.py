@@ -71,6 +71,10 @@ class UnusableModel(Conflict):
     title = "Model file unusable"
 
 
+class UnwritableModel(FundpickError):
+    """The models folder is full, or may not be written."""
+
+
 class SourceFailure(FundpickError):
     status = 502
     title = "Source failure"

@@ -37,9 +37,11 @@ def daily_returns(client, fund, start, end):
 def test_each_quarter_holds_what_picks_gave_on_its_eve(served, selection):
     answer = get(served, "/backtests", **SPAN, **selection)
     assert [period["signal"] for period in answer["periods"]] == ["2024-03-28", "2024-06-28", "2024-09-30"]
+    held = []
     for period in answer["periods"]:
-        picks = get(served, "/picks", as_of=period["signal"], **selection)
+        picks = get(served, "/picks", as_of=period["signal"], held=held, **selection)
         assert period["funds"] == [pick["fund"]["id"] for pick in picks["picks"]]
+        held = [] if "recipe" in selection else period["funds"]  # Only `peer` follows the holding rule by default.
         assert period["version"] == picks["model"]["version"]
 
 
@@ -147,7 +149,16 @@ def test_benchmarks_run_over_the_days_held_except_in_the_paper(served, assumptio
 def test_a_short_list_has_only_the_combinations_that_exist(served, left, names):
     funds = get(served, "/predictions", as_of="2024-09-30")["items"]
     others = ",".join([each["fund"]["id"] for each in funds if not each["barred"]][left:])
-    answer = get(served, "/backtests", start="2024-10", end="2024-12", exclude_funds=others, diversify=False)
+    answer = get(
+        served,
+        "/backtests",
+        start="2024-10",
+        end="2024-12",
+        exclude_funds=others,
+        diversify=False,
+        include_single_stock=True,
+        min_net_assets=0,
+    )
     assert answer["portfolios"]["name"] == names
     assert 0 not in answer["portfolios"]["total_return"]
 

@@ -31,7 +31,7 @@ def test_the_parts_add_up_to_the_whole(served):
     answer = get(served, "/evidence", horizon="1m")
     months = answer["monthly"]
     assert answer["rank_ic"] == pytest.approx(np.mean([month["rank_ic"] for month in months]))
-    assert answer["picks_excess"] == pytest.approx(answer["picks_return"] - answer["baselines"]["average_fund"])
+    assert answer["top_six_excess"] == pytest.approx(answer["picks_return"] - answer["baselines"]["average_fund"])
     for parts in ("by_year", "by_market", "by_origin"):
         assert sum(part["months"] for part in answer[parts].values()) == answer["months"] == len(months)
     measures, funds = answer["classification"], sum(month["fund_count"] for month in months)
@@ -50,3 +50,13 @@ def test_an_empty_store_has_no_evidence_and_says_so(settings, serving):
     with serving(settings) as client:
         answer = get(client, "/evidence")
     assert (answer["months"], answer["rank_ic"], answer["verdict"]) == (0, None, "inconclusive")
+
+
+def test_the_verdict_judges_the_default_backtest_against_the_average_fund(served):
+    answer, total = get(served, "/evidence"), get(served, "/backtests", end="2024-12")["total"]
+    ahead = (1 + total["all_funds"]) / (1 + total["average_fund"])
+    assert answer["followed_months"] == 12
+    assert answer["picks_excess"] == pytest.approx(ahead ** (3 / 12) - 1, abs=1e-7)
+    for name in ("logistic_regression", "return_12m"):
+        baseline = answer["baselines"][name]
+        assert baseline["model_beat_it"] == (answer["rank_ic"] > baseline["rank_ic"])

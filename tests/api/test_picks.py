@@ -1,13 +1,16 @@
 import csv
 import io
 import itertools
+from datetime import date
 
 import numpy as np
 import pytest
 
-from tests.running import LAST_DAY, serving, sql
+from tests.running import serving, sql
 
 MODELS = [{"recipe": recipe, "horizon": horizon} for recipe in ("peer", "paper") for horizon in ("1m", "3m")]
+LISTED = "as_of=2024-12-31"
+ANY_FUND = {"diversify": False, "include_single_stock": True, "min_net_assets": 0}
 
 
 def ids(picks):
@@ -20,11 +23,12 @@ def test_every_model_gives_six_picks_and_sixteen_portfolios(served, model):
     portfolios = served.get("/portfolios", params=model).json()["portfolios"]
 
     assert [pick["label"] for pick in picks["picks"]] == list("ABCDEF")
-    assert (picks["as_of"], picks["stale"], picks["backfilled"]) == (str(LAST_DAY), False, False)
+    assert (picks["as_of"], picks["stale"], picks["backfilled"]) == ("2024-12-31", False, True)
     assert picks["simulated"]
     assert picks["model"] == {
         "version": "{recipe}-{horizon}-2024q4".format(**model),
         "recipe": model["recipe"],
+        "definition": {"peer": 2, "paper": 1}[model["recipe"]],
         "cutoff": "2024-12-31",
     }
     assert (picks["criterion"], picks["diversify"]) == {
@@ -38,25 +42,87 @@ def test_every_model_gives_six_picks_and_sixteen_portfolios(served, model):
 @pytest.mark.parametrize("model", MODELS)
 def test_reasons_add_up_to_the_score(served, model):
     answer = served.get("/picks", params=model).json()
+    hidden = len(served.get(f"/models/{answer['model']['version']}").json()["inputs"]) - 5
     for pick in answer["picks"]:
         added = [reason["contribution"] for reason in pick["reasons"]]
-        assert answer["base_score"] + sum(added) + pick["other_contributions"] == pytest.approx(pick["score"])
+        # The features that are not shown each moved the score less than the last one that is.
+        assert abs(pick["score"] - answer["base_score"] - sum(added)) <= hidden * abs(added[-1]) + 1e-6
         assert added == sorted(added, key=abs, reverse=True)
         assert pick["score"] == pytest.approx(pick["probabilities"][2] - pick["probabilities"][0])
 
 
 def test_portfolio_risk_and_return_are_those_of_the_true_series(served, simulation):
     portfolio = served.get("/portfolios").json()["portfolios"][3]
-    daily = simulation.market.returns[-252:, simulation.market.columns(portfolio["funds"])].mean(axis=1)
+    stop = simulation.market.row(date(2024, 12, 31)) + 1
+    daily = simulation.market.returns[stop - 252 : stop, simulation.market.columns(portfolio["funds"])].mean(axis=1)
 
     assert portfolio["volatility"] == pytest.approx(daily.std(ddof=1) * np.sqrt(252))
     assert portfolio["trailing_return"] == pytest.approx(np.prod(1 + daily) - 1)
 
 
+def worth_buying(served):
+    """The list's funds, best first, without those that are barred or expected to trail."""
+    predictions = served.get(f"/predictions?{LISTED}").json()["items"]
+    return [item["fund"]["id"] for item in predictions if not item["barred"] and item["expected_excess"] >= 0]
+
+
 def test_undiversified_picks_are_the_best_scores_that_may_be_picked(served):
-    predictions = served.get("/predictions").json()["items"]
-    expected = [item["fund"]["id"] for item in predictions if not item["barred"]][:6]
-    assert ids(served.get("/picks?diversify=false").json()) == expected
+    assert ids(served.get("/picks", params=ANY_FUND).json()) == worth_buying(served)[:6]
+
+
+def test_by_default_no_pick_is_a_single_stock_fund_a_tiny_one_or_expected_to_trail(served):
+    answer = served.get("/picks?n=20").json()
+    for pick in answer["picks"]:
+        assert (
+            pick["expected_excess"] >= 0 and pick["excess_range"][0] < pick["expected_excess"] < pick["excess_range"][1]
+        )
+        assert pick["net_assets"] >= 1e7 and "Mono" not in (pick["terms"]["category"] or "")
+    assert {"expected_to_trail", "too_small", "single_stock"} <= set(answer["excluded"])
+    assert len(answer["picks"]) + sum(answer["excluded"].values()) == answer["eligible_funds"]
+    counts = {message["code"]: message["values"].get("funds") for message in answer["messages"]}
+    assert counts == {"picks.short_list": None} | {f"excluded.{name}": n for name, n in answer["excluded"].items()}
+
+
+def test_held_funds_stay_while_they_rank_well_and_leave_with_a_reason(served):
+    ranked = [item for item in served.get(f"/predictions?{LISTED}").json()["items"] if not item["barred"]]
+    near, far = [item for item in ranked if item["rank"] <= 12][-1], ranked[-1]
+    held = {"held": f"{near['fund']['cnpj']},{far['fund']['id']}"}
+    answer = served.get("/picks", params=held).json()
+
+    assert [(pick["fund"]["id"], pick["rank"]) for pick in answer["picks"] if pick["kept"]] == [
+        (near["fund"]["id"], near["rank"])
+    ]
+    assert [(fund["id"], fund["rank"]) for fund in answer["changes"]["left"]] == [(far["fund"]["id"], far["rank"])]
+    assert ids(served.get("/picks", params=held | {"keep_within": 0}).json()) == ids(served.get("/picks").json())
+    assert served.get("/portfolios", params=held).json()["portfolios"][-1]["funds"] == ids(answer)
+    assert served.get("/picks?held=00000000000000").status_code == 404
+
+
+def test_predictions_take_the_filters_and_keep_their_ranks(served):
+    everything = served.get("/predictions").json()
+    fifth = everything["items"][4]
+    found = served.get("/predictions", params={"funds": fifth["fund"]["id"]}).json()
+    assert (found["items"], fifth["rank"], found["eligible_funds"]) == ([fifth], 5, everything["total"])
+    single_stock = served.get("/predictions?category=mono").json()["total"]
+    assert (
+        0
+        < single_stock
+        == everything["total"]
+        - served.get("/predictions?include_single_stock=false&include_unknown=true").json()["total"]
+    )
+
+
+def test_only_peer_has_a_twelve_month_horizon(served):
+    assert served.get("/picks?horizon=12m").json()["model"]["version"] == "peer-12m-2024q4"
+    assert served.get("/picks?horizon=12m&recipe=paper").json()["code"] == "horizon_not_offered"
+
+
+def test_a_card_keeps_the_recipes_record_apart_from_the_versions_own_months(served):
+    card = served.get("/models/peer-3m-2024q3").json()
+    assert card["record"] == served.get("/picks?as_of=2024-09-30").json()["evidence"]
+    assert (card["record"]["months"], card["results"]["months"]) == (7, 1)
+    live = served.get("/status").json()["models"][0]
+    assert (live["evidence"]["months"], live["results"]["months"]) == (10, 0)
 
 
 def test_the_list_to_avoid_is_class_zero_worst_first(served):
@@ -70,18 +136,18 @@ def test_the_list_to_avoid_is_class_zero_worst_first(served):
 def test_a_past_day_is_answered_by_the_version_of_its_time(served):
     answer = served.get("/picks?as_of=2024-09-15").json()
     assert (answer["as_of"], answer["model"]["version"]) == ("2024-08-30", "peer-3m-2024q2")
-    assert answer["backfilled"] and answer["stale"]
+    assert answer["backfilled"] and not answer["stale"]
 
 
 def test_a_day_before_the_first_answer_names_the_span(served):
     reply = served.get("/picks?as_of=2021-01-01")
     assert reply.status_code == 404
-    assert "from 2023-12-29 to 2025-01-15" in reply.json()["detail"]
+    assert "from 2023-12-29 to 2024-12-31" in reply.json()["detail"]
 
 
-def test_changes_are_against_the_last_quarters_end(served):
-    now, before = (served.get(f"/picks?as_of={day}").json() for day in ("2024-12-31", "2024-09-30"))
-    assert now["changes"]["since"] == "2024-09-30"
+def test_changes_are_against_the_list_before(served):
+    now, before = (served.get(f"/picks?as_of={day}").json() for day in ("2024-12-31", "2024-11-29"))
+    assert now["changes"]["since"] == "2024-11-29"
     assert {fund["id"] for fund in now["changes"]["entered"]} == set(ids(now)) - set(ids(before)) != set()
     assert {fund["id"] for fund in now["changes"]["left"]} == set(ids(before)) - set(ids(now))
 
@@ -97,12 +163,12 @@ def test_changes_are_against_the_last_quarters_end(served):
     ],
 )
 def test_filters_apply_before_selection(served, query, passes):
-    facts = {fund["id"]: fund for fund in served.get("/funds?eligible=true").json()["items"]}
-    ranked = [item["fund"]["id"] for item in served.get("/predictions").json()["items"] if not item["barred"]]
+    facts = {fund["id"]: fund for fund in served.get(f"/funds?eligible=true&{LISTED}").json()["items"]}
+    ranked = worth_buying(served)
     expected = [fund for fund in ranked if passes(facts[fund])]
 
     assert 0 < len(expected) < len(ranked)
-    assert ids(served.get("/picks", params=query | {"diversify": False, "n": 20}).json()) == expected[:20]
+    assert ids(served.get("/picks", params=ANY_FUND | query | {"n": 20}).json()) == expected[:20]
 
 
 def test_funds_and_managers_can_be_left_out(served):
@@ -153,7 +219,7 @@ def test_picks_export_with_their_day_and_marks(served):
     assert reply.headers["content-disposition"] == 'attachment; filename="picks.csv"'
     assert [row["fund.id"] for row in rows] == ids(served.get("/picks").json())
     assert {(row["as_of"], row["simulated"], row["model.version"]) for row in rows} == {
-        (str(LAST_DAY), "true", "peer-3m-2024q4")
+        ("2024-12-31", "true", "peer-3m-2024q4")
     }
 
 

@@ -1,6 +1,8 @@
+import errno
 from datetime import date
 
 import pytest
+import skops.io
 
 from fundpick.answers.models.queries import ModelsQuery
 from fundpick.answers.models.reader import list_versions
@@ -9,6 +11,7 @@ from fundpick.answers.picks.predictions import predictions
 from fundpick.answers.picks.queries import PicksQuery, PredictionsQuery
 from fundpick.answers.picks.reader import picks
 from fundpick.errors import NotReady
+from fundpick.pipeline import predict, train
 from fundpick.pipeline.ingest.local_files import ingest_files
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import business_days
@@ -241,6 +244,9 @@ def test_a_later_history_start_is_too_short_and_breaks_nothing(new_settings, mar
         job = run_job(settings.model_copy(update={"history_start": "2021-12"}))
         assert (job.errors, job.result.trained) == ([], [])
         assert "Too short to train" in job.result.blockers[0]
+        assert [(day, model.version) for day, model, _ in [predicted(settings, None)]] == [
+            (sources.until, "peer-3m-2023q4")
+        ]
 
 
 def test_a_local_file_of_one_fund_neither_moves_the_picks_on_nor_hides_a_hole(new_populated, simulation, tmp_path):
@@ -266,3 +272,62 @@ def test_a_local_file_of_one_fund_neither_moves_the_picks_on_nor_hides_a_hole(ne
 
         sql(settings, "DELETE FROM quote_months WHERE month = '2023-05-01'")
         assert "2023-05 has only 1 funds" in load_one_fund(settings, date(2023, 5, 1), date(2023, 5, 31)).blockers[0]
+
+
+def test_a_models_folder_that_takes_no_file_is_named_and_the_last_good_version_goes_on(
+    new_settings, market_folder, monkeypatch
+):
+    def full(path, mode):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with (
+        stand_in(market_folder, date(2024, 3, 27)) as sources,
+        new_settings(history_start=START, recipes=["peer"], **sources.urls) as settings,
+    ):
+        run_job(settings)
+        sources.until = date(2024, 4, 10)
+        with monkeypatch.context() as patch:
+            patch.setattr(model_files, "whole_file", full)
+            (error,) = run_job(settings).errors
+        assert f"{settings.models_folder}: No space left" in error
+        assert [(day, model.version) for day, model, _ in [predicted(settings, None)]] == [
+            (sources.until, "peer-3m-2023q4")
+        ]
+        answer = read(settings, picks, PicksQuery(), TODAY)
+        assert (answer.as_of, answer.model.version) == (date(2024, 3, 28), "peer-3m-2023q4")
+
+        assert "peer-3m-2024q1" in run_job(settings).result.trained
+        assert read(settings, picks, PicksQuery(), TODAY).edition == 2
+
+
+def test_a_file_that_skops_cannot_load_gets_a_successor(new_populated, monkeypatch):
+    with new_populated(recipes=["peer"]) as settings:
+        broken, loads = next(settings.models_folder.glob("peer-3m-2024q4.*")).read_bytes(), skops.io.loads
+        monkeypatch.setattr(
+            skops.io, "loads", lambda data, trusted: len(None) if data == broken else loads(data, trusted)
+        )
+        monkeypatch.setattr(predict, "_in_use", {})
+        sql(settings, "UPDATE quote_months SET shareholders[10] = 12345 WHERE month = '2025-01-01'")
+        job = run_job(settings, Kind.TRAIN)
+        assert (job.errors, job.result.trained) == ([], ["peer-3m-2024q4-r2"])
+
+
+@pytest.mark.parametrize("shareholders", [0, 10_000_000])
+def test_another_min_shareholders_is_refused_and_changes_no_answer(new_populated, shareholders):
+    with new_populated(min_shareholders=shareholders) as settings:
+        before = sql(settings, "SELECT count(*) FROM universes")
+        (error,) = run_job(settings, Kind.TRAIN).errors
+        assert f"FUNDPICK_MIN_SHAREHOLDERS is {shareholders}, but" in error and "are for 100" in error
+        assert sql(settings, "SELECT count(*) FROM universes") == before
+
+
+def test_a_file_that_a_crash_left_unregistered_is_removed_but_another_databases_is_not(new_populated, monkeypatch):
+    with new_populated(recipes=["peer"]) as settings:
+        (settings.models_folder / "peer-3m-2024q4.0000abcd.skops").write_bytes(b"another database's")
+        before = set(settings.models_folder.iterdir())
+        with monkeypatch.context() as patch:
+            patch.setattr(train, "register", lambda connection, card: 1 / 0)
+            assert run_job(settings, Kind.RETRAIN, horizon="3m").errors
+        assert len(set(settings.models_folder.iterdir()) - before) == 1
+        run_job(settings, Kind.TRAIN)
+        assert set(settings.models_folder.iterdir()) == before

@@ -17,6 +17,12 @@ _BESIDE = (
     "backfilled",
     "simulated",
     "model",
+    "published_at",
+    "next_review",
+    "edition",
+    "eligible_funds",
+    "uses_todays_terms",
+    "evidence",
     "assumptions",
     "notes",
 )  # repeated on each row, so that they travel with it

@@ -12,5 +12,5 @@ router = APIRouter(tags=["Backtests"])
 
 @router.get("/evidence")
 def get_evidence(query: Annotated[EvidenceQuery, Query()], service: ServiceDependency) -> Evidence:
-    """Whether the score has ranked the returns that followed, beside simpler ways to rank the same funds."""
+    """Return whether the scores and the picks have worked, beside simpler ways to rank the same funds."""
     return service.read(evidence, query)

@@ -6,12 +6,12 @@ from fundpick.cli.picks import evidence_in_words
 from fundpick.cli.terminal import percent, read, say, show, table
 
 if TYPE_CHECKING:
-    from fundpick.answers.evidence.schemas import Evidence
+    from fundpick.answers.evidence.schemas import Evidence, Skill
 
 
 @with_query
 def evidence(query: EvidenceQuery, as_json: AsJson = False) -> None:
-    """Show whether the score has ranked the returns that followed."""
+    """Show whether the scores and the picks have worked."""
     from fundpick.answers.evidence import reader as evidence
 
     show(read(evidence.evidence, query), as_json, _describe)
@@ -23,8 +23,8 @@ def _describe(answer: "Evidence") -> None:
     if not answer.months:
         return
     baselines = answer.baselines
-    rows = [
-        ("The model", answer),
+    rows: list[tuple[str, Evidence | Skill]] = [
+        ("The model", answer.model_copy(update={"picks_excess": answer.top_six_excess})),
         ("Logistic regression", baselines.logistic_regression),
         ("12-month return", baselines.return_12m),
         *((f"The model, {origin}", skill) for origin, skill in answer.by_origin.items()),
@@ -47,6 +47,14 @@ def _describe(answer: "Evidence") -> None:
         ),
     )
     say(f"Returns are per {answer.horizon}, before costs. The average fund returned {percent(baselines.average_fund)}.")
+    for name, baseline in (
+        ("logistic regression", baselines.logistic_regression),
+        ("12-month return", baselines.return_12m),
+    ):
+        if baseline.model_lead is not None:
+            outcome = "beat" if baseline.model_beat_it else "did not beat"
+            luck = ", which may be luck" if baseline.model_lead_verdict == "inconclusive" else ""
+            say(f"The model {outcome} the {name}: its lead in rank IC is {baseline.model_lead:+.3f}{luck}.")
     if baselines.random_sets:
         say(f"The six best scores beat {percent(baselines.random_sets.beaten)} of random sets of six.")
     if measures := answer.classification:

@@ -1,36 +1,54 @@
 """Judges each month-end's predictions once their horizon has passed, so that no request has to load the market."""
 
 import hashlib
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
 
+from fundpick.answers.backtests.queries import PicksBacktestQuery
+from fundpick.answers.backtests.strategies import picks_backtest
 from fundpick.answers.models.offered import offered_models
+from fundpick.errors import NotFound
 from fundpick.pipeline.run import Run
-from fundpick.quant.evaluation.outcomes import OUTCOME_NEEDS, average_returns, month_outcome, random_priorities
-from fundpick.quant.market.calendar import month_end, month_ends
+from fundpick.quant.evaluation.outcomes import (
+    OUTCOME_NEEDS,
+    average_returns,
+    month_outcome,
+    monthly_returns,
+    random_priorities,
+)
+from fundpick.quant.market.calendar import last_month_end, month_end, month_ends
 from fundpick.quant.market.series import Market
 from fundpick.quant.recipes.labels import FORWARD, ClassLimits, with_label_returns
+from fundpick.quant.recipes.recipe import Recipe
+from fundpick.quant.vocabulary import Horizon
 from fundpick.store import evidence
+from fundpick.store.lists import first_editions
 from fundpick.store.market import load_market
-from fundpick.store.predictions import Scoring, read_predictions, read_scorings
-from fundpick.store.universes import newest_universes
+from fundpick.store.predictions import Scoring, read_predictions
+from fundpick.store.universes import universe_ids
 from fundpick.store.versions import read_version
 
 SAME = 1e-12  # returns this close differ only by rounding
 
 
 def evaluate(run: Run, market: Market) -> int:
-    """Stores what is new, or changed by late and revised quotes, and counts the rows written."""
+    """Store the evidence that is new, or that late and revised quotes have changed. Return the rows written."""
     days = month_ends(market.first_day, market.last_day)
     with run.database.reading() as connection:
-        universes = {row.day: row.id for row in connection.execute(newest_universes()) if row.day in days}
-        scorings = [
-            scoring
+        universes = {day: universe for day, universe in universe_ids(connection).items() if day in days}
+        records = {
+            (recipe, horizon): first_editions(connection, recipe.name, horizon, recipe.definition)
             for recipe, horizon in offered_models(run.settings)
-            for scoring in read_scorings(connection, recipe.name, horizon, days, recipe.definition)
+        }
+        scorings = [
+            replace(edition.scoring, backfilled=edition.backfilled)
+            for editions in records.values()
+            for edition in editions
+            if edition.day in days
         ]
         members = evidence.read_members(connection, {*universes.values(), *(each.universe_id for each in scorings)})
         funds = set().union(*members.values())
@@ -50,7 +68,28 @@ def evaluate(run: Run, market: Market) -> int:
                 evidence.write_average_fund(connection, average)
             if months:
                 evidence.write_months(connection, months)
+    changed = {(month["recipe"], month["horizon"]) for month in months}
+    for (recipe, horizon), editions in records.items():
+        if editions:
+            _follow(run, recipe, horizon, market.last_day, is_revised=(recipe.name, horizon) in changed)
     return len(average) + len(months)
+
+
+def _follow(run: Run, recipe: Recipe, horizon: Horizon, last_day: date, *, is_revised: bool) -> None:
+    """Store the monthly returns of the default backtest, if a month has ended or been revised since they were."""
+    model = {"recipe": recipe.name, "horizon": horizon}
+    with run.database.reading() as connection:
+        stored = evidence.read_followed(connection, None, **model, definition=recipe.definition)
+        if stored and stored[-1][0] >= last_month_end(last_day) and not is_revised:
+            return
+        try:
+            curves = picks_backtest(connection, PicksBacktestQuery.model_validate(model)).curves
+        except NotFound:  # No list has been held yet.
+            return
+    months = monthly_returns(curves.dates, curves.all_funds, curves.average_fund)
+    if months != stored:
+        with run.database.writing() as connection:
+            evidence.replace_followed(connection, months, **model, definition=recipe.definition)
 
 
 def _matured(scoring: Scoring) -> date:
@@ -64,7 +103,7 @@ def _ibovespa(market: Market, scoring: Scoring) -> float:
 def _due(
     connection: Connection, market: Market, scorings: list[Scoring], members: dict[int, list[str]]
 ) -> dict[Scoring, str]:
-    """The matured answers that have not been judged on today's quotes, with their fingerprints."""
+    """Return the matured answers that have not been judged on today's quotes, with their fingerprints."""
     judged = set(evidence.read_months(connection, ["fingerprint"])["fingerprint"])
     columns = {universe: market.columns(funds) for universe, funds in members.items()}
 

@@ -16,10 +16,11 @@ from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.facts import read_timeline
 from fundpick.store.market import load_market
 from fundpick.store.quotes import funds_held_by, stored_months
+from fundpick.store.versions import min_shareholders_in_force
 
 
 def read_history(run: Run) -> History:
-    """Raises NotReady, with the cause, where the data has a hole: versions and predictions cannot be mended later."""
+    """Load and clean the market. A hole in the data raises NotReady, since a version can never be mended later."""
     first_day = run.settings.first_day
     with run.database.reading() as connection:
         months = [month for month in stored_months(connection) if first_day <= month <= run.today]
@@ -27,7 +28,8 @@ def read_history(run: Run) -> History:
             raise NotReady(f"No equity fund's quotes are stored from {run.settings.history_start} on.")
         if found := holes(connection, first_day):
             raise NotReady(". ".join(found[:5]) + ".")
-        funds = funds_held_by(connection, run.settings.min_shareholders, first_day)
+        min_shareholders = min_shareholders_in_force(connection, run.settings.min_shareholders)
+        funds = funds_held_by(connection, min_shareholders, first_day)
         timeline = read_timeline(connection, funds, FACTS_USED)
         complete = load_complete_market(connection, funds, timeline, months, run.today)
     market = complete.market
@@ -37,7 +39,7 @@ def read_history(run: Run) -> History:
                 f"The {name} series lacks {len(missing)} business days between {missing[0]} and {missing[-1]}. "
                 "Load them with `fundpick ingest FILE`, or start later with FUNDPICK_HISTORY_START."
             )
-    return History(market, timeline, run.settings.min_shareholders, complete.thin_days, complete.blockers)
+    return History(market, timeline, min_shareholders, complete.thin_days, complete.blockers)
 
 
 def covering(connection: Connection, history: History | None, universe: pl.DataFrame) -> History:

@@ -119,7 +119,9 @@ def _work(run: Run, job: JobRow, result: dict[str, Any], errors: list[str]) -> N
             report = ingest_sources(run)
             result |= {"files_read": len(report.files), "rows_stored": sum(file.rows_stored for file in report.files)}
             errors += report.errors
-        result |= asdict(catch_up(run))
+        outcome = catch_up(run)
+        result |= asdict(outcome)
+        errors += outcome.errors
 
 
 def _reporting(run: Run, job_id: int) -> Run:

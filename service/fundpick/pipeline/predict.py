@@ -1,8 +1,10 @@
 """Stores each due day's eligible funds, and scores them with the version in force."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import date
 
+import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.errors import UnusableModel
@@ -16,7 +18,7 @@ from fundpick.quant.recipes.fitting import Model, explain, predict
 from fundpick.quant.recipes.recipe import Recipe, recipe_named
 from fundpick.quant.vocabulary import Horizon
 from fundpick.store import model_files
-from fundpick.store.predictions import Unscored, add_scoring, unscored
+from fundpick.store.predictions import Unscored, add_scoring, scoring_id_of, unscored
 from fundpick.store.universes import add_universe, fingerprint, fingerprints, read_universe, universe_as_of
 from fundpick.store.versions import Version, attempts
 
@@ -24,6 +26,12 @@ OPEN_DAYS = 5  # For this many business days, late filings still change a day's 
 
 # The checksum and model that scored the newest day, by recipe and horizon. Loading them all takes seconds.
 _in_use: dict[tuple[str, str], tuple[str | None, Model]] = {}
+
+
+@dataclass(frozen=True)
+class LoadedVersion:
+    version: Version
+    model: Model
 
 
 def due_days(history: History, stored: Iterable[date]) -> set[date]:
@@ -80,23 +88,37 @@ def model_of(run: Run, version: Version) -> Model:
     return model
 
 
-def score(run: Run, connection: Connection, version: Version, model: Model, history: History | None = None) -> None:
-    """Score every day that awaits this version. The caller holds the promotions lock."""
-    newest = universe_as_of(connection, None)
-    for due in days_to_score(connection, model.recipe, version.horizon).get(version.version, []):
-        assert newest is not None
-        rows = read_universe(connection, due.universe_id)
-        if feature_sets := model.recipe.feature_sets:
-            rows = covering(connection, history, rows).with_features(rows, feature_sets)
-        base_score, reasons = explain(model, rows)
-        heading = {name: getattr(version, name) for name in ("version", "recipe", "horizon", "definition")} | {
-            "universe_id": due.universe_id,
-            "day": due.day,
-            "backfilled": due.day < shift(newest.day, -OPEN_DAYS) or is_stale(newest.day, run.today),
-            "record_only": due.day < newest.day and due.served_by not in (None, version.definition),
-            "base_score": base_score,
-            "drift": drift(rows, version.drift_reference),
-        }
-        add_scoring(connection, heading, predict(model, rows).hstack(reasons))
-        if due.day == newest.day:
-            _in_use[version.recipe, version.horizon] = version.checksum, model
+def score_universe(
+    run: Run,
+    connection: Connection,
+    loaded: LoadedVersion,
+    universe_id: int,
+    history: History | None,
+    *,
+    record_only: bool,
+) -> int:
+    """Store a version's predictions for a universe, unless they are stored already, and return their scoring's id."""
+    version, model = loaded.version, loaded.model
+    if stored := scoring_id_of(connection, universe_id, version.version):
+        return stored
+    rows = features_of(connection, model.recipe, universe_id, history)
+    day, (base_score, reasons) = rows["day"][0], explain(model, rows)
+    heading = {name: getattr(version, name) for name in ("version", "recipe", "horizon", "definition")} | {
+        "universe_id": universe_id,
+        "day": day,
+        "backfilled": is_stale(day, run.today),
+        "record_only": record_only,
+        "base_score": base_score,
+        "drift": drift(rows, version.drift_reference),
+    }
+    return add_scoring(connection, heading, predict(model, rows).hstack(reasons))
+
+
+def features_of(connection: Connection, recipe: Recipe, universe_id: int, history: History | None) -> pl.DataFrame:
+    """Return a stored universe with the recipe's features."""
+    rows = read_universe(connection, universe_id)
+    return covering(connection, history, rows).with_features(rows, recipe.feature_sets) if recipe.feature_sets else rows
+
+
+def keep_in_memory(loaded: LoadedVersion) -> None:
+    _in_use[loaded.version.recipe, loaded.version.horizon] = loaded.version.checksum, loaded.model

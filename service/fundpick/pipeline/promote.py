@@ -5,23 +5,24 @@ from datetime import date, datetime
 from sqlalchemy import Connection
 
 from fundpick.errors import Conflict, UnusableModel
-from fundpick.pipeline.predict import model_of, score
+from fundpick.pipeline.predict import LoadedVersion, model_of
+from fundpick.pipeline.publish import publish
 from fundpick.pipeline.run import Run
 from fundpick.store.database import lock_until_commit
-from fundpick.store.predictions import scoring_as_of
+from fundpick.store.predictions import newest_scored_day
 from fundpick.store.versions import Version, attempts, live_version, log_promotion, read_promotable, set_file_fault
 
 # This lock is held while the promotion log is read and acted on, so that the newest day always has its answer.
 PROMOTIONS_LOCK = "promotions"
 
 
-def newest_answered_day(connection: Connection, version: Version) -> date:
-    scoring = scoring_as_of(connection, version.recipe, version.horizon)
-    return scoring.day if scoring else date.min
+def first_day_for(connection: Connection, version: Version) -> date:
+    """Return the day from which a version that goes live now answers. Earlier days keep the answers that they had."""
+    return max(version.cutoff, newest_scored_day(connection, version.recipe, version.horizon, version.definition))
 
 
 def promote(run: Run, name: str, reason: str, actor: str, asked_at: datetime) -> None:
-    """Make a version live from the newest answered day on. Earlier days keep their answers."""
+    """Make a version live, and publish its edition of the current list."""
     with run.database.reading() as connection:
         version = read_promotable(connection, name)
     try:
@@ -39,6 +40,5 @@ def promote(run: Run, name: str, reason: str, actor: str, asked_at: datetime) ->
             )
         set_file_fault(connection, name, None)
         if live_version(connection, version.recipe, version.horizon) != name:
-            since = max(version.cutoff, newest_answered_day(connection, version))
-            log_promotion(connection, version, since, reason, actor, backfilled=False)
-            score(run, connection, version, model)
+            log_promotion(connection, version, first_day_for(connection, version), reason, actor, backfilled=False)
+            publish(run, connection, LoadedVersion(version, model))

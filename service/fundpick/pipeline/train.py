@@ -3,13 +3,15 @@
 import time
 from dataclasses import asdict, dataclass
 from datetime import date
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from fundpick.errors import UnusableModel
-from fundpick.pipeline.predict import load_model, score
-from fundpick.pipeline.promote import PROMOTIONS_LOCK, newest_answered_day
+from fundpick.pipeline.predict import LoadedVersion, load_model
+from fundpick.pipeline.promote import PROMOTIONS_LOCK, first_day_for
+from fundpick.pipeline.publish import publish
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation import drift
 from fundpick.quant.market.history import History
@@ -21,7 +23,7 @@ from fundpick.quant.vocabulary import Horizon
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprint
-from fundpick.store.versions import attempts, log_promotion, next_revision, read_version, register
+from fundpick.store.versions import add_pending_file, attempts, log_promotion, next_revision, read_version, register
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def train(
         model = fit(data.rows, data.recipe, data.horizon)
         card["importances"] = model.importances
         run.check_lock()
-        file = model_files.save(run.settings.models_folder, name, model.contents())
+        file = model_files.save(run.settings.models_folder, name, model.contents(), partial(_note_pending, run))
         path = run.settings.models_folder / file.name
         if failures := _file_failures(run, model, file, data.rows.filter(pl.col("day") == pl.max("day"))):
             path.unlink(missing_ok=True)
@@ -76,10 +78,15 @@ def train(
         register(connection, card | {"failed_gates": failures, "training_seconds": time.monotonic() - started})
         if model and not failures:
             version = read_version(connection, name)
-            since = since or max(data.cutoff, newest_answered_day(connection, version))
+            since = since or first_day_for(connection, version)
             log_promotion(connection, version, since, reason, actor, backfilled=backfilled and not is_retrain)
-            score(run, connection, version, model, data.history)
+            publish(run, connection, LoadedVersion(version, model), data.history)
     return name, failures
+
+
+def _note_pending(run: Run, file_name: str) -> None:
+    with run.database.writing(changes_answers=False) as connection:
+        add_pending_file(connection, file_name)
 
 
 def _lineage(data: TrainingSet) -> dict[str, Any]:

@@ -5,15 +5,17 @@ from datetime import date, datetime
 
 from fundpick.answers.models.offered import check_offered, offered_models
 from fundpick.answers.models.queries import RetrainQuery
-from fundpick.errors import InvalidInput, NotReady, UnusableModel
+from fundpick.errors import InvalidInput, NotReady, UnusableModel, UnwritableModel
 from fundpick.pipeline.evaluate import evaluate
 from fundpick.pipeline.history import read_history
-from fundpick.pipeline.predict import days_to_score, due_days, model_of, score, store_universes
+from fundpick.pipeline.notices import log_warnings, store_notices
+from fundpick.pipeline.predict import LoadedVersion, days_to_score, due_days, model_of, store_universes
 from fundpick.pipeline.promote import PROMOTIONS_LOCK
+from fundpick.pipeline.publish import awaits_list, publish
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.train import TrainingSet, train, training_set
 from fundpick.quant.features.indicators import HISTORY
-from fundpick.quant.market.calendar import quarter
+from fundpick.quant.market.calendar import last_month_end, quarter
 from fundpick.quant.market.history import History
 from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, cutoffs
 from fundpick.quant.recipes.recipe import Recipe
@@ -21,7 +23,7 @@ from fundpick.quant.vocabulary import Horizon
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprints
-from fundpick.store.versions import attempts, live_version, read_version, set_file_fault
+from fundpick.store.versions import attempts, live_version, read_version, set_file_fault, take_pending_files
 
 PIPELINE = "pipeline"  # the actor in promotions that nobody asked for
 
@@ -33,6 +35,8 @@ class Outcome:
     trained: list[str] = field(default_factory=list)
     rejected: dict[str, list[str]] = field(default_factory=dict)  # version: the gates that it failed
     blockers: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    can_save: bool = True  # This is cleared once the models folder has refused a file.
 
     def add(self, version: str, failures: list[str]) -> None:
         if failures:
@@ -42,18 +46,62 @@ class Outcome:
 
 
 def catch_up(run: Run) -> Outcome:
-    """Train, score and evaluate what the stored data makes due. Today's default picks come first."""
+    """Train, score and evaluate what the stored data makes due.
+
+    Today's picks come first, and past versions follow.
+    """
     run.progress("Reading the market", 0, 1)
+    with run.database.writing(changes_answers=False) as connection:
+        model_files.remove_leftovers(run.settings.models_folder, take_pending_files(connection))
     try:
         history = read_history(run)
     except NotReady as blocker:
         return Outcome(blockers=[str(blocker)])
     latest = history.market.last_day
     outcome = Outcome(latest, history.market.notes, blockers=list(history.blockers))
+    if history.min_shareholders != run.settings.min_shareholders:
+        outcome.errors.append(
+            f"FUNDPICK_MIN_SHAREHOLDERS is {run.settings.min_shareholders}, but this database's versions and evidence "
+            f"are for {history.min_shareholders}, which stays in use. Set it back, or start a new database."
+        )
     with run.database.reading() as connection:
         stored = fingerprints(connection)
     due = due_days(history, stored)
-    with_funds = {*history.universes(due), *stored}
+    plan = _plan(run, history, {*history.universes(due), *stored}, outcome)
+
+    recent = due & {latest, last_month_end(latest), *stored}  # These are scored together, so a model is loaded once.
+    store_universes(run, history, recent)
+    store_notices(run, history, recent)
+    for done, ((recipe, horizon), found) in enumerate(plan.items()):
+        run.progress(f"Today's picks: {recipe.name} {horizon}", done, len(plan))
+        if found:
+            _train_newest(run, history, recipe, horizon, found[-1], outcome)
+        _score_due(run, history, recipe, horizon, outcome)
+    log_warnings(run)
+
+    store_universes(run, history, due - recent)
+    store_notices(run, history, {latest, *history.month_ends})
+    for (recipe, horizon), found in plan.items():
+        with run.database.reading() as connection:
+            tried = attempts(connection, recipe.name, horizon, recipe.definition)
+        missing = sorted(set(found) - set(tried), reverse=True)
+        for done, cutoff in enumerate(missing):
+            run.progress(f"Past versions: {recipe.name} {horizon}", done, len(missing))
+            data = training_set(history, recipe, horizon, cutoff)
+            _train(run, data, _quarterly(cutoff), outcome, backfilled=True, since=cutoff)
+        _score_due(run, history, recipe, horizon, outcome)
+        if missing:
+            evaluate(run, history.market)
+    run.progress("Evidence", 0, 1)
+    evaluate(run, history.market)
+    return outcome
+
+
+def _plan(
+    run: Run, history: History, with_funds: set[date], outcome: Outcome
+) -> dict[tuple[Recipe, Horizon], list[date]]:
+    """Return each model's cutoffs, and note in `outcome` what a history that is too short prevents."""
+    latest = history.market.last_day
     # A stored month-end no longer counts if HISTORY_START has since moved past the quotes that it needs.
     months = [day for day in history.month_ends if day in with_funds and history.market.row(day) >= HISTORY]
     if latest not in with_funds:
@@ -61,40 +109,27 @@ def catch_up(run: Run) -> Outcome:
             f"No fund is eligible on {latest}: that takes {HISTORY} business days of quotes, and "
             f"{history.min_shareholders} shareholders. The stored quotes start on {history.market.first_day}."
         )
-    plan = {
-        (recipe, horizon): cutoffs(months, latest, recipe.label, horizon)
-        for recipe, horizon in offered_models(run.settings)
-    }
+    models = offered_models(run.settings)
+    plan = {(recipe, horizon): cutoffs(months, latest, recipe.label, horizon) for recipe, horizon in models}
     if waiting := [f"{recipe.name} {horizon}" for (recipe, horizon), found in plan.items() if not found]:
         outcome.blockers.append(
             f"Too short to train {', '.join(waiting)}: a first version needs {FIRST_CUTOFF_MONTHS} labelled months by "
             f"a quarter's end, and {len(months)} month-ends have eligible funds. Set an earlier FUNDPICK_HISTORY_START."
         )
+    return plan
 
-    recent = {latest, *due.intersection(stored)}  # scored together, so that each model is loaded once
-    store_universes(run, history, recent)
-    for done, ((recipe, horizon), found) in enumerate(plan.items()):
-        run.progress(f"Today's picks: {recipe.name} {horizon}", done, len(plan))
-        if found:
-            _train_newest(run, history, recipe, horizon, found[-1], outcome)
-        _score_due(run, history, recipe, horizon, outcome)
 
-    store_universes(run, history, due - recent)
-    for (recipe, horizon), found in plan.items():
-        with run.database.reading() as connection:
-            missing = sorted(
-                set(found) - set(attempts(connection, recipe.name, horizon, recipe.definition)), reverse=True
-            )
-        for done, cutoff in enumerate(missing):
-            run.progress(f"Past versions: {recipe.name} {horizon}", done, len(missing))
-            data = training_set(history, recipe, horizon, cutoff)
-            outcome.add(*train(run, data, _quarterly(cutoff), PIPELINE, backfilled=True, since=cutoff))
-        _score_due(run, history, recipe, horizon, outcome)
-        if missing:
-            evaluate(run, history.market)
-    run.progress("Evidence", 0, 1)
-    evaluate(run, history.market)
-    return outcome
+def _train(
+    run: Run, data: TrainingSet, reason: str, outcome: Outcome, *, backfilled: bool = False, since: date | None = None
+) -> None:
+    """Train a version that is due. A full models folder stops training, but it must not stop scoring."""
+    if not outcome.can_save:
+        return
+    try:
+        outcome.add(*train(run, data, reason, PIPELINE, backfilled=backfilled, since=since))
+    except UnwritableModel as error:
+        outcome.errors.append(str(error))
+        outcome.can_save = False
 
 
 def retrain(run: Run, query: RetrainQuery, actor: str, asked_at: datetime) -> Outcome:
@@ -153,7 +188,7 @@ def _train_newest(run: Run, history: History, recipe: Recipe, horizon: Horizon, 
     if all(attempt.failed_gates for attempt in tried):
         data = training_set(history, recipe, horizon, cutoff)
         if all(attempt.data_fingerprint != data.fingerprint for attempt in tried):
-            outcome.add(*train(run, data, _quarterly(cutoff), PIPELINE, since=None if tried else cutoff))
+            _train(run, data, _quarterly(cutoff), outcome)
 
 
 def _score_due(run: Run, history: History, recipe: Recipe, horizon: Horizon, outcome: Outcome) -> None:
@@ -163,14 +198,15 @@ def _score_due(run: Run, history: History, recipe: Recipe, horizon: Horizon, out
         names = {*due, live_version(connection, recipe.name, horizon, recipe.definition)}
         needed = [read_version(connection, name) for name in sorted(filter(None, names))]
         tried = attempts(connection, recipe.name, horizon, recipe.definition)
+        busy = {*due, *(version.version for version in needed if awaits_list(connection, version))}
     for version in needed:
         name, fault = version.version, None
         try:
-            if name in due:
+            if name in busy:
                 model = model_of(run, version)
                 with run.database.writing() as connection:
                     lock_until_commit(connection, PROMOTIONS_LOCK)
-                    score(run, connection, version, model, history)
+                    publish(run, connection, LoadedVersion(version, model), history)
             else:
                 model_files.checked_bytes(run.settings.models_folder, model_files.file_of(version))
         except UnusableModel as error:
@@ -182,4 +218,4 @@ def _score_due(run: Run, history: History, recipe: Recipe, horizon: Horizon, out
             data, last = _complete_set(history, recipe, horizon, version.cutoff), tried[version.cutoff][-1]
             if not (last.failed_gates and last.data_fingerprint == data.fingerprint):
                 since = due[name][0].day if name in due else None
-                outcome.add(*train(run, data, f"Succeeds {name}: {fault}", PIPELINE, since=since))
+                _train(run, data, f"Succeeds {name}: {fault}", outcome, since=since)

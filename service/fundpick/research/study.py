@@ -14,10 +14,12 @@ from fundpick.answers.backtests.strategies import naive_backtest, picks_backtest
 from fundpick.answers.evidence.queries import EvidenceQuery
 from fundpick.answers.evidence.reader import evidence
 from fundpick.answers.evidence.schemas import Evidence
-from fundpick.answers.models.reader import ModelCard, model_card
+from fundpick.answers.models.reader import model_card
+from fundpick.answers.models.schemas import ModelCard
 from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.picks.queries import PicksQuery
-from fundpick.answers.picks.reader import Picks, picks
+from fundpick.answers.picks.reader import picks
+from fundpick.answers.picks.schemas import Picks
 from fundpick.errors import InvalidInput, NotFound, NotReady
 from fundpick.quant.evaluation import shuffled as validation
 from fundpick.quant.evaluation.classification import classification

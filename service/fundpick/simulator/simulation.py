@@ -60,8 +60,12 @@ def simulate(scenario: Scenario) -> Simulation:
     divided = events.filter(pl.col("kind").is_in([Dirt.SUBCLASSES, Dirt.FEEDER_ABSORBED]))
     lines = divided.select("fund_id", "day", subclass_id("B").alias("line"))
     arrays: dict[str, Any] = {
-        name: np.where(quoted, getattr(books, name), np.nan).astype(np.float32)
-        for name in ("net_assets", "flows", "shareholders")
+        name: np.where(quoted, amounts, np.nan).astype(np.float32)
+        for name, amounts in [
+            ("net_assets", books.net_assets),
+            ("subscriptions", np.maximum(books.flows, 0)),
+            ("shareholders", books.shareholders),
+        ]
     }
     arrays |= series
     has_return = quoted & (days[:, None] > funds["first_day"].to_numpy())

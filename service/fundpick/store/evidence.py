@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from fundpick.quant.vocabulary import Horizon
 from fundpick.store.postgres.frames import driver, read_frame, write_frame
-from fundpick.store.tables.evidence import average_fund, evidence_months
+from fundpick.store.tables.evidence import average_fund, evidence_months, followed_months
 from fundpick.store.tables.models import universe_funds, versions
 
 Months = dict[str, tuple[Any, ...]]  # columns by name, in month order
@@ -58,3 +58,19 @@ def read_importances(
     query = query.where(versions.c.cutoff <= as_of, sa.func.cardinality(versions.c.failed_gates) == 0)
     rows = connection.execute(query.order_by(versions.c.cutoff, versions.c.revision))
     return list({row.cutoff: row.importances for row in rows}.values())
+
+
+def read_followed(connection: Connection, as_of: date | None, **model: object) -> list[tuple[date, float, float]]:
+    """Return the day, the follower's return and the average fund's, for each month that had ended by `as_of`."""
+    query = sa.select(*followed_months.c["day", "picks_return", "average_return"]).filter_by(**model)
+    query = query.where(followed_months.c.day <= (as_of or date.max)).order_by(followed_months.c.day)
+    return [(day, picks, average) for day, picks, average in connection.execute(query)]
+
+
+def replace_followed(connection: Connection, months: Sequence[tuple[date, float, float]], **model: object) -> None:
+    connection.execute(followed_months.delete().filter_by(**model))
+    if months:
+        columns = ("day", "picks_return", "average_return")
+        connection.execute(
+            followed_months.insert(), [model | dict(zip(columns, month, strict=True)) for month in months]
+        )

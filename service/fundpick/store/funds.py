@@ -1,18 +1,12 @@
 """Reads today's facts about funds, and what the model has said of one."""
 
 from collections.abc import Collection, Sequence
-from datetime import date
 from typing import Literal
 
-import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection, RowMapping
 
-from fundpick.quant.vocabulary import Horizon
-from fundpick.store.postgres.frames import read_frame
-from fundpick.store.predictions import scorings_in_force
 from fundpick.store.tables.market import fund_facts, funds
-from fundpick.store.tables.models import predictions
 
 FUND_COLUMNS = [funds.c.id.label("fund_id"), *(column for column in funds.c if column.name != "id")]
 
@@ -54,17 +48,3 @@ def funds_by_terms(connection: Connection) -> Sequence[RowMapping]:
     delays = funds.c["conversion_days", "payment_days", "in_business_days", "lockup_days"]
     groups = sa.select(*delays, sa.func.array_agg(funds.c.id).label("ids")).group_by(*delays)
     return connection.execute(groups).mappings().all()
-
-
-def fund_predictions(
-    connection: Connection, fund_id: str, recipe: str, horizon: Horizon, first: date, last: date
-) -> pl.DataFrame:
-    """Return what the version in force predicted for a fund on each scored day (`as_of`), oldest first."""
-    answers = scorings_in_force(recipe, horizon).subquery()
-    figures = (column for column in predictions.c if not isinstance(column.type, sa.ARRAY))
-    query = (
-        sa.select(answers.c.day.label("as_of"), *answers.c["version", "backfilled"], *figures)
-        .join_from(answers, predictions, predictions.c.scoring_id == answers.c.id)
-        .where(predictions.c.fund_id == fund_id, answers.c.day.between(first, last))
-    )
-    return read_frame(connection, query.order_by(answers.c.day))

@@ -1,14 +1,17 @@
 """Model files: compressed skops archives, written atomically and checked before they are loaded."""
 
 import hashlib
+import time
 import zipfile
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from fundpick.errors import UnusableModel
-from fundpick.files import whole_file
+from fundpick.errors import UnusableModel, UnwritableModel
+from fundpick.files import PARTIAL_PREFIX, whole_file
 from fundpick.store.versions import Version
 
 LIBRARIES = ("fundpick", "scikit-learn", "skops", "numpy", "polars")
@@ -31,16 +34,26 @@ def library_versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in LIBRARIES}
 
 
-def save(folder: Path, version_name: str, contents: dict[str, Any]) -> ModelFile:
+def save(
+    folder: Path, version_name: str, contents: dict[str, Any], announce: Callable[[str], None] = lambda name: None
+) -> ModelFile:
+    """Write a model's file. `announce` is told the file's name first, so that it can be removed after a crash."""
     import skops.io  # This import takes a second or two.
 
     data = skops.io.dumps(contents, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
     checksum = hashlib.sha256(data).hexdigest()
-    folder.mkdir(parents=True, exist_ok=True)
     # The checksum in the name keeps two databases that share a folder from overwriting each other's files.
     name = f"{version_name}.{checksum[:8]}.skops"
-    with whole_file(folder / name, 0o644) as file:
-        file.write(data)
+    announce(name)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with whole_file(folder / name, 0o644) as file:
+            file.write(data)
+    except OSError as error:
+        raise UnwritableModel(
+            f"{version_name} cannot be saved in the models folder, {folder}: {error.strerror}. "
+            "Make room there, or set FUNDPICK_MODELS_DIR. The last good version goes on scoring."
+        ) from None
     return ModelFile(name, checksum, metadata.version("scikit-learn"))
 
 
@@ -74,3 +87,12 @@ def load(folder: Path, file: ModelFile) -> dict[str, Any]:
     except Exception as error:  # Another version of skops or of numpy can fail in any way.
         raise UnusableModel(f"{file.name} cannot be loaded: skops raised {type(error).__name__}") from None
     return contents
+
+
+def remove_leftovers(folder: Path, names: list[str]) -> None:
+    """Remove these unregistered files, and any draft that a crash left behind."""
+    # A draft may be another database's, which is done with it within seconds.
+    drafts = [path for path in folder.glob(f"{PARTIAL_PREFIX}*") if path.stat().st_mtime < time.time() - 3600]
+    for path in [*(folder / name for name in names), *drafts]:
+        with suppress(OSError):
+            path.unlink()

@@ -1,7 +1,7 @@
 """Stored predictions, and which of them are the answer for a day."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import distinct_on
 
 from fundpick.quant.vocabulary import Horizon, RecipeName
+from fundpick.store.funds import is_among
 from fundpick.store.postgres.frames import read_frame, write_frame
 from fundpick.store.tables.market import funds
 from fundpick.store.tables.models import predictions, scorings, universe_funds, versions
@@ -33,8 +34,13 @@ class Scoring:
     drift: float | None
 
     @classmethod
-    def of(cls, row: sa.Row[*tuple[Any, ...]]) -> "Scoring":
-        return replace(cls(*row), recipe=RecipeName(row.recipe), horizon=Horizon(row.horizon))
+    def of(cls, row: Sequence[Any]) -> "Scoring":
+        """Make one from a row of SCORING_COLUMNS."""
+        scoring_id, universe_id, day, recipe, horizon, *others = row
+        return cls(scoring_id, universe_id, day, RecipeName(recipe), Horizon(horizon), *others)
+
+
+SCORING_COLUMNS = [versions.c.cutoff if name == "cutoff" else scorings.c[name] for name in Scoring.__annotations__]
 
 
 @dataclass(frozen=True)
@@ -45,47 +51,47 @@ class Unscored:
     served_by: int | None  # The definition that has answered for the day so far, if any has.
 
 
-def scorings_in_force(recipe: str, horizon: Horizon, definition: int | None = None) -> sa.Select[*tuple[Any, ...]]:
-    """Return SQL for each day's answer, newest first: the latest scoring by the version that the promotion log names.
+def scorings_in_force(recipe: Any, horizon: Any) -> sa.Select[*tuple[Any, ...]]:
+    """Return SQL for each day's predictions as they are served, newest first.
 
-    These are the answers as they were served. With a `definition`, they are that definition's own record instead.
+    They are the latest scoring of the day by the version that the promotion log names.
     """
-    columns = [versions.c.cutoff if name == "cutoff" else scorings.c[name] for name in Scoring.__annotations__]
     return (
-        sa.select(*columns)
+        sa.select(*SCORING_COLUMNS)
         .join_from(scorings, versions)
-        .where(scorings.c.recipe == recipe, scorings.c.horizon == horizon)
-        .where(~scorings.c.record_only if definition is None else scorings.c.definition == definition)
+        .where(scorings.c.recipe == recipe, scorings.c.horizon == horizon, ~scorings.c.record_only)
         .where(scorings.c.version == in_force(recipe, horizon, scorings.c.day, scorings.c.definition))
         .ext(distinct_on(scorings.c.day))
-        .order_by(scorings.c.day.desc(), scorings.c.id.desc())
+        .order_by(scorings.c.day.desc(), scorings.c.universe_id.desc(), scorings.c.id.desc())
     )
+
+
+_NEWEST = scorings_in_force(sa.bindparam("recipe"), sa.bindparam("horizon"))
+_NEWEST = _NEWEST.where(scorings.c.day <= sa.bindparam("as_of")).limit(1)
 
 
 def scoring_as_of(connection: Connection, recipe: str, horizon: Horizon, as_of: date | None = None) -> Scoring | None:
     """Return the newest answer on or before a day."""
-    query = scorings_in_force(recipe, horizon).where(scorings.c.day <= (as_of or date.max)).limit(1)
-    row = connection.execute(query).first()
+    row = connection.execute(_NEWEST, {"recipe": recipe, "horizon": horizon, "as_of": as_of or date.max}).first()
     return Scoring.of(row) if row else None
 
 
 def read_scorings(
-    connection: Connection,
-    recipe: str,
-    horizon: Horizon,
-    days: Sequence[date] | None = None,
-    definition: int | None = None,
+    connection: Connection, recipe: str, horizon: Horizon, days: Sequence[date] | None = None
 ) -> list[Scoring]:
     """Return the answers for those of `days` that have one, or for all days, oldest first."""
-    query = scorings_in_force(recipe, horizon, definition)
+    query = scorings_in_force(recipe, horizon)
     rows = connection.execute(query if days is None else query.where(scorings.c.day.in_(days)))
     return [Scoring.of(row) for row in rows][::-1]
 
 
 def read_predictions(
-    connection: Connection, scoring_ids: Sequence[int], columns: Sequence[str], *conditions: sa.ColumnElement[bool]
+    connection: Connection, scoring_ids: Sequence[int], columns: Sequence[str], only: Collection[str] | None = None
 ) -> pl.DataFrame:
-    """Return `day` and these columns of `predictions`, `universe_funds` or `funds`, by day and fund."""
+    """Return `day` and these columns of `predictions`, `universe_funds` or `funds`, by day and fund.
+
+    With `only`, just the funds with those ids are read.
+    """
     tables = (predictions, universe_funds, funds)
     chosen = [next(table.c[name] for table in tables if name in table.c) for name in columns]
     same_fund = (universe_funds.c.universe_id == scorings.c.universe_id) & (
@@ -100,8 +106,10 @@ def read_predictions(
         # The joins are outer ones, so that Postgres drops those that a query does not use.
         .outerjoin(universe_funds, same_fund)
         .outerjoin(funds, funds.c.id == predictions.c.fund_id)
-        .where(predictions.c.scoring_id.in_(scoring_ids), scorings.c.id.in_(scoring_ids), *conditions)
+        .where(predictions.c.scoring_id.in_(scoring_ids), scorings.c.id.in_(scoring_ids))
     )
+    if only is not None:
+        query = query.where(is_among(predictions.c.fund_id, only))
     return read_frame(connection, query.order_by(scorings.c.day, predictions.c.fund_id))
 
 
@@ -117,6 +125,31 @@ def unscored(connection: Connection, recipe: str, horizon: Horizon, definition: 
     return [Unscored(*row) for row in connection.execute(query.order_by(wanted.c.day))]
 
 
-def add_scoring(connection: Connection, heading: dict[str, Any], rows: pl.DataFrame) -> None:
-    scoring_id = connection.scalar(scorings.insert().returning(scorings.c.id), heading)
+def scoring_id_of(connection: Connection, universe_id: int, version: str) -> int | None:
+    found: int | None = connection.scalar(sa.select(scorings.c.id).filter_by(universe_id=universe_id, version=version))
+    return found
+
+
+def add_scoring(connection: Connection, heading: dict[str, Any], rows: pl.DataFrame) -> int:
+    scoring_id: int = connection.execute(scorings.insert().returning(scorings.c.id), heading).scalar_one()
     write_frame(connection, predictions, rows.drop("day").with_columns(scoring_id=scoring_id))
+    return scoring_id
+
+
+def newest_scored_day(connection: Connection, recipe: str, horizon: Horizon, definition: int) -> date:
+    query = sa.select(sa.func.max(scorings.c.day)).filter_by(recipe=recipe, horizon=horizon, definition=definition)
+    return connection.scalar(query) or date.min
+
+
+def fund_predictions(
+    connection: Connection, fund_id: str, recipe: str, horizon: Horizon, first: date, last: date
+) -> pl.DataFrame:
+    """Return what the version in force predicted for a fund on each scored day (`as_of`), oldest first."""
+    answers = scorings_in_force(recipe, horizon).subquery()
+    figures = (column for column in predictions.c if not isinstance(column.type, sa.ARRAY))
+    query = (
+        sa.select(answers.c.day.label("as_of"), *answers.c["version", "backfilled"], *figures)
+        .join_from(answers, predictions, predictions.c.scoring_id == answers.c.id)
+        .where(predictions.c.fund_id == fund_id, answers.c.day.between(first, last))
+    )
+    return read_frame(connection, query.order_by(answers.c.day))

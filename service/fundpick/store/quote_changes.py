@@ -7,6 +7,7 @@ from datetime import date
 import polars as pl
 from sqlalchemy import Connection
 
+from fundpick.store.events import EventKind, add_event
 from fundpick.store.postgres.frames import driver, write_frame
 from fundpick.store.quotes import AMOUNTS, LINE, read_quotes
 from fundpick.store.tables.market import quote_months
@@ -42,6 +43,8 @@ def write_month(connection: Connection, month: date, rows: pl.DataFrame, *, repl
             [month, *(column.to_list() for column in lines)],
         )
         _copy_lines(connection, month, rows.join(lines, on=LINE, how="semi", maintain_order="left"))
+    if revised := gone.height + fresh.join(stored, on=key, how="semi").height:
+        add_event(connection, EventKind.MONTH_REVISED, month, {"month": f"{month:%Y-%m}", "rows": revised})
     return MonthChange(stored.height, fresh.height, gone.height)
 
 

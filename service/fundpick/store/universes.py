@@ -22,6 +22,10 @@ def newest_universes() -> sa.Select[*tuple[Any, ...]]:
     )
 
 
+def universe_ids(connection: Connection) -> dict[date, int]:
+    return {row.day: row.id for row in connection.execute(newest_universes())}
+
+
 def fingerprints(connection: Connection) -> dict[date, str]:
     return {row.day: row.fingerprint for row in connection.execute(newest_universes())}
 

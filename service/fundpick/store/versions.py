@@ -1,17 +1,19 @@
 """The model registry: versions, and the log that says which one answers for a day."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy import Connection
+from sqlalchemy import Connection, RowMapping
 from sqlalchemy.dialects.postgresql import insert
 
 from fundpick.errors import Conflict, NotFound
 from fundpick.quant.vocabulary import Horizon, RecipeName
+from fundpick.store.events import EventKind, add_event
 from fundpick.store.tables.jobs import file_faults
-from fundpick.store.tables.models import promotions, versions
+from fundpick.store.tables.models import pending_files, promotions, universe_funds, universes, versions
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,32 @@ def read_version(connection: Connection, version: str) -> Version:
     raise NotFound(f"There is no version {version!r}. /models and `fundpick models` list them.")
 
 
+def _of_model(table: sa.Table, recipe: str | None, horizon: Horizon | None) -> list[sa.ColumnElement[bool]]:
+    return [table.c[name] == value for name, value in (("recipe", recipe), ("horizon", horizon)) if value]
+
+
+def version_rows(connection: Connection, recipe: str | None, horizon: Horizon | None) -> Sequence[RowMapping]:
+    """Return the versions' plain columns, with `active` and `file_fault`, newest first."""
+    active = versions.c.version.is_not_distinct_from(in_force(versions.c.recipe, versions.c.horizon, date.max))
+    plain = (column for column in versions.c if not isinstance(column.type, sa.JSON))
+    query = sa.select(*plain, active.label("active"), file_faults.c.fault.label("file_fault")).outerjoin(file_faults)
+    newest_first = (versions.c[name].desc() for name in ("cutoff", "definition", "revision", "recipe", "horizon"))
+    return (
+        connection.execute(query.where(*_of_model(versions, recipe, horizon)).order_by(*newest_first)).mappings().all()
+    )
+
+
+def promotion_rows(
+    connection: Connection, recipe: str | None, horizon: Horizon | None, as_of: date | None
+) -> Sequence[RowMapping]:
+    """Return the promotion log newest first, or with `as_of` only each definition's entry in force on that day."""
+    log = promotions.c
+    query = sa.select(promotions).where(*_of_model(promotions, recipe, horizon))
+    if as_of:
+        query = query.where(log.id == in_force(log.recipe, log.horizon, as_of, log.definition, log.id))
+    return connection.execute(query.order_by(log.effective_from.desc(), log.id.desc())).mappings().all()
+
+
 def read_promotable(connection: Connection, name: str) -> Version:
     version = read_version(connection, name)
     if version.failed_gates:
@@ -112,13 +140,47 @@ def next_revision(connection: Connection, recipe: str, horizon: Horizon, cutoff:
     return connection.execute(query).scalar_one() + 1
 
 
-def newest_settings(connection: Connection) -> dict[str, Any]:
-    """Return the settings of the version that was trained last. Versions from schema 0003 recorded none."""
-    return connection.scalar(sa.select(versions.c.settings).order_by(versions.c.trained_at.desc()).limit(1)) or {}
+def min_shareholders_in_force(connection: Connection, setting: int) -> int:
+    """Return the number of shareholders that the stored versions asked of a fund, or the setting if there is none."""
+    recorded = connection.scalar(sa.select(versions.c.settings).order_by(versions.c.trained_at.desc()).limit(1))
+    if recorded is None or "min_shareholders" in recorded:
+        return int((recorded or {}).get("min_shareholders", setting))
+    # Schema 0003 recorded no settings, but the number cannot have been above that of a fund which was eligible.
+    newest = universe_funds.c.universe_id == sa.select(sa.func.max(universes.c.id)).scalar_subquery()
+    return min(
+        setting,
+        int(connection.execute(sa.select(sa.func.min(universe_funds.c.shareholders)).where(newest)).scalar_one()),
+    )
+
+
+def previous_version(connection: Connection, live: Version) -> str | None:
+    """Return the version of the same definition that was live before this one."""
+    query = sa.select(promotions.c.version).filter_by(
+        recipe=live.recipe, horizon=live.horizon, definition=live.definition
+    )
+    query = query.where(promotions.c.version != live.version)
+    name: str | None = connection.scalar(
+        query.order_by(promotions.c.effective_from.desc(), promotions.c.id.desc()).limit(1)
+    )
+    return name
+
+
+def add_pending_file(connection: Connection, name: str) -> None:
+    connection.execute(insert(pending_files).values(file=name).on_conflict_do_nothing())
+
+
+def take_pending_files(connection: Connection) -> list[str]:
+    """Forget and return the files that this database began to write, and never registered."""
+    return list(connection.scalars(pending_files.delete().returning(pending_files.c.file)))
 
 
 def register(connection: Connection, card: dict[str, Any]) -> None:
     connection.execute(versions.insert(), card)
+    connection.execute(pending_files.delete().where(pending_files.c.file == card.get("file")))
+    if card["failed_gates"]:
+        subject = {name: card[name] for name in ("recipe", "horizon", "version", "backfilled")}
+        values = {"version": card["version"], "gates": "; ".join(card["failed_gates"])}
+        add_event(connection, EventKind.VERSION_REJECTED, card["cutoff"], values, **subject)
 
 
 def log_promotion(
@@ -127,6 +189,9 @@ def log_promotion(
     what = {name: getattr(version, name) for name in ("recipe", "horizon", "definition", "version")}
     why = {"effective_from": effective_from, "reason": reason, "actor": actor, "backfilled": backfilled}
     connection.execute(promotions.insert(), what | why)
+    subject = {name: what[name] for name in ("recipe", "horizon", "version")}
+    values = {"version": version.version, "day": str(effective_from), "reason": reason}
+    add_event(connection, EventKind.PROMOTION, effective_from, values, backfilled=backfilled, **subject)
 
 
 def set_file_fault(connection: Connection, version: str, fault: str | None) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from fundpick.quant.evaluation.evidence import Estimate, Verdict, estimate
+from fundpick.quant.evaluation.evidence import Estimate, Verdict, estimate, joint_verdict, picks_excess
 from fundpick.quant.evaluation.ranking import quintile_spread, rank_ic, top_mean
 
 
@@ -61,3 +61,30 @@ def test_a_verdict_needs_two_years_and_an_interval_clear_of_zero(months, interva
 def test_a_few_months_give_a_mean_but_no_interval():
     assert estimate([], 3) == Estimate(0, None, None)
     assert estimate([0.25, 0.75], 3) == Estimate(2, 0.5, None)
+
+
+@pytest.mark.parametrize("horizon", [1, 3, 12])
+def test_noise_is_seldom_given_a_verdict_however_often_it_is_looked_at(horizon):
+    noise = np.random.default_rng(horizon).normal(size=(150, 240 + horizon - 1))
+    records = [np.convolve(draws, np.ones(horizon), "valid") for draws in noise]  # Horizons overlap.
+
+    def share_ever_judged(monthly_looks):
+        def verdicts(record):
+            return (
+                estimate(record[:months], horizon, monthly_looks=monthly_looks).verdict for months in range(24, 241)
+            )
+
+        return np.mean([any(verdict != Verdict.INCONCLUSIVE for verdict in verdicts(record)) for record in records])
+
+    assert share_ever_judged(True) <= 0.08 < 0.15 < share_ever_judged(False)
+
+
+def test_skill_needs_both_the_ranking_and_the_picks():
+    good, unsure, bad = Estimate(36, 1, (0.1, 2)), Estimate(36, 0.5, (-1, 2)), Estimate(36, -1, (-2, -0.1))
+    pairs = [(good, good), (good, unsure), (unsure, good), (good, bad), (bad, unsure)]
+    assert [joint_verdict(*pair) for pair in pairs] == ["skill", "inconclusive", "inconclusive", "harmful", "harmful"]
+
+
+def test_picks_that_end_behind_have_a_negative_excess_whatever_their_mean_return():
+    found = picks_excess(np.array([0.5, -0.4] * 18), np.zeros(36), 3)
+    assert found.mean == pytest.approx(0.9**1.5 - 1)

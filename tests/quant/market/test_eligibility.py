@@ -16,7 +16,7 @@ LONG_AGO = date(2000, 1, 1)
 @pytest.fixture
 def market(simulation):
     shape = (len(simulation.market.days), 3)
-    sizes = {name: np.full(shape, 100.0) for name in ("net_assets", "flows", "shareholders")}
+    sizes = {name: np.full(shape, 100.0) for name in ("net_assets", "subscriptions", "shareholders")}
     returns = np.random.default_rng(0).normal(0, 0.01, shape)
     return replace(
         simulation.market, funds=["a", "b", "c"], returns=returns, quoted=np.ones(shape, bool), subclasses={}, **sizes

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -22,49 +23,54 @@ from fundpick.answers.backtests.schemas import Backtest
 from fundpick.answers.base import Message
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
 from fundpick.answers.operations.jobs import why_not_ready
-from fundpick.answers.picks.reader import choose, selection_fields
+from fundpick.answers.picks.lists import choose, depends_on_todays_terms
 from fundpick.errors import InvalidInput, NotFound, NotReady
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, schedule
 from fundpick.quant.recipes.recipe import recipe_named
 from fundpick.quant.vocabulary import Assumptions
+from fundpick.store.lists import first_editions
 from fundpick.store.market import load_market
-from fundpick.store.predictions import read_scorings
 from fundpick.store.quotes import stored_months
-from fundpick.store.universes import newest_universes, read_universe, universe_as_of
+from fundpick.store.universes import read_universe, universe_as_of, universe_ids
 from fundpick.store.versions import live_definition
 
 CLEANING_LEAD = 2  # months read before the first signal, so that cleaning has a quota to go on from
 
 
 def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtest:
-    """Follow the picks of the day before each period. `paper` 1m is the paper's S1, and `paper` 3m its S2."""
+    """Follow the list of the day before each period. `paper` 1m is the paper's S1, and `paper` 3m its S2."""
     _check(query, query.n)
     what = f"{query.recipe} {query.horizon} picks"
-    stored = {
-        scoring.day: scoring
-        for scoring in read_scorings(
-            connection, query.recipe, query.horizon, None, live_definition(connection, query.recipe, query.horizon)
-        )
-    }
-    spans = _spans(query, stored, _latest_day(connection), what)
-    scorings = [stored[signal] for signal, _ in spans]
-    picks, selection = choose(connection, scorings, query), selection_fields(query)
-    if not any(picks.values()):
+    definition = live_definition(connection, query.recipe, query.horizon)
+    record = {edition.day: edition for edition in first_editions(connection, query.recipe, query.horizon, definition)}
+    spans = _spans(query, record, _latest_day(connection), what)
+    editions = [record[signal] for signal, _ in spans]
+    choices = choose(connection, editions, query, follow=True)
+    if not any(choice.selection.picks for choice in choices):
         raise NotFound.of("backtest.no_fund_passes")
     periods = [
-        Period(signal, end, [pick.fund_id for pick in picks[signal]], scores if query.weighting == "score" else None)
-        for signal, end in spans
-        for scores in [[pick.score for pick in picks[signal]]]
+        Period(
+            signal,
+            end,
+            choice.selection.funds,
+            [pick.score for pick in choice.selection.picks] if query.weighting == "score" else None,
+            # A list may come out after the day's orders have closed, so it is bought on the next day at the earliest.
+            published=None if choice.edition.backfilled else shift(choice.edition.published_on, 1),
+        )
+        for (signal, end), choice in zip(spans, choices, strict=True)
     ]
-    notes = []
-    if backfilled := sum(scoring.backfilled for scoring in scorings):
+    rules, notes = choices[-1].rules, []
+    if backfilled := sum(edition.backfilled for edition in editions):
         notes.append(Message.of("backtest.backfilled_lists", backfilled=backfilled, lists=len(spans)))
-    if selection["uses_todays_terms"]:
+    if depends_on_todays_terms(rules, query):
         notes.append(Message.of("backtest.chosen_on_todays_terms"))
-    description = f"{query.n} {what} by {selection['criterion']}" + (", diversified" if selection["diversify"] else "")
+    description = f"{query.n} {what} by {rules.criterion}" + (", diversified" if rules.diversify else "")
     description += f", in {query.weighting} weights, rebalanced {query.rebalance}"
+    if rules.keep_within:
+        description += f", each kept while it ranks within the best {rules.keep_within:.0%}"
+    scorings = [replace(edition.scoring, backfilled=edition.backfilled) for edition in editions]
     strategy = Strategy(description, periods, query.n, notes, scorings, recipe_named(query.recipe).configurations_tried)
     return results(connection, _market(connection, periods), strategy, query)
 
@@ -72,7 +78,7 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
 def naive_backtest(connection: Connection, query: NaiveBacktestQuery) -> Backtest:
     """Run the paper's S3: the eligible funds with the best last month before the start, kept throughout."""
     _check(query, query.n)
-    universes = {row.day: row.id for row in connection.execute(newest_universes())}
+    universes = universe_ids(connection)
     spans = _spans(query, universes, _latest_day(connection), "eligible funds", kept=True, quarters=4)
     signal = spans[0][0]
     eligible = read_universe(connection, universes[signal], ["fund_id", "return_1m"])

@@ -6,4 +6,4 @@ from fundpick.answers.queries import Day, ModelChoice
 
 
 class EvidenceQuery(ModelChoice):
-    as_of: Day | None = Field(None, description="Only what had matured by this day.")
+    as_of: Day | None = Field(None, description="Count only the months whose horizon had passed by this day.")

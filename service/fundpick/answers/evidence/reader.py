@@ -16,60 +16,27 @@ from fundpick.answers.evidence.schemas import (
     ClassMeasures,
     Evidence,
     EvidenceMonth,
-    EvidenceSummary,
     RandomSets,
     Skill,
     Stability,
 )
-from fundpick.quant.evaluation.evidence import estimate
+from fundpick.answers.evidence.summary import record
+from fundpick.quant.evaluation.evidence import Estimate, Verdict, estimate
 from fundpick.quant.evaluation.figures import FIGURES, RANDOM_SETS
 from fundpick.quant.evaluation.measures import deflated_sharpe
 from fundpick.quant.market.series import Flags, Floats
 from fundpick.quant.recipes.recipe import recipe_named
 from fundpick.quant.vocabulary import Horizon
 from fundpick.store.evidence import Months, read_importances, read_months
-from fundpick.store.predictions import Scoring
 from fundpick.store.versions import live_definition
 
-_SUMMARY_NEEDS = ["horizon", "backfilled", "model_rank_ic"]
 _MONTH_FACTS = ["day", "matured", "version", "backfilled", "fund_count"]
+_LEADS = {Verdict.SKILL: "ahead", Verdict.HARMFUL: "behind", Verdict.INCONCLUSIVE: "inconclusive"}
 _Figures = dict[str, Floats]  # by month; NaN where unknown
 
 
-def evidence_summary(connection: Connection, scoring: Scoring) -> EvidenceSummary:
-    """Only what had matured by `as_of`."""
-    return _summary(
-        read_months(
-            connection,
-            _SUMMARY_NEEDS,
-            scoring.day,
-            recipe=scoring.recipe,
-            horizon=scoring.horizon,
-            definition=scoring.definition,
-        )
-    )
-
-
-def version_results(connection: Connection, version: str) -> EvidenceSummary:
-    """Over the month-ends for which this version answered."""
-    return _summary(read_months(connection, _SUMMARY_NEEDS, version=version))
-
-
-def _summary(months: Months) -> EvidenceSummary:
-    found = estimate(months["model_rank_ic"], Horizon(months["horizon"][0]).months if months["horizon"] else 1)
-    origins = [flag for flag, ic in zip(months["backfilled"], months["model_rank_ic"], strict=True) if ic is not None]
-    return EvidenceSummary(
-        months=found.months,
-        rank_ic=found.mean,
-        rank_ic_interval=found.interval,
-        verdict=found.verdict,
-        backfilled_months=sum(origins),
-        live_months=len(origins) - sum(origins),
-    )
-
-
 def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
-    """All of it. Before any month has matured, the verdict is inconclusive and the figures are null."""
+    """Return the live definition's record. Before any month has matured, the figures are null."""
     recipe, horizon, as_of = query.recipe, query.horizon, query.as_of
     columns = ["horizon", *_MONTH_FACTS, "ibovespa", *FIGURES, "confusion", "calibration", "random_returns"]
     definition = live_definition(connection, recipe, horizon) or recipe_named(recipe).definition
@@ -82,12 +49,22 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
         return _skill({name: values[chosen] for name, values in figures.items()}, "model", horizon)
 
     def baseline(ranking: str) -> Baseline:
-        lead = estimate(figures["model_rank_ic"] - figures[f"{ranking}_rank_ic"], horizon.months)
+        lead = _estimate(figures["model_rank_ic"] - figures[f"{ranking}_rank_ic"], horizon)
         own = _skill(figures, ranking, horizon)
-        return Baseline(**dict(own), model_lead=lead.mean, model_lead_interval=lead.interval)
+        return Baseline(
+            **dict(own),
+            model_lead=lead.mean,
+            model_lead_interval=lead.interval,
+            model_beat_it=None if lead.mean is None else lead.mean > 0,
+            model_lead_verdict=_LEADS[lead.verdict],
+        )
 
+    whole = _skill(figures, "model", horizon)
     return Evidence(
-        **dict(_summary(months)) | dict(_skill(figures, "model", horizon)),
+        **dict(whole) | dict(record(connection, recipe, horizon, definition, as_of)),
+        top_six_excess=whole.picks_excess,
+        top_six_excess_interval=whole.picks_excess_interval,
+        definition=definition,
         simulated=is_simulated(connection),
         recipe=recipe,
         horizon=horizon,
@@ -116,10 +93,14 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
     )
 
 
+def _estimate(monthly: Floats, horizon: Horizon) -> Estimate:
+    return estimate(monthly, horizon.months, monthly_looks=True)
+
+
 def _skill(figures: _Figures, ranking: str, horizon: Horizon) -> Skill:
-    ic = estimate(figures[f"{ranking}_rank_ic"], horizon.months)
-    spread = estimate(figures[f"{ranking}_quintile_spread"], horizon.months)
-    excess = estimate(figures[f"{ranking}_picks_return"] - figures["average_return"], horizon.months)
+    ic = _estimate(figures[f"{ranking}_rank_ic"], horizon)
+    spread = _estimate(figures[f"{ranking}_quintile_spread"], horizon)
+    excess = _estimate(figures[f"{ranking}_picks_return"] - figures["average_return"], horizon)
     return Skill(
         months=ic.months,
         rank_ic=ic.mean,
@@ -148,7 +129,13 @@ def _class_measures(months: Months) -> ClassMeasures:
 
     confusion, sums = np.sum(months["confusion"], axis=0), np.sum(months["calibration"], axis=0)
     calibration = [
-        CalibrationPoint(fund_class=label, count=int(count), predicted=predicted / count, observed=observed / count)
+        CalibrationPoint(
+            predicted_class=label,
+            fund_class=label,
+            count=int(count),
+            predicted=predicted / count,
+            observed=observed / count,
+        )
         for label, bins in enumerate(sums.tolist())
         for count, predicted, observed in bins
         if count

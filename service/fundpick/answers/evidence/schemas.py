@@ -1,4 +1,4 @@
-"""The shapes of the evidence. Returns are fractions over one horizon, before costs."""
+"""The shapes of the evidence. Returns are fractions over one horizon."""
 
 from datetime import date
 from typing import Annotated, Literal
@@ -10,118 +10,156 @@ from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.vocabulary import Horizon, RecipeName
 
 Interval = Annotated[
-    tuple[float, float] | None, Field(description="95% Newey-West interval; null with under four horizons of months.")
+    tuple[float, float] | None,
+    Field(
+        description="The figure's 95% interval, which holds even if it is looked at every month. "
+        "It is null until four horizons of months have been judged."
+    ),
 ]
 
 
 class RankIC(Answer):
-    months: int = Field(description="Month-ends judged: those whose horizon has passed.")
-    rank_ic: float | None = Field(description="Mean monthly Spearman correlation of score and forward return.")
+    months: int = Field(description="The number of month-ends that have been judged, because their horizon has passed.")
+    rank_ic: float | None = Field(
+        description="The mean monthly Spearman correlation between the funds' scores and the returns that followed."
+    )
     rank_ic_interval: Interval
-    verdict: Verdict = Field(description="Whether the interval is clear of zero; inconclusive with under 24 months.")
 
 
 class EvidenceSummary(RankIC):
-    """Whether the score has ranked funds' real forward returns."""
+    """Whether the scores have ranked the funds, and whether following the picks has paid."""
 
-    backfilled_months: int = Field(description="Months predicted afterwards, from the data dated up to each.")
-    live_months: int = Field(description="Months predicted at the time.")
-
-
-class Skill(RankIC):
-    quintile_spread: float | None = Field(description="Mean forward return of the best-scored fifth, less the worst's.")
-    quintile_spread_interval: Interval
-    picks_excess: float | None = Field(
-        description="Mean forward return of the six best scores, less the average fund's."
+    verdict: Verdict = Field(
+        description="This is `skill` only if the ranking has skill and the interval of `picks_excess` is above zero, "
+        "and `harmful` if either interval is below zero. With under 24 months it is `inconclusive`."
     )
+    ranking_verdict: Verdict = Field(description="The verdict on the rank IC alone.")
+    picks_excess: float | None = Field(
+        description="The return of following the default picks, above the average fund's, per horizon. It is that of "
+        "the default backtest: reviewed quarterly, after delays and exit fees, and before tax."
+    )
+    picks_excess_interval: Interval
+    followed_months: int = Field(description="The number of months behind `picks_excess`.")
+    backfilled_months: int = Field(description="The judged month-ends whose list was made afterwards, from past data.")
+    live_months: int = Field(description="The judged month-ends whose list was published at the time.")
+
+
+class Spread(Answer):
+    quintile_spread: float | None = Field(
+        description="The mean return of the best-scored fifth of the funds, less that of the worst-scored fifth."
+    )
+    quintile_spread_interval: Interval
+
+
+class Skill(Spread, RankIC):
+    """How well one way of scoring has ranked the funds, before any cost."""
+
+    verdict: Verdict = Field(
+        description="The verdict on this rank IC alone. With under 24 months it is `inconclusive`."
+    )
+    picks_excess: float | None = Field(description="The mean return of the six best scores, less the average fund's.")
     picks_excess_interval: Interval
 
 
 class Baseline(Skill):
     """Another way to rank the same funds on the same days."""
 
-    model_lead: float | None = Field(description="The model's rank IC less this one's.")
+    model_lead: float | None = Field(description="The model's rank IC, less this baseline's.")
     model_lead_interval: Interval
+    model_beat_it: bool | None = Field(description="Whether the model's rank IC has been the higher one so far.")
+    model_lead_verdict: Literal["ahead", "behind", "inconclusive"] = Field(
+        description="Whether the interval of the model's lead is above zero, below it, or neither."
+    )
 
 
 class RandomSets(Answer):
-    """Sets of six eligible funds drawn by lot, each kept for as long as its funds stay eligible."""
+    """Sets of six eligible funds that were drawn by lot, each kept for as long as its funds stay eligible."""
 
-    sets: int
-    excess: float = Field(description="Their mean forward return, less the average fund's.")
-    excess_range: tuple[float, float] = Field(description="The range that holds 95% of the sets' mean excess.")
-    beaten: float = Field(description="The share of sets that the six best scores beat.")
+    sets: int = Field(description="The number of sets that were drawn.")
+    excess: float = Field(description="The sets' mean return, less the average fund's.")
+    excess_range: tuple[float, float] = Field(description="The range that holds the mean excess of 95% of the sets.")
+    beaten: float = Field(description="The share of the sets that the six best scores beat.")
 
 
 class Baselines(Answer):
-    logistic_regression: Baseline
-    return_12m: Baseline
-    average_fund: float | None = Field(description="Mean forward return of all eligible funds.")
+    logistic_regression: Baseline = Field(description="A linear model on the same features.")
+    return_12m: Baseline = Field(description="Ranking the funds by their return over the last 12 months.")
+    average_fund: float | None = Field(description="The mean return of all eligible funds over the horizon.")
     random_sets: RandomSets | None
 
 
 class CalibrationPoint(Answer):
-    """The predictions whose probability for a class fell in one tenth."""
+    """The predictions whose probability for one class fell within the same tenth."""
 
-    fund_class: int
-    count: int
-    predicted: float = Field(description="Their mean probability.")
-    observed: float = Field(description="The share that ended in the class.")
+    predicted_class: int = Field(description="The class that the probabilities are for: 0, 1 or 2.")
+    fund_class: int = Field(description="The same as `predicted_class`.")
+    count: int = Field(description="The number of such predictions.")
+    predicted: float = Field(description="The mean probability that they gave to the class.")
+    observed: float = Field(description="The share of them whose fund ended in the class.")
 
 
 class ClassMeasures(Answer):
-    """Walk-forward, against the class of the real forward return. Means over classes are weighted by their size."""
+    """The predicted classes against those of the returns that followed. Means over classes are weighted by size."""
 
-    accuracy: float
-    commonest_class_accuracy: float = Field(description="Of always answering the class that proved commonest.")
-    auc: float | None = Field(description="Each class against the rest within a month, averaged over the months.")
-    precision: float
-    recall: float
-    f1: float
-    kappa: float
-    mcc: float
-    confusion_matrix: list[list[int]] = Field(description="A row per actual class, a column per predicted one.")
+    accuracy: float = Field(description="The share of predictions that named the right class.")
+    commonest_class_accuracy: float = Field(
+        description="The accuracy of always naming the class that proved commonest."
+    )
+    auc: float | None = Field(description="The mean monthly area under the ROC curve of each class against the rest.")
+    precision: float = Field(description="The share of a class's predictions that were right, averaged over classes.")
+    recall: float = Field(description="The share of a class's funds that were found, averaged over classes.")
+    f1: float = Field(description="The harmonic mean of precision and recall, averaged over classes.")
+    kappa: float = Field(description="Cohen's kappa, which is zero for agreement by chance.")
+    mcc: float = Field(description="Matthews' correlation coefficient, which is zero for agreement by chance.")
+    confusion_matrix: list[list[int]] = Field(
+        description="Counts, with a row for each actual class and a column for each predicted one."
+    )
     calibration: list[CalibrationPoint]
 
 
 class Stability(Answer):
-    """Spearman correlation of the inputs' importances between each quarter's version and the next."""
+    """The Spearman correlation of the features' importances between each quarter's version and the next."""
 
-    versions: int
-    mean: float
-    lowest: float
-    latest: float
+    versions: int = Field(description="The number of versions that were compared.")
+    mean: float = Field(description="The mean of the correlations.")
+    lowest: float = Field(description="The lowest of the correlations.")
+    latest: float = Field(description="The correlation between the two newest versions.")
 
 
 class EvidenceMonth(Answer):
-    day: date
-    matured: date = Field(description="The last day of the forward return.")
-    version: str
-    backfilled: bool
-    fund_count: int
-    rank_ic: float | None
-    quintile_spread: float | None
-    picks_return: float | None = Field(description="Forward return of the six best scores.")
-    average_return: float = Field(description="Forward return of the average eligible fund.")
-    ibovespa: float
+    day: date = Field(description="The month-end whose scores are judged.")
+    matured: date = Field(description="The last day of the return that followed.")
+    version: str = Field(description="The version that made the month's list.")
+    backfilled: bool = Field(description="Whether the list was made afterwards, from the data dated up to its day.")
+    fund_count: int = Field(description="The number of funds that were eligible.")
+    rank_ic: float | None = Field(description="The Spearman correlation of the scores and the returns that followed.")
+    quintile_spread: float | None = Field(description="The return of the best-scored fifth, less the worst-scored's.")
+    picks_return: float | None = Field(description="The mean return of the six best scores over the horizon.")
+    average_return: float = Field(description="The mean return of all eligible funds over the horizon.")
+    ibovespa: float = Field(description="The Ibovespa's return over the horizon.")
 
 
-class Evidence(Skill, EvidenceSummary, MarketAnswer):
-    """Walk-forward results of the score, with no criterion or filter. Returns are per horizon and before costs."""
+class Evidence(Spread, EvidenceSummary, MarketAnswer):
+    """The walk-forward record of one definition of a recipe. Returns are per horizon."""
 
     recipe: RecipeName
     horizon: Horizon
-    matured_by: date | None = Field(description="The day on which the newest month judged matured.")
-    picks_return: float | None = Field(description="Mean forward return of the six best scores.")
+    definition: int = Field(description="The recipe's definition. Another definition's months never count for it.")
+    matured_by: date | None = Field(description="The day on which the newest judged month's horizon ended.")
+    picks_return: float | None = Field(description="The mean return of the six best scores, before any cost.")
+    top_six_excess: float | None = Field(description="`picks_return`, less the average fund's return.")
+    top_six_excess_interval: Interval
     deflated_sharpe: float | None = Field(
-        description="Probability that the picks' excess is more than the best luck of the strategies tried."
+        description="The probability that `top_six_excess` is more than the best luck of the configurations tried."
     )
-    strategies_tried: int
-    by_year: dict[str, Skill]
+    strategies_tried: int = Field(description="The number of configurations that were ever tried for this recipe.")
+    by_year: dict[str, Skill] = Field(description="The record of each calendar year.")
     by_market: dict[Literal["rising", "falling"], Skill] = Field(
-        description="By the Ibovespa over the horizon, which is known only in hindsight."
+        description="The record by the Ibovespa's direction over the horizon, which is known only in hindsight."
     )
-    by_origin: dict[Literal["live", "backfilled"], Skill]
+    by_origin: dict[Literal["live", "backfilled"], Skill] = Field(
+        description="The record of the lists that were published at the time, and of those made afterwards."
+    )
     classification: ClassMeasures | None
     baselines: Baselines
     importance_stability: Stability | None

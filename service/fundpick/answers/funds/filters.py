@@ -14,6 +14,7 @@ from fundpick.answers.queries import CNPJ, unmasked
 from fundpick.answers.shelves.reader import find_shelf
 from fundpick.errors import NotFound
 from fundpick.quant.market.calendar import month_end
+from fundpick.quant.market.eligibility import is_single_stock
 from fundpick.quant.market.facts import plain
 from fundpick.quant.portfolio.ledger import Terms
 from fundpick.quant.vocabulary import Audience
@@ -52,7 +53,10 @@ def fund_exclusions(
 
 def uses_terms(filters: Filters) -> bool:
     """Return whether the filters read terms or categories, of which CVM publishes only today's."""
-    return bool(_set(filters) & {"category", "exclude_categories", "max_minimum_investment", "max_days_to_redeem"})
+    return bool(
+        _set(filters)
+        & {"category", "exclude_categories", "include_single_stock", "max_minimum_investment", "max_days_to_redeem"}
+    )
 
 
 def snapshot(connection: Connection, as_of: date | None) -> Snapshot:
@@ -75,7 +79,7 @@ def criteria(connection: Connection, filters: Filters) -> Criteria:
         exclude_managers=_manager_keys(connection, filters.exclude_managers) if filters.exclude_managers else None,
         audience=[str(Audience.GENERAL), str(filters.audience)] if restricted else None,
         category=_categories(connection, filters.category),
-        exclude_categories=_categories(connection, filters.exclude_categories),
+        exclude_categories=_excluded_categories(connection, filters),
         min_net_assets=filters.min_net_assets,
         max_minimum_investment=filters.max_minimum_investment,
         max_days_to_redeem=None if days is None else _within_and_beyond(connection, days),
@@ -95,7 +99,8 @@ def plain_texts(texts: Sequence[str]) -> list[str]:
 
 def _set(filters: Filters) -> set[str]:
     """Return the names of the filters that are set."""
-    return {name for name in Filters.model_fields if getattr(filters, name) not in (None, [])} - {"include_unknown"}
+    unset = {"include_unknown", "include_single_stock"} if filters.include_single_stock else {"include_unknown"}
+    return {name for name in Filters.model_fields if getattr(filters, name) not in (None, [])} - unset
 
 
 def _within_and_beyond(connection: Connection, days: int) -> tuple[list[str], list[str]]:
@@ -113,6 +118,14 @@ def _within_and_beyond(connection: Connection, days: int) -> tuple[list[str], li
 
 def _categories(connection: Connection, texts: list[str]) -> list[str] | None:
     return _matching(_words(connection, "category"), texts, "category") if texts else None
+
+
+def _excluded_categories(connection: Connection, filters: Filters) -> list[str] | None:
+    excluded = _categories(connection, filters.exclude_categories) or []
+    if filters.include_single_stock is False:
+        categories = pl.DataFrame({"name": distinct_values(connection, "category")}, {"name": pl.String})
+        excluded += categories.filter(is_single_stock(pl.col("name")))["name"].to_list()
+    return excluded or None
 
 
 def _manager_keys(connection: Connection, given: list[str]) -> list[str]:

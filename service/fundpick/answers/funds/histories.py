@@ -20,7 +20,7 @@ from fundpick.answers.funds.history_schemas import (
 from fundpick.answers.funds.queries import FundPredictionsQuery, IndicatorsQuery, QuotesQuery, ReturnsQuery
 from fundpick.answers.funds.reader import read_funds
 from fundpick.answers.funds.schemas import Indicators
-from fundpick.answers.picks.predictions import PROBABILITIES
+from fundpick.answers.picks.schemas import forecast_fields
 from fundpick.answers.queries import Paged, Span
 from fundpick.errors import NotFound
 from fundpick.quant.features.coverage import supported_indicators
@@ -34,9 +34,10 @@ from fundpick.quant.market.series import Market
 from fundpick.quant.vocabulary import BENCHMARKS, INDICATORS
 from fundpick.settings import Settings
 from fundpick.store.facts import read_timeline
-from fundpick.store.funds import fund_predictions
 from fundpick.store.market import cleaned_quotes, load_market, quoted_span, read_benchmarks
+from fundpick.store.predictions import fund_predictions
 from fundpick.store.universes import universe_as_of
+from fundpick.store.versions import min_shareholders_in_force
 
 
 def _page(connection: Connection, rows: pl.DataFrame, query: Paged) -> dict[str, Any]:
@@ -81,7 +82,7 @@ def fund_indicators(connection: Connection, fund_id: str, query: IndicatorsQuery
     day, row = market.last_day, len(market.days) - 1
     values = dict(zip(INDICATORS, indicators(market, np.array([row]))[0, :, 0].tolist(), strict=True))
     supported = supported_indicators(market.quoted[:, 0])
-    reasons = _why_ineligible(connection, market, settings.min_shareholders)
+    reasons = _why_ineligible(connection, market, min_shareholders_in_force(connection, settings.min_shareholders))
     return FundIndicators(
         simulated=is_simulated(connection),
         as_of=day,
@@ -131,7 +132,8 @@ def drawdown(connection: Connection, fund_id: str, query: Span) -> Drawdown:
 def past_predictions(connection: Connection, fund_id: str, query: FundPredictionsQuery) -> PastPredictions:
     read_funds(connection, [fund_id])
     rows = fund_predictions(connection, fund_id, query.recipe, query.horizon, *span(query))
-    return PastPredictions(**_page(connection, rows.with_columns(probabilities=pl.concat_list(PROBABILITIES)), query))
+    page = _page(connection, rows, query)
+    return PastPredictions(**page | {"items": list(map(forecast_fields, page["items"]))})
 
 
 def benchmarks(connection: Connection, query: Span) -> Benchmarks:

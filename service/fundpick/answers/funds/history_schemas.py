@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fundpick.answers.base import Answer, MarketAnswer, Message, Page
 from fundpick.answers.funds.schemas import Indicators
-from fundpick.answers.picks.predictions import Forecast
+from fundpick.answers.picks.schemas import Forecast
 from fundpick.quant.market.cleaning import Note
 
 

@@ -65,6 +65,9 @@ class Filters(Query):
     exclude_managers: list[Text] = Field(
         [], max_length=50, description="Leave out these managers, each given by its CNPJ or by words of its name."
     )
+    include_single_stock: bool | None = Field(
+        None, description="Whether to include single-stock funds. By default only the picks of `peer` leave them out."
+    )
     include_unknown: bool = Field(False, description="Keep a fund even if CVM does not give the term being filtered.")
 
 

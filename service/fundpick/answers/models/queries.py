@@ -6,12 +6,12 @@ from fundpick.answers.queries import AnyModel, Day, Paged, Text
 
 
 class RetrainQuery(AnyModel):
-    version: Text | None = Field(None, description="Retrain this version's cutoff, and not the newest.")
+    version: Text | None = Field(None, description="Retrain this version's cutoff instead of the newest.")
 
 
 class ModelsQuery(Paged, AnyModel):
-    active: bool | None = Field(None, description="Only the versions that are live, or are not.")
+    active: bool | None = Field(None, description="Give only the live versions, or only the others.")
 
 
 class PromotionsQuery(Paged, AnyModel):
-    as_of: Day | None = Field(None, description="Only the promotions in force on this day.")
+    as_of: Day | None = Field(None, description="Give only the promotions in force on this day.")

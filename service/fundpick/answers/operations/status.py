@@ -7,8 +7,8 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer, MarketAnswer, Message, is_simulated
-from fundpick.answers.evidence.reader import evidence_summary
 from fundpick.answers.evidence.schemas import EvidenceSummary
+from fundpick.answers.evidence.summary import evidence_summary, version_results
 from fundpick.answers.models.offered import offered_models
 from fundpick.answers.operations import problems
 from fundpick.answers.operations.jobs import Job, job_of
@@ -53,6 +53,7 @@ class LiveModel(Answer):
     file_fault: str | None = Field(description="Why its file cannot be loaded. Stored answers are still served.")
     rejected_successor: str | None = Field(description="The newest version, if that one failed its gates.")
     evidence: EvidenceSummary = Field(description="The record of all versions of this recipe and horizon.")
+    results: EvidenceSummary = Field(description="The record of just the lists that this version made.")
 
 
 class Status(MarketAnswer):
@@ -152,12 +153,14 @@ def _source(health: SourceHealth, today: date) -> Source:
 
 
 def _live_model(connection: Connection, scoring: Scoring, today: date) -> LiveModel:
+    version = read_version(connection, scoring.version)
     return LiveModel(
         **asdict(scoring),
         age_days=(today - scoring.cutoff).days,
         as_of=scoring.day,
         stale=is_stale(scoring.day, today),
-        file_fault=read_version(connection, scoring.version).file_fault,
+        file_fault=version.file_fault,
+        results=version_results(connection, version),
         rejected_successor=rejected_newest(connection, scoring.recipe, scoring.horizon),
         evidence=evidence_summary(connection, scoring),
     )

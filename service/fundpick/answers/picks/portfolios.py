@@ -2,39 +2,21 @@
 
 from datetime import date
 
-from pydantic import Field
 from sqlalchemy import Connection
 
-from fundpick.answers.base import Answer
-from fundpick.answers.picks.predictions import day_fields, find_scoring
+from fundpick.answers.picks.lists import answer_list
 from fundpick.answers.picks.queries import PicksQuery
-from fundpick.answers.picks.reader import Selected, choose, selection_fields
+from fundpick.answers.picks.schemas import Portfolio, Portfolios
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.portfolio.combinations import combination_name, combinations, equal_weights, trailing
 from fundpick.quant.vocabulary import WINDOWS
 from fundpick.store.market import load_market
 
 
-class Portfolio(Answer):
-    name: str = Field(description="The labels of its picks.", examples=["ABCD"])
-    funds: list[str] = Field(description="Their ids.")
-    weights: list[float] = Field(description="Equal, and adding up to one.")
-    volatility: float = Field(description="Annualised, from the covariance of the last 252 daily returns.")
-    trailing_return: float = Field(
-        description="Over those days. Hindsight, since the funds were chosen at their end: it is no forecast."
-    )
-    sharpe: float | None = Field(description="Over those days, above Selic, annualised. Hindsight too.")
-
-
-class Portfolios(Selected):
-    portfolios: list[Portfolio] = Field(description="Every combination of four picks, then all of them together.")
-
-
 def portfolios(connection: Connection, query: PicksQuery, today: date) -> Portfolios:
-    scoring = find_scoring(connection, query, query.as_of)
-    funds = [pick.fund_id for pick in choose(connection, [scoring], query)[scoring.day]]
-    found = _combined(connection, funds, scoring.day) if funds else []
-    return Portfolios(**day_fields(connection, scoring, today), **selection_fields(query), portfolios=found)
+    answered = answer_list(connection, query, today)
+    funds, day = answered.choice.selection.funds, answered.choice.edition.day
+    return Portfolios(**answered.fields, portfolios=_combined(connection, funds, day) if funds else [])
 
 
 def _combined(connection: Connection, funds: list[str], day: date) -> list[Portfolio]:

@@ -1,7 +1,7 @@
 """What followed one month-end's predictions, reduced to figures that can be averaged or added over months."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
@@ -11,7 +11,7 @@ import polars as pl
 from fundpick.quant.evaluation.classification import auc, calibration_sums, confusion_matrix
 from fundpick.quant.evaluation.figures import RANDOM_SETS, RANKINGS
 from fundpick.quant.evaluation.ranking import quintile_spread, rank_ic, top_mean
-from fundpick.quant.market.calendar import month_end
+from fundpick.quant.market.calendar import month_end, month_ends
 from fundpick.quant.market.series import Floats, Market
 from fundpick.quant.recipes.labels import CLASSES, ClassLimits, class_limits, classes_of
 
@@ -56,3 +56,14 @@ def average_returns(market: Market, day: date, funds: list[str]) -> dict[date, f
     levels = market.levels[start:stop, market.columns(funds)]
     value = (levels / levels[0]).mean(axis=1)
     return dict(zip(market.days[start + 1 : stop].tolist(), (value[1:] / value[:-1] - 1).tolist(), strict=True))
+
+
+def monthly_returns(
+    days: Sequence[date], picks: Sequence[float], average: Sequence[float | None]
+) -> list[tuple[date, float, float]]:
+    """Turn a backtest's two cumulative curves into each whole month's last day and its two returns."""
+    positions = {day: at for at, day in enumerate(days)}
+    ends = month_ends(days[0], days[-1])
+    levels = 1 + np.array([picks, average], dtype=float)[:, [positions[day] for day in ends]]
+    returns = (levels[:, 1:] / levels[:, :-1] - 1).T.tolist()
+    return [(day, own, other) for day, (own, other) in zip(ends[1:], returns, strict=True) if np.isfinite(other)]

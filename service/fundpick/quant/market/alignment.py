@@ -46,14 +46,13 @@ def align(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: dict[st
     """Do what `build_market` does, for benchmarks that are already daily returns on `days`."""
     shape = (len(days), len(funds))
     returns, quoted, doubted = np.zeros(shape), np.zeros(shape, dtype=bool), np.zeros(shape, dtype=bool)
-    amounts = {name: np.full(shape, np.nan) for name in ("net_assets", "flows", "shareholders")}
+    amounts = {name: np.full(shape, np.nan) for name in ("net_assets", "subscriptions", "shareholders")}
     subclasses: dict[str, list[tuple[date, str]]] = {}
     notes: Counter[str] = Counter()
     for part in cleaned:
         within = part["day"].is_between(days[0].item(), days[-1].item())
         notes.update(dict(part["note"].filter(within).drop_nulls().value_counts().iter_rows()))
         valid = part.filter(within & part["valid"])
-        valid = valid.with_columns(flows=pl.col("subscriptions") - pl.col("redemptions"))
         cells = _cells(valid, funds, days)
         returns[cells], quoted[cells] = valid["daily_return"].fill_null(0).to_numpy(), True
         for name, array in amounts.items():

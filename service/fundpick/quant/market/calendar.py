@@ -78,6 +78,11 @@ def is_stale(day: date, today: date) -> bool:
     return shift(day, STALE_AFTER + 1) <= today
 
 
+def last_month_end(day: date) -> date:
+    """Return the newest last business day of a month, on or before `day`."""
+    return end if (end := month_end(day)) <= day else month_end(day, -1)
+
+
 def last_quarter_end(day: date) -> date:
     """Return the newest day, on or before `day`, that is the last business day of a quarter."""
     end = month_end(day, -(day.month % 3))

@@ -75,7 +75,7 @@ def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_s
     unknown = pl.format("unknown {}", "fund_id")
     return measured.with_columns(
         manager_key=pl.coalesce("manager_id", plain(pl.col("manager")).replace("", None), unknown),
-        single_stock=plain(pl.col("category")).str.contains("mono ?acao").fill_null(False),
+        single_stock=is_single_stock(pl.col("category")),
         barred=pl.when("exclusive").then(pl.lit("exclusive"))
         .when("closed_end").then(pl.lit("closed_end"))
         .when(pl.col("status").is_in(["liquidation", "cancelled"])).then("status")
@@ -91,3 +91,16 @@ def _measure(market: Market, row: int, funds: pl.DataFrame, values: np.ndarray) 
     numbers["shareholders"] = market.shareholders[last, columns]
     still = (market.returns[row + 1 - WINDOWS["1m"] : row + 1, columns] == 0).sum(axis=0)
     return funds.hstack(pl.DataFrame(numbers | {"frozen": still >= FROZEN_DAYS}, nan_to_null=True))
+
+
+def ineligibility(market: Market, row: int, funds: Sequence[str], min_shareholders: int) -> dict[str, str]:
+    """Return the reason why each of these funds is not eligible, given that none of them is."""
+    conditions = quote_conditions(market, row, min_shareholders)
+    return {
+        fund: next((reason for reason, met in conditions.items() if not met[column]), "not_equity")
+        for fund, column in zip(funds, market.columns(list(funds)).tolist(), strict=True)
+    }
+
+
+def is_single_stock(category: pl.Expr) -> pl.Expr:
+    return plain(category).str.contains("mono ?acao").fill_null(False)

@@ -26,7 +26,7 @@ class Market:
     returns: Floats  # (T, F) A day without a valid quota returns zero, since the fund is worth its last one.
     quoted: Flags  # (T, F) This is true where a valid quota was filed.
     net_assets: Floats  # (T, F) These are in reais.
-    flows: Floats  # (T, F) These are subscriptions less redemptions, in reais.
+    subscriptions: Floats  # (T, F) These are in reais.
     shareholders: Floats  # (T, F)
     subclasses: dict[str, list[tuple[date, str]]]  # For a fund with subclasses, this says which is followed from when.
     ibovespa: Floats  # (T,)

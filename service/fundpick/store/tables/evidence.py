@@ -27,7 +27,19 @@ evidence_months = Table(
     Column("random_returns", ARRAY(Double), nullable=False),
 )
 
-# Equal amounts in every fund that was eligible at the previous month-end.
+# Each month's return for someone who followed the default picks, before tax, and the average fund's.
+followed_months = Table(
+    "followed_months",
+    metadata,
+    Column("recipe", Text, primary_key=True),
+    Column("horizon", Text, primary_key=True),
+    Column("definition", Integer, primary_key=True),
+    Column("day", Date, primary_key=True),  # The month's last business day.
+    Column("picks_return", Double, nullable=False),
+    Column("average_return", Double, nullable=False),
+)
+
+# The daily return of equal amounts in every fund that was eligible at the previous month-end.
 average_fund = Table(
     "average_fund",
     metadata,

@@ -1,4 +1,4 @@
-"""Versions, their promotions, and what they predicted. Triggers refuse to change or delete a row of any of these."""
+"""Versions, their promotions, and what they predicted. Triggers refuse to change or delete any of that."""
 
 from sqlalchemy import (
     REAL,
@@ -53,6 +53,9 @@ versions = Table(
     Column("checksum", Text),
     UniqueConstraint("recipe", "horizon", "cutoff", "revision"),
 )
+
+# Model files that are being written. Another database may share the folder, so only these are ever removed from it.
+pending_files = Table("pending_files", metadata, Column("file", Text, primary_key=True))
 
 # The version for a day is that of the promotion with the latest `effective_from` up to it, and then the latest id.
 promotions = Table(
@@ -115,7 +118,7 @@ scorings = Table(
     Column("definition", Integer, nullable=False, server_default="1"),  # of the recipe
     Column("day", Date, nullable=False),
     Column("backfilled", Boolean, nullable=False),  # made too long after its day for anyone to have acted on it
-    # This is set where an older definition has answered for the day, so that the scoring is not served in its place.
+    # This is set on a scoring that was made for a list alone, and is not served as its day's predictions.
     Column("record_only", Boolean, nullable=False, server_default="false"),
     Column("base_score", Double, nullable=False),
     Column("drift", Double),

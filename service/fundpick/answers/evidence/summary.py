@@ -1,0 +1,57 @@
+"""The verdict that comes with every list and model card."""
+
+from datetime import date
+
+import numpy as np
+from sqlalchemy import Connection
+
+from fundpick.answers.evidence.schemas import EvidenceSummary
+from fundpick.quant.evaluation.evidence import estimate, joint_verdict, picks_excess
+from fundpick.quant.market.calendar import month_end
+from fundpick.quant.vocabulary import Horizon
+from fundpick.store.evidence import read_followed, read_months
+from fundpick.store.predictions import Scoring
+from fundpick.store.versions import Version
+
+
+def record(
+    connection: Connection,
+    recipe: str,
+    horizon: Horizon,
+    definition: int,
+    as_of: date | None,
+    version: str | None = None,
+) -> EvidenceSummary:
+    """Summarise what was known of a definition by `as_of`, or with `version` only the months that it answered for."""
+    model = {"recipe": recipe, "horizon": horizon, "definition": definition}
+    months = read_months(connection, ["day", "version", "backfilled", "model_rank_ic"], as_of, **model)
+    judged = [month for month in zip(*months.values(), strict=True) if version in (None, month[1])]
+    followed = read_followed(connection, as_of, **model)
+    if version:
+        own = {month_end(day, 1) for day, *_ in judged}
+        followed = [month for month in followed if month[0] in own]
+    returns = np.array([month[1:] for month in followed]).reshape(-1, 2)
+    ranking = estimate([rank_ic for *_, rank_ic in judged], horizon.months, monthly_looks=True)
+    picks = picks_excess(returns[:, 0], returns[:, 1], horizon.months)
+    backfilled = sum(backfilled for *_, backfilled, rank_ic in judged if rank_ic is not None)
+    return EvidenceSummary(
+        months=ranking.months,
+        rank_ic=ranking.mean,
+        rank_ic_interval=ranking.interval,
+        verdict=joint_verdict(ranking, picks),
+        ranking_verdict=ranking.verdict,
+        picks_excess=picks.mean,
+        picks_excess_interval=picks.interval,
+        followed_months=picks.months,
+        backfilled_months=backfilled,
+        live_months=ranking.months - backfilled,
+    )
+
+
+def evidence_summary(connection: Connection, scoring: Scoring) -> EvidenceSummary:
+    """Summarise the record of a scoring's definition, as it was known on the scoring's day."""
+    return record(connection, scoring.recipe, scoring.horizon, scoring.definition, scoring.day)
+
+
+def version_results(connection: Connection, version: Version) -> EvidenceSummary:
+    return record(connection, version.recipe, version.horizon, version.definition, None, version.version)

@@ -1,0 +1,46 @@
+"""What has happened, in order, for clients that poll."""
+
+from datetime import date, datetime
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from fundpick.answers.base import MarketAnswer, Message, is_simulated
+from fundpick.answers.picks.queries import EventsQuery
+from fundpick.errors import NotFound
+from fundpick.quant.vocabulary import Horizon
+from fundpick.store.events import EventKind, events_after, last_event_id
+from fundpick.texts import text
+
+
+class Event(Message):
+    id: int = Field(description="The event's id. Ids rise in the order in which events happened, but may have gaps.")
+    at: datetime = Field(description="The moment at which it happened.")
+    kind: EventKind
+    day: date = Field(
+        description="The list's month-end, a promotion's first day, a version's cutoff, or a revised month's first day."
+    )
+    recipe: str | None = Field(description="The recipe that the event concerns, if it concerns one.")
+    horizon: Horizon | None = Field(description="The horizon that the event concerns, if it concerns one.")
+    version: str | None = Field(description="The version that made the list, went live or was rejected.")
+    edition: int | None = Field(description="The edition of the list that was published or warned about.")
+    fund_id: str | None = Field(description="The default pick that a warning is about.")
+    backfilled: bool = Field(description="Whether the list or version was filled in afterwards, and was never live.")
+
+
+class Events(MarketAnswer):
+    total: int = Field(description="The number of events after `after`, before `limit` applies.")
+    items: list[Event] = Field(description="The events, oldest first.")
+    last_id: int = Field(description="Pass this as `after` in the next request.")
+
+
+def events(connection: Connection, query: EventsQuery) -> Events:
+    total, rows = events_after(connection, query.after, query.limit)
+    if not rows and query.after > (last := last_event_id(connection)):
+        raise NotFound(
+            f"The newest event is {last}, so after={query.after} is of another database. Start again from 0."
+        )
+    items = [Event(**row, detail=text(row["code"], row["values"])) for row in rows]
+    return Events(
+        simulated=is_simulated(connection), total=total, items=items, last_id=items[-1].id if items else query.after
+    )

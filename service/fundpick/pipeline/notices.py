@@ -1,0 +1,72 @@
+"""Stores what each day's data says of the funds on recent lists, and logs new warnings about the default picks."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import date
+
+import polars as pl
+
+from fundpick.answers.models.offered import offered_models
+from fundpick.answers.picks.lists import choose
+from fundpick.answers.picks.queries import Selection
+from fundpick.answers.picks.warnings import pick_warnings
+from fundpick.pipeline.run import Run
+from fundpick.quant.market.calendar import month_end
+from fundpick.quant.market.eligibility import ineligibility
+from fundpick.quant.market.facts import FACTS, facts_on
+from fundpick.quant.market.history import History
+from fundpick.quant.market.warnings import fund_warnings
+from fundpick.store.database import announce
+from fundpick.store.events import EventKind, add_event, warnings_logged
+from fundpick.store.evidence import read_members
+from fundpick.store.lists import recent_editions
+from fundpick.store.notices import noticed_days, write_notices
+from fundpick.store.predictions import scoring_as_of
+from fundpick.store.universes import universe_ids
+
+
+def store_notices(run: Run, history: History, days: Iterable[date]) -> None:
+    """Store the notices of those of `days` that lack them. Only the latest complete day's are ever written again."""
+    market = history.market
+    with run.database.writing(changes_answers=False) as connection:
+        stored, done = universe_ids(connection), noticed_days(connection) - {market.last_day}
+        lookback = {day: (day, month_end(day, -1), month_end(day, -2)) for day in set(days) & set(stored) - done}
+        members = read_members(
+            connection, {stored[each] for days in lookback.values() for each in days if each in stored}
+        )
+        for day, recent in lookback.items():
+            listed = {fund for each in recent if each in stored for fund in members[stored[each]]}
+            funds, row = sorted(listed.intersection(market.funds)), market.row(day)
+            warnings = fund_warnings(market, row, _statuses(history, day, funds))
+            gone = sorted(set(funds).difference(members[stored[day]]))
+            entries = {fund: [asdict(sign) for sign in signs] for fund, signs in warnings.items()}
+            if write_notices(connection, day, entries, ineligibility(market, row, gone, history.min_shareholders)):
+                announce(connection)
+
+
+def _statuses(history: History, day: date, funds: list[str]) -> dict[str, str | None]:
+    lines = {"fund_id": funds, "subclass_id": [history.market.subclass(fund, day) for fund in funds]}
+    wanted = pl.DataFrame(lines, dict.fromkeys(lines, pl.String)).with_columns(day=day)
+    return dict(zip(funds, facts_on(history.timeline, wanted, {"status": FACTS["status"]})["status"], strict=True))
+
+
+def log_warnings(run: Run) -> None:
+    """Log each warning about a default pick once for each list."""
+    with run.database.writing(changes_answers=False) as connection:
+        for recipe, horizon in offered_models(run.settings):
+            editions = recent_editions(connection, recipe.name, horizon)
+            if not editions or not (daily := scoring_as_of(connection, recipe.name, horizon)):
+                continue
+            model, edition = {"recipe": recipe.name, "horizon": horizon}, editions[-1]
+            (choice,) = choose(connection, [edition], Selection.model_validate(model))
+            logged = warnings_logged(connection, edition.day)
+            for fund, warnings in pick_warnings(connection, choice, daily).items():
+                for warning in warnings:
+                    if (recipe.name, horizon, fund, warning.code) not in logged:
+                        subject = model | {
+                            "fund_id": fund,
+                            "version": edition.scoring.version,
+                            "edition": edition.edition,
+                        }
+                        add_event(connection, EventKind.WARNING, edition.day, warning.values, warning.code, **subject)
+                        announce(connection)

@@ -1,0 +1,91 @@
+"""Publishes a version's answers: each day's predictions, and a list for each month-end."""
+
+from datetime import date
+from typing import Any
+
+from sqlalchemy import Connection
+
+from fundpick.pipeline.history import covering
+from fundpick.pipeline.predict import LoadedVersion, days_to_score, keep_in_memory, score_universe
+from fundpick.pipeline.run import Run
+from fundpick.quant.features.twins import cheaper_twins
+from fundpick.quant.market.calendar import is_stale, last_month_end, month_end
+from fundpick.quant.market.history import History
+from fundpick.store.events import EventKind, add_event
+from fundpick.store.lists import Edition, Twins, add_edition, recent_editions, twins_of_universe
+from fundpick.store.predictions import scoring_as_of
+from fundpick.store.universes import read_universe, universe_as_of
+from fundpick.store.versions import Version, live_version
+
+
+def publish(run: Run, connection: Connection, loaded: LoadedVersion, history: History | None = None) -> None:
+    """Score the days that await this version, and publish its lists. The caller holds the promotions lock."""
+    version, newest = loaded.version, universe_as_of(connection, None)
+    if newest is None:
+        return
+    for due in days_to_score(connection, loaded.model.recipe, version.horizon).get(version.version, []):
+        record_only = due.day < newest.day and due.served_by not in (None, version.definition)
+        score_universe(run, connection, loaded, due.universe_id, history, record_only=record_only)
+        if due.day == newest.day:
+            keep_in_memory(loaded)
+        if due.day == month_end(due.day) and due.day < last_month_end(newest.day):
+            editions = _editions(connection, version, due.day)
+            if all(each.scoring.definition != version.definition for each in editions):
+                _publish_list(run, connection, loaded, due.day, newest.day, history)
+    if awaits_list(connection, version):
+        _publish_list(run, connection, loaded, last_month_end(newest.day), newest.day, history)
+
+
+def awaits_list(connection: Connection, version: Version) -> bool:
+    """Return whether the version is live, while the newest month-end has no list, or has one by another version."""
+    newest = universe_as_of(connection, None)
+    if newest is None or live_version(connection, version.recipe, version.horizon) != version.version:
+        return False
+    day = last_month_end(newest.day)
+    if editions := _editions(connection, version, day):
+        return editions[-1].scoring.version != version.version
+    universe = universe_as_of(connection, day)
+    return universe is not None and universe.day == day
+
+
+def _editions(connection: Connection, version: Version, day: date) -> list[Edition]:
+    return [each for each in recent_editions(connection, version.recipe, version.horizon, day) if each.day == day]
+
+
+def _publish_list(
+    run: Run, connection: Connection, loaded: LoadedVersion, day: date, newest_day: date, history: History | None
+) -> None:
+    """Publish the next edition of a month-end's list. Every edition ranks the funds that the first one did."""
+    version, rules = loaded.version, loaded.model.recipe.selection
+    earlier, universe = _editions(connection, version, day), universe_as_of(connection, day)
+    assert universe is not None
+    universe_id = earlier[0].scoring.universe_id if earlier else universe.id
+    own = [each for each in earlier if each.scoring.definition == version.definition]
+    # The predictions of a day that has been answered stay as they were served.
+    answer = scoring_as_of(connection, version.recipe, version.horizon, day)
+    is_answered = answer is not None and answer.day == day
+    heading: dict[str, Any] = {
+        "recipe": version.recipe,
+        "horizon": version.horizon,
+        "edition": len(earlier) + 1,
+        "backfilled": own[0].backfilled if own else is_stale(day, run.today),
+    }
+    add_edition(
+        connection,
+        score_universe(run, connection, loaded, universe_id, history, record_only=is_answered),
+        rules,
+        day=day,
+        effective_from=newest_day if earlier else day,
+        published_on=run.today,
+        cheaper_twins=_cheaper_twins(connection, universe_id, history) if rules.prefer_cheaper_twin else None,
+        **heading,
+    )
+    values = {"day": str(day), "edition": len(earlier) + 1, "version": version.version}
+    add_event(connection, EventKind.LIST_PUBLISHED, day, values, version=version.version, **heading)
+
+
+def _cheaper_twins(connection: Connection, universe_id: int, history: History | None) -> Twins:
+    if (stored := twins_of_universe(connection, universe_id)) is not None:
+        return stored
+    funds = read_universe(connection, universe_id, ["fund_id"])
+    return cheaper_twins(covering(connection, history, funds).market, funds["day"][0], funds["fund_id"].to_list())

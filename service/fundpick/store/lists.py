@@ -1,0 +1,106 @@
+"""The published lists, and which edition answers for a day."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+from sqlalchemy.dialects.postgresql import distinct_on
+
+from fundpick.quant.portfolio.selection import Rules
+from fundpick.quant.vocabulary import Criterion, Horizon
+from fundpick.store.predictions import SCORING_COLUMNS, Scoring
+from fundpick.store.tables.lists import lists
+from fundpick.store.tables.models import scorings, versions
+
+Twins = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Edition:
+    """One edition of a month-end's list. The table `lists` explains the fields."""
+
+    id: int
+    edition: int
+    effective_from: date
+    published_at: datetime
+    published_on: date
+    backfilled: bool
+    rules: Rules
+    scoring: Scoring
+
+    @property
+    def day(self) -> date:
+        return self.scoring.day
+
+
+_OWN = lists.c["id", "edition", "effective_from", "published_at", "published_on", "backfilled", "rules"]
+_EDITIONS = (
+    sa.select(*_OWN, *SCORING_COLUMNS)
+    .select_from(lists.join(scorings).join(versions))
+    .where(lists.c.recipe == sa.bindparam("recipe"), lists.c.horizon == sa.bindparam("horizon"))
+)
+_MONTHS = (
+    sa.select(lists.c.day)
+    .where(lists.c.recipe == sa.bindparam("recipe"), lists.c.horizon == sa.bindparam("horizon"))
+    .where(lists.c.day <= sa.bindparam("as_of"), lists.c.edition == 1)
+    .order_by(lists.c.day.desc())
+    .limit(sa.bindparam("months"))
+    .correlate(None)
+)
+_RECENT = _EDITIONS.where(lists.c.day.in_(_MONTHS)).order_by(lists.c.day, lists.c.edition)
+_RECORD = (
+    _EDITIONS.where(scorings.c.definition == sa.bindparam("definition"))
+    .ext(distinct_on(lists.c.day))
+    .order_by(lists.c.day, lists.c.edition)
+)
+
+
+def recent_editions(
+    connection: Connection, recipe: str, horizon: Horizon, as_of: date | None = None, months: int = 1
+) -> list[Edition]:
+    """Return every edition of the newest `months` lists up to a day, oldest first."""
+    return _read(connection, _RECENT, recipe=recipe, horizon=horizon, as_of=as_of or date.max, months=months)
+
+
+def first_editions(connection: Connection, recipe: str, horizon: Horizon, definition: int | None) -> list[Edition]:
+    """Return a definition's own record: the first edition that it made of each list, oldest first."""
+    return _read(connection, _RECORD, recipe=recipe, horizon=horizon, definition=definition)
+
+
+def _read(connection: Connection, query: sa.Select[*tuple[Any, ...]], **parameters: object) -> list[Edition]:
+    editions = []
+    for row in connection.execute(query, parameters):
+        *own, rules = row[: len(_OWN)]
+        fields: list[Any] = [
+            *own,
+            Rules(**rules | {"criterion": Criterion(rules["criterion"])}),
+            Scoring.of(row[len(_OWN) :]),
+        ]
+        editions.append(Edition(*fields))
+    return editions
+
+
+def list_span(connection: Connection, recipe: str, horizon: Horizon) -> tuple[date, date] | None:
+    """Return the days of the first and the newest list."""
+    query = sa.select(sa.func.min(lists.c.day), sa.func.max(lists.c.day)).filter_by(recipe=recipe, horizon=horizon)
+    first, last = connection.execute(query).one()
+    return (first, last) if first else None
+
+
+def read_twins(connection: Connection, list_ids: Sequence[int]) -> dict[int, Twins]:
+    query = sa.select(lists.c.id, lists.c.cheaper_twins).where(lists.c.id.in_(list_ids))
+    return {list_id: twins or {} for list_id, twins in connection.execute(query)}
+
+
+def twins_of_universe(connection: Connection, universe_id: int) -> Twins | None:
+    """Return the cheaper twins that any list has stored for this universe."""
+    query = sa.select(lists.c.cheaper_twins).join(scorings).where(scorings.c.universe_id == universe_id)
+    twins: Twins | None = connection.scalar(query.where(lists.c.cheaper_twins.is_not(None)).limit(1))
+    return twins
+
+
+def add_edition(connection: Connection, scoring_id: int, rules: Rules, **columns: Any) -> None:
+    connection.execute(lists.insert(), {"scoring_id": scoring_id, "rules": asdict(rules)} | columns)

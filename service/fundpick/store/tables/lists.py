@@ -1,0 +1,67 @@
+"""What has been published. Triggers refuse to change or delete a list or an event."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    func,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+from fundpick.store.tables import metadata
+from fundpick.store.tables.models import scorings
+
+# An edition of a month-end's list: the predictions and rules from which the picks of any request follow.
+lists = Table(
+    "lists",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True),
+    Column("recipe", Text, nullable=False),
+    Column("horizon", Text, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("edition", Integer, nullable=False),
+    Column("scoring_id", ForeignKey(scorings.c.id), nullable=False),
+    Column("effective_from", Date, nullable=False),  # The first `as_of` for which this edition is served.
+    Column("published_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    Column("published_on", Date, nullable=False),  # The day in Brazil.
+    Column("backfilled", Boolean, nullable=False),
+    Column("rules", JSONB, nullable=False),  # The fields of `selection.Rules`.
+    Column("cheaper_twins", JSONB(none_as_null=True)),  # By fund. It is null where the rules have no use for them.
+    UniqueConstraint("recipe", "horizon", "day", "edition"),
+)
+
+# What a day's data says of the funds on recent lists. Each column maps fund ids to their entries.
+fund_notices = Table(
+    "fund_notices",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("warnings", JSONB, nullable=False),
+    Column("ineligible", JSONB, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    Column("kind", Text, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("recipe", Text),
+    Column("horizon", Text),
+    Column("version", Text),
+    Column("edition", Integer),
+    Column("fund_id", Text),
+    Column("backfilled", Boolean, nullable=False, server_default="false"),
+    Column("code", Text, nullable=False),  # With the values, this gives the event's text in the catalogue.
+    Column("values", JSONB, nullable=False),
+    Index(None, "day"),
+)
