@@ -105,10 +105,7 @@ def test_predictions_take_the_filters_and_keep_their_ranks(served):
     assert (found["items"], fifth["rank"], found["eligible_funds"]) == ([fifth], 5, everything["total"])
     single_stock = served.get("/predictions?category=mono").json()["total"]
     assert (
-        0
-        < single_stock
-        == everything["total"]
-        - served.get("/predictions?include_single_stock=false&include_unknown=true").json()["total"]
+        0 < single_stock == everything["total"] - served.get("/predictions?include_single_stock=false").json()["total"]
     )
 
 

@@ -36,6 +36,7 @@ class Criteria:
     audience: Collection[str] | None = None  # the audiences whose funds the investor may buy
     category: Collection[str] | None = None
     exclude_categories: Collection[str] | None = None
+    single_stock: Collection[str] | None = None  # the categories of single-stock funds, which are then left out
     min_net_assets: float | None = None
     max_minimum_investment: float | None = None
     max_days_to_redeem: tuple[Collection[str], Collection[str]] | None = None  # the funds within it, and those beyond
@@ -74,6 +75,9 @@ def _tests(criteria: Criteria, net_assets: sa.ColumnElement[Any]) -> dict[str, s
         "audience": audience.in_,
         "category": funds.c.category.in_,
         "exclude_categories": funds.c.category.not_in,
+        "single_stock": lambda names: sa.func.coalesce(
+            ~universe_funds.c.single_stock, funds.c.category.not_in(names), True
+        ),
         "min_net_assets": lambda least: net_assets >= least,
         "max_minimum_investment": lambda most: funds.c.minimum_investment <= most,
         "max_days_to_redeem": lambda ids: sa.case(

@@ -79,7 +79,8 @@ def criteria(connection: Connection, filters: Filters) -> Criteria:
         exclude_managers=_manager_keys(connection, filters.exclude_managers) if filters.exclude_managers else None,
         audience=[str(Audience.GENERAL), str(filters.audience)] if restricted else None,
         category=_categories(connection, filters.category),
-        exclude_categories=_excluded_categories(connection, filters),
+        exclude_categories=_categories(connection, filters.exclude_categories),
+        single_stock=_single_stock_categories(connection) if filters.include_single_stock is False else None,
         min_net_assets=filters.min_net_assets,
         max_minimum_investment=filters.max_minimum_investment,
         max_days_to_redeem=None if days is None else _within_and_beyond(connection, days),
@@ -120,12 +121,9 @@ def _categories(connection: Connection, texts: list[str]) -> list[str] | None:
     return _matching(_words(connection, "category"), texts, "category") if texts else None
 
 
-def _excluded_categories(connection: Connection, filters: Filters) -> list[str] | None:
-    excluded = _categories(connection, filters.exclude_categories) or []
-    if filters.include_single_stock is False:
-        categories = pl.DataFrame({"name": distinct_values(connection, "category")}, {"name": pl.String})
-        excluded += categories.filter(is_single_stock(pl.col("name")))["name"].to_list()
-    return excluded or None
+def _single_stock_categories(connection: Connection) -> list[str]:
+    categories = pl.DataFrame({"name": distinct_values(connection, "category")}, {"name": pl.String})
+    return categories.filter(is_single_stock(pl.col("name")))["name"].to_list()
 
 
 def _manager_keys(connection: Connection, given: list[str]) -> list[str]:
