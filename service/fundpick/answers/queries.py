@@ -20,7 +20,7 @@ def written_as(pattern: str, form: str) -> BeforeValidator:
     """Says in words what a pattern wants, where pydantic would print the pattern."""
 
     def check(value: Any) -> Any:
-        if isinstance(value, str) and not re.fullmatch(pattern, value):
+        if isinstance(value, int | float) or (isinstance(value, str) and not re.fullmatch(pattern, value)):
             raise ValueError(f"write it as {form}")
         return value
 
@@ -29,6 +29,8 @@ def written_as(pattern: str, form: str) -> BeforeValidator:
 
 def _split_commas(values: Any) -> Any:
     parts = [values] if isinstance(values, str) else values
+    if not isinstance(parts, list | tuple) or not all(isinstance(part, str) for part in parts):
+        return values  # A JSON body may hold anything here, and pydantic will say what is wrong with it.
     return [piece.strip() for part in parts for piece in part.split(",")]
 
 

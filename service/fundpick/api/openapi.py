@@ -50,7 +50,7 @@ def describe(app: FastAPI, root_path: str) -> dict[str, Any]:
             }
             for parameter in operation.get("parameters", []):
                 _without_null(parameter["schema"])
-                if parameter["name"] == "format":
+                if parameter["name"] == "format" and "csv" in parameter["schema"]["enum"]:
                     # CSV gets the same schema, or a generated client would type the answer as a union with text.
                     answer = operation["responses"]["200"]["content"]
                     answer["text/csv"] = answer["application/json"]

@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from fundpick.cli import backtest, backup, evidence, models, picks, pipeline, research, serve, shelves, status, validate
+from fundpick.cli import (
+    backtest,
+    backup,
+    evidence,
+    models,
+    picks,
+    pipeline,
+    research,
+    review,
+    serve,
+    shelves,
+    status,
+    validate,
+)
 from fundpick.errors import FundpickError
 
 
@@ -21,6 +34,7 @@ def create_cli() -> typer.Typer:
     for command in (serve.serve, serve.worker, serve.demo, pipeline.update, pipeline.ingest, pipeline.train):
         cli.command()(command)
     cli.command()(picks.picks)
+    cli.command()(review.review)
     cli.add_typer(backtest.commands, name="backtest")
     cli.command()(evidence.evidence)
     cli.add_typer(models.commands, name="models")

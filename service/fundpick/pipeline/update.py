@@ -14,6 +14,7 @@ from fundpick.pipeline.promote import PROMOTIONS_LOCK
 from fundpick.pipeline.publish import awaits_list, publish
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.train import TrainingSet, train, training_set
+from fundpick.pipeline.twins import update_twins
 from fundpick.quant.features.indicators import HISTORY
 from fundpick.quant.market.calendar import last_month_end, quarter
 from fundpick.quant.market.history import History
@@ -78,6 +79,7 @@ def catch_up(run: Run) -> Outcome:
             _train_newest(run, history, recipe, horizon, found[-1], outcome)
         _score_due(run, history, recipe, horizon, outcome)
     log_warnings(run)
+    update_twins(run, history.market.first_day, latest)
 
     store_universes(run, history, due - recent)
     store_notices(run, history, {latest, *history.month_ends})

@@ -1,40 +1,153 @@
-"""Finds funds whose returns copy each other's."""
+"""Finds funds whose returns copy each other's, and among them the ones that are cheaper."""
 
+from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
 import polars as pl
 
-from fundpick.quant.market.series import Market
+from fundpick.quant.market.eligibility import FILED_SHARE, FROZEN_DAYS, GRACE_DAYS
+from fundpick.quant.market.series import Flags, Floats, Indices, Market
 from fundpick.quant.vocabulary import WINDOWS
 
+YEAR = WINDOWS["12m"]
 TWIN_CORRELATION = 0.99
+
+# A cheaper twin follows a fund within this yearly tracking error, and returns more by a margin within these limits.
+MOST_TRACKING_ERROR = 0.01
+LEAST_SAVING = 0.003
+MOST_SAVING = 0.1  # No difference in fees is larger, so a larger gap is a fault in the quotas.
+LEAST_VOLATILITY = 0.05  # Two funds that hardly move stay close without holding the same portfolio.
+MOST_STILL_SHARE = 0.2  # A quota that stands still on more of the year's days is not being priced.
+CONFIGURATIONS_TRIED = 2  # This counts every form of the rule whose record has been looked at.
+
+PAIRS = pl.Schema({"fund": pl.String, "twin": pl.String, "yearly_saving": pl.Float64, "tracking_error": pl.Float64})
+
+_SCREENING_DAYS = 48
+_FUNDS_AT_A_TIME = 256  # The whole matrix of pairs would grow with the square of the market.
+_PAIRS_AT_A_TIME = 2048
 
 
 def twins(market: Market, day: date, funds: list[str]) -> pl.Series:
     """List, for each fund, the others whose daily returns over 12 months are nearly its own."""
     row = market.row(day)
-    returns = market.returns[row + 1 - WINDOWS["12m"] : row + 1, market.columns(funds)]
+    returns = market.returns[row + 1 - YEAR : row + 1, market.columns(funds)]
     centred = returns - returns.mean(axis=0)
     unit = centred / np.maximum(np.linalg.norm(centred, axis=0), np.finfo(float).tiny)
-    # A few hundred funds at a time, since the whole matrix grows with the square of the universe.
-    rows = (row for start in range(0, len(funds), 256) for row in unit.T[start : start + 256] @ unit)
+    rows = (
+        row
+        for start in range(0, len(funds), _FUNDS_AT_A_TIME)
+        for row in unit.T[start : start + _FUNDS_AT_A_TIME] @ unit
+    )
     alike = (np.flatnonzero(row > TWIN_CORRELATION).tolist() for row in rows)
     others = [[funds[other] for other in found if other != own] for own, found in enumerate(alike)]
     return pl.Series("twins", others, pl.List(pl.String))
 
 
 def cheaper_twins(market: Market, day: date, funds: list[str]) -> dict[str, list[str]]:
-    """Map each fund to those of `funds` that hold the same portfolio for less, with the cheapest first."""
-    row = market.row(day)
-    returns = np.log1p(market.returns[row + 1 - WINDOWS["12m"] : row + 1, market.columns(funds)])
-    totals, centred = returns.sum(axis=0), returns - returns.mean(axis=0)
-    squares = np.square(centred).sum(axis=0)
-    found = {}
-    for own, fund in enumerate(funds):
-        tracking_error = np.sqrt(np.maximum(squares + squares[own] - 2 * centred[:, own] @ centred, 0))
-        saving = totals - totals[own]
-        cheaper = np.flatnonzero((tracking_error < 0.01) & (saving >= np.maximum(tracking_error, 0.003)))
-        if len(cheaper):
-            found[fund] = [funds[other] for other in cheaper[np.argsort(-saving[cheaper])]]
+    """Map each fund to those of `funds` that hold the same portfolio for less, with the cheapest first.
+
+    Going from a fund to its twin, and on to that one's twin, always comes to an end.
+    """
+    funds, row = comparable_funds(market, day, funds), market.row(day)
+    # Pairs are compared on different days if some quotas are missing, so the year's growth rules out a circle.
+    growth = dict(zip(funds, np.prod(1 + market.returns[_year(row), market.columns(funds)], axis=0), strict=True))
+    found: dict[str, list[str]] = {}
+    for fund, twin in cheaper_pairs(market, day, funds, funds).select("fund", "twin").iter_rows():
+        if growth[twin] > growth[fund]:
+            found.setdefault(fund, []).append(twin)
     return found
+
+
+def comparable_funds(market: Market, day: date, funds: list[str]) -> list[str]:
+    """Return those of the funds that have a whole year of live quotas up to the day."""
+    row, columns = market.row(day), market.columns(funds)
+    if row < YEAR:
+        return []
+    returns, quoted = market.returns[_year(row)][:, columns], market.quoted[_year(row)][:, columns]
+    still = quoted & (returns == 0)
+    usable: Flags = (
+        market.quoted[max(row - YEAR - GRACE_DAYS, 0) : row - YEAR + 1, columns].any(axis=0)
+        & quoted[-GRACE_DAYS - 1 :].any(axis=0)
+        & (quoted.mean(axis=0) >= FILED_SHARE)
+        & (still.mean(axis=0) <= MOST_STILL_SHARE)
+        & (still[-WINDOWS["1m"] :].sum(axis=0) < FROZEN_DAYS)
+        & (returns.std(axis=0) * np.sqrt(YEAR) >= LEAST_VOLATILITY)
+    )
+    start = market.days[row - YEAR].item()
+    return [fund for fund, ok in zip(funds, usable, strict=True) if ok and not changed_line(market, fund, start, day)]
+
+
+def changed_line(market: Market, fund: str, after: date, until: date) -> bool:
+    """Return whether a fund's series moved, within these days, to a subclass that does not continue it.
+
+    The returns before such a day were earned under other fees. Cleaning gives the day itself a return of zero.
+    """
+    changes = [since for since, _ in market.subclasses.get(fund, []) if after < since <= until]
+    return any(market.returns[market.row(day), market.columns([fund])[0]] == 0 for day in changes)
+
+
+def cheaper_pairs(market: Market, day: date, funds: list[str], candidates: list[str]) -> pl.DataFrame:
+    """Return the PAIRS of a fund and a candidate that is its cheaper twin, by fund and with the cheapest first.
+
+    Both lists come from `comparable_funds`. A pair is compared on the days when both have a one-day return. Its saving
+    is the yearly gap in log returns, with or without the best and the worst day, whichever is less. So a gap that
+    comes from one day promises nothing.
+    """
+    if not funds or not candidates:
+        return PAIRS.to_frame()
+    own, other = (_one_day_returns(market, market.row(day), each) for each in (funds, candidates))
+    at_own, at_other = _close_pairs(own, other)
+    saving, tracking_error = np.zeros((2, len(at_own)))
+    for start in range(0, len(at_own), _PAIRS_AT_A_TIME):
+        part = slice(start, start + _PAIRS_AT_A_TIME)
+        saving[part], tracking_error[part] = _compare(other[at_other[part]] - own[at_own[part]])
+    cheaper = (tracking_error < MOST_TRACKING_ERROR) & (saving >= np.maximum(tracking_error, LEAST_SAVING))
+    cheaper &= saving <= MOST_SAVING
+    columns = [_named(funds, at_own[cheaper]), _named(candidates, at_other[cheaper])]
+    columns += [pl.Series(np.expm1(saving[cheaper])), pl.Series(tracking_error[cheaper])]
+    pairs = pl.DataFrame(dict(zip(PAIRS, columns, strict=True)))
+    return pairs.sort("fund", "yearly_saving", "twin", descending=[False, True, False])
+
+
+def _year(row: int) -> slice:
+    return slice(row + 1 - YEAR, row + 1)
+
+
+def _named(funds: Sequence[str], positions: Indices) -> pl.Series:
+    return pl.Series(funds, dtype=pl.String).gather(positions)
+
+
+def _one_day_returns(market: Market, row: int, funds: list[str]) -> Floats:
+    """Return the year's log returns, as (funds, days). One is NaN unless its day and the day before have a quota."""
+    columns = market.columns(funds)
+    quoted = market.quoted[row - YEAR : row + 1].T[columns]
+    return np.where(quoted[:, 1:] & quoted[:, :-1], np.log1p(market.returns[_year(row)].T[columns]), np.nan)
+
+
+def _close_pairs(own: Floats, other: Floats) -> tuple[Indices, Indices]:
+    """Return the positions of the pairs that could be twins, judging by the days on which funds differ most.
+
+    A pair's squared gaps on some of the days cannot exceed those of the whole year, so no twin is missed.
+    """
+    days = np.argsort(np.nan_to_num(own).std(axis=0))[-_SCREENING_DAYS:]
+    (a, has_a), (b, has_b) = ((np.nan_to_num(each[:, days]), ~np.isnan(each[:, days])) for each in (own, other))
+    # One product gives the sum of (a - b)² over the days that both have.
+    left, right = np.hstack([a * a, has_a, a], dtype=np.float32), np.hstack([has_b, b * b, -2 * b], dtype=np.float32)
+    # The second term allows for the saving itself, and for one day that the saving leaves out.
+    limit = MOST_TRACKING_ERROR**2 + (MOST_SAVING + 2 * MOST_TRACKING_ERROR) ** 2 / YEAR
+    found = [
+        np.flatnonzero(left[start : start + _FUNDS_AT_A_TIME] @ right.T < limit) + start * len(other)
+        for start in range(0, len(own), _FUNDS_AT_A_TIME)
+    ]
+    return np.divmod(np.concatenate(found), len(other))
+
+
+def _compare(gaps: Floats) -> tuple[Floats, Floats]:
+    """Return the yearly saving and tracking error of each row of daily gaps, in which NaN marks a day left out."""
+    missing = np.isnan(gaps)
+    days, extremes = YEAR - missing.sum(axis=1), np.fmax.reduce(gaps, axis=1) + np.fmin.reduce(gaps, axis=1)
+    gaps[missing] = 0
+    total = gaps.sum(axis=1)
+    variance = (np.einsum("ij,ij->i", gaps, gaps) - total**2 / days) / (days - 1)
+    return np.minimum(total / days, (total - extremes) / (days - 2)) * YEAR, np.sqrt(np.maximum(variance, 0) * YEAR)

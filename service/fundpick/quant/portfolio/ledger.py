@@ -73,6 +73,16 @@ def on_or_after(day: date, calendar: Calendar | None = None) -> date:
     return shift(day - timedelta(1), 1, calendar)
 
 
+def tax_withheld(gains: Floats, losses: Floats, rate: float) -> tuple[Floats, Floats]:
+    """Return the tax on each of a day's redemptions, and the losses that are left to set against later gains.
+
+    The day's tax is withheld from the redemptions that gained, in proportion.
+    """
+    taxable, gains = gains.sum(axis=0) - losses, np.maximum(gains, 0)
+    share = rate * np.maximum(taxable, 0) / np.where(taxable > 0, gains.sum(axis=0), 1)
+    return gains * share, np.maximum(-taxable, 0)
+
+
 @dataclass
 class Redemption:
     fund: str
@@ -203,10 +213,8 @@ class Ledger:
         proceeds = np.array([due.units for due in converting]) * prices
         if self.tax_rate:
             gains = proceeds - np.array([due.basis for due in converting])
-            taxable = gains.sum(axis=0) - self.losses
-            self.losses, gains = np.maximum(-taxable, 0), np.maximum(gains, 0)
-            # The day's tax is withheld from the redemptions that gained, in proportion.
-            proceeds -= gains * (self.tax_rate * np.maximum(taxable, 0) / np.where(taxable > 0, gains.sum(axis=0), 1))
+            tax, self.losses = tax_withheld(gains, self.losses, self.tax_rate)
+            proceeds -= tax
         for due, amount in zip(converting, proceeds, strict=True):
             due.proceeds = amount
 

@@ -44,6 +44,7 @@ OPTIONS = {
     "wal_level": "minimal",
     "max_wal_senders": 0,
     "log_checkpoints": "off",
+    "log_min_error_statement": "panic",  # A failed query of a review names the funds that someone holds.
 }
 
 

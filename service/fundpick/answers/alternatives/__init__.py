@@ -1,0 +1,1 @@
+"""Cheaper twins of a fund, and their record."""

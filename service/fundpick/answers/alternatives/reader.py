@@ -1,0 +1,97 @@
+"""The funds that hold a fund's portfolio for less."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from fundpick.answers.alternatives.offers import Facts, Line, When, line_facts, offer, refusals
+from fundpick.answers.alternatives.queries import AlternativesQuery
+from fundpick.answers.alternatives.schemas import Alternatives, CheaperTwin
+from fundpick.answers.base import FundName, Message, is_simulated
+from fundpick.answers.funds.filters import require_funds
+from fundpick.answers.funds.schemas import Terms
+from fundpick.errors import NotFound, NotReady
+from fundpick.quant.market.warnings import Sign
+from fundpick.store import twins
+from fundpick.store.subclasses import filed_subclasses, fund_of, series_name
+
+
+class Twin(NamedTuple):
+    line: Line
+    yearly_saving: float
+    tracking_error: float
+    warnings: list[Sign]
+
+
+class Compared(NamedTuple):
+    subclass: str  # This is the subclass whose quotas were compared.
+    twins: list[Twin]  # The cheapest comes first.
+
+
+def stored_twins(connection: Connection, lines: Collection[Line], when: When) -> dict[Line, Compared]:
+    """Return the cheaper twins of those lines that were compared on the newest stored month-end up to the day.
+
+    A line with no subclass stands for the fund's usual series.
+    """
+    if not (day := twins.measured_as_of(connection, when.day)):
+        return {}
+    pairs = twins.read_pairs(
+        connection, day, names := {name for line in lines for name in (line[0], series_name(*line))}
+    )
+    subclasses = twins.read_compared(connection, day, {*names, *pairs["twin"]})
+    warnings = twins.read_warnings(connection, day, set(pairs["twin"]))
+    found: dict[str, list[Twin]] = {name: [] for name in names}
+    for name, twin, saving, tracking_error in pairs.iter_rows():
+        found[name].append(Twin((fund_of(twin), subclasses[twin]), saving, tracking_error, warnings.get(twin, [])))
+    series = {line: line[0] if subclasses.get(line[0]) == line[1] else series_name(*line) for line in lines}
+    return {line: Compared(subclasses[name], found[name]) for line, name in series.items() if name in subclasses}
+
+
+def depends_on_market(*funds: Facts) -> bool:
+    return any(facts["performance_fee"] for facts in funds)
+
+
+def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery) -> Alternatives:
+    require_funds(connection, [fund_id])
+    when = When.of(connection, query.as_of)
+    if not (measured_on := twins.measured_as_of(connection, when.day)):
+        if twins.measured_as_of(connection, None):
+            raise NotFound.of("fund.no_stored_day", day=query.as_of)
+        raise NotReady.of("twins.not_ready")
+    subclasses = filed_subclasses(connection, [fund_id], when.day).get(fund_id, [])
+    if query.subclass and query.subclass not in subclasses:
+        raise NotFound.of("review.unknown_subclass", subclass=query.subclass)
+
+    asked = (fund_id, query.subclass or "")
+    compared = stored_twins(connection, [asked], when).get(asked)
+    own, found = ((fund_id, compared.subclass), compared.twins) if compared else (asked, [])
+    facts = line_facts(connection, {own, *(twin.line for twin in found)}, when)
+    refused = refusals(connection, facts, query, when, [facts[own]])
+    offered = [twin for twin in found if twin.line not in refused]
+
+    def described(twin: Twin) -> CheaperTwin:
+        varies = depends_on_market(facts[own], facts[twin.line])
+        return CheaperTwin(
+            **dict(offer(facts[twin.line], twin.warnings)),
+            yearly_saving=twin.yearly_saving,
+            tracking_error=twin.tracking_error,
+            depends_on_market=varies,
+            messages=[Message.of("twins.performance_fee")] if varies else [],
+        )
+
+    why_none = "twins.not_compared" if not compared else "twins.all_excluded" if found else "twins.none"
+    return Alternatives(
+        simulated=is_simulated(connection),
+        fund=FundName.of(facts[own]),
+        terms=Terms(**facts[own]),
+        as_of=when.day,
+        measured_on=measured_on,
+        compared=bool(compared),
+        subclasses=subclasses,
+        total=len(offered),
+        items=[described(twin) for twin in offered[: query.limit]],
+        excluded=Counter(refused[twin.line] for twin in found if twin.line in refused),
+        messages=[] if offered else [Message.of(why_none, day=measured_on)],
+    )

@@ -1,0 +1,57 @@
+"""What the published list says on the day of a review."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import date
+
+from sqlalchemy import Connection
+
+from fundpick.answers.alternatives.offers import Line
+from fundpick.answers.picks.lists import choose, find_list
+from fundpick.answers.picks.queries import Selection
+from fundpick.answers.reviews.queries import ReviewOptions
+from fundpick.errors import NotFound, NotReady
+from fundpick.quant.market.calendar import month_end
+from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules, last_kept_rank
+from fundpick.store.notices import read_notices
+from fundpick.store.predictions import read_predictions
+
+
+@dataclass(frozen=True)
+class Outlook:
+    day: date
+    ends: date  # The forecasts run until this day.
+    ranking: Ranking
+    rules: Rules
+    picks: list[Line]  # These pass the caller's filters, and the best comes first.
+    troubled: Collection[str]  # These picks have a warning on the day of the review, so they are not suggested.
+
+    @property
+    def last_kept_rank(self) -> int:
+        return last_kept_rank(len(self.ranking.funds), self.rules)
+
+    def keeps(self, fund: str) -> bool:
+        """Return whether a ranked fund is a pick, or ranks well enough for the holding rule."""
+        is_trailing = self.ranking[fund].predicted_class == 0 and not self.rules.include_trailing
+        return fund in dict(self.picks) or (self.ranking.ranks[fund] <= self.last_kept_rank and not is_trailing)
+
+
+def outlook_on(connection: Connection, options: ReviewOptions) -> Outlook | None:
+    """Return the list in force on the day, under the caller's filters, or None if there is none yet."""
+    try:
+        edition = find_list(connection, options, options.as_of).edition
+    except (NotFound, NotReady):
+        return None
+    query = Selection(**{name: value for name, value in options if name in Selection.model_fields})
+    (choice,) = choose(connection, [edition], query)
+    funds = choice.selection.funds
+    rows = read_predictions(connection, [edition.scoring.id], ["fund_id", "subclass_id"], funds)
+    subclasses = dict(rows.select("fund_id", "subclass_id").iter_rows())
+    return Outlook(
+        edition.day,
+        month_end(edition.day, options.horizon.months),
+        choice.ranking,
+        replace(choice.rules, keep_within=choice.rules.keep_within or KEEP_WITHIN),
+        [(fund, subclasses[fund] or "") for fund in funds],
+        read_notices(connection, "warnings", options.as_of or date.max, funds),
+    )

@@ -1,0 +1,102 @@
+"""The command that reviews a file of holdings."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fundpick.answers.reviews.queries import ReviewOptions, ReviewRequest
+from fundpick.cli.options import AsJson, with_query
+from fundpick.cli.terminal import percent, read, say, show, table
+from fundpick.errors import InvalidInput
+from fundpick.files import whole_file
+from fundpick.texts import text
+
+if TYPE_CHECKING:
+    from fundpick.answers.reviews.schemas import Review
+
+
+class HandoutLanguage(StrEnum):
+    PORTUGUESE = "pt"
+    ENGLISH = "en"
+
+
+@with_query
+def review(
+    file: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="A CSV or xlsx file of fund, amount and bought.")
+    ],
+    query: ReviewOptions,
+    report: Annotated[Path | None, typer.Option(dir_okay=False, help="Also write a handout to this HTML file.")] = None,
+    language: Annotated[HandoutLanguage, typer.Option(help="The handout's language.")] = HandoutLanguage.PORTUGUESE,
+    as_json: AsJson = False,
+) -> None:
+    """Value what an investor holds, and say whether to keep each fund or switch."""
+    from fundpick.answers.reviews import reader
+    from fundpick.answers.reviews.files import holdings_of
+    from fundpick.answers.reviews.handout import handout
+    from fundpick.settings import today
+    from fundpick.sources.holdings import LARGEST_FILE
+
+    if report and report.exists() and report.samefile(file):
+        raise InvalidInput(f"The handout would overwrite the holdings in {file}. Give it another name.")
+    if report and not report.parent.is_dir():
+        raise InvalidInput(f"Cannot write the handout {report}: there is no folder {report.parent}.")
+    with file.open("rb") as opened:
+        holdings = holdings_of(file.name, opened.read(LARGEST_FILE + 1)).holdings
+    answer = read(reader.review, ReviewRequest(holdings=holdings, **dict(query)), today())
+    if report:
+        with whole_file(report) as page:
+            page.write(handout(answer, language.value).encode())
+    show(answer, as_json, _describe)
+
+
+def _reais(amount: float | None) -> str:
+    return "" if amount is None else f"{amount:,.2f}"
+
+
+def _describe(answer: "Review") -> None:
+    say(f"Review on the quotas of {answer.as_of}, in reais", "bold")
+    table(
+        [">", "*Fund", "Bought", ">Paid", ">Value", ">Gain", ">Tax", "Cash on", ">Rank", "Action"],
+        (
+            [
+                place,
+                each.fund.short_name,
+                each.bought,
+                *map(_reais, (each.amount, each.value, each.gain, each.tax_due)),
+                each.cash_date,
+                each.rank,
+                each.action,
+            ]
+            for place, each in enumerate(answer.holdings, 1)
+        ),
+    )
+    places: dict[tuple[str, str], list[int]] = {}
+    for place, each in enumerate(answer.holdings, 1):
+        sentences = [each.reason, *(message.detail for message in (*each.warnings, *each.messages))]
+        if each.alternative:
+            warnings = (f"About the alternative: {warning.detail}" for warning in each.alternative.warnings)
+            sentences[1:1] = [f"The alternative's CNPJ is {each.alternative.fund.cnpj}.", *warnings]
+        places.setdefault((each.fund.id, " ".join(sentences)), []).append(place)
+    for (_, explanation), numbers in places.items():
+        say(f"{', '.join(map(str, numbers))}. {explanation}")
+    if (portfolio := answer.portfolio).holdings:
+        table(
+            ["The same payments in", ">Value", ">Return", ">Volatility"],
+            [
+                [
+                    "These funds",
+                    _reais(portfolio.value),
+                    percent(portfolio.total_return),
+                    percent(portfolio.volatility),
+                ],
+                ["CDI", _reais(portfolio.cdi_value), percent(portfolio.cdi_return), ""],
+                ["Ibovespa", _reais(portfolio.ibovespa_value), percent(portfolio.ibovespa_return), ""],
+            ],
+        )
+    for bet in portfolio.same_bets:
+        say(text("review.same_bet", {"funds": "; ".join(fund.short_name for fund in bet.funds), "share": bet.share}))
+    for message in answer.messages:
+        say(message.detail)

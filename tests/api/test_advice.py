@@ -1,0 +1,230 @@
+import io
+import re
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pytest
+import structlog
+import xlsxwriter
+
+from fundpick.answers.reviews import reader
+from fundpick.texts import catalogue
+from tests import advised_market as market
+from tests.advised_market import CHEAP, DEAR, DIVIDED, OTHER, QUALIFIED, advised_market
+from tests.running import command, serving, sql
+
+MANUAL = Path(__file__).parents[2] / "docs" / "advice.md"
+
+
+@pytest.fixture(scope="module")
+def advised(new_settings):
+    with advised_market(new_settings) as run:
+        yield run.settings
+
+
+@pytest.fixture(scope="module")
+def client(advised):
+    with serving(advised, date(2024, 7, 1)) as client:
+        yield client
+
+
+def alternatives(client, fund=DEAR, **query):
+    return client.get(f"/funds/{fund}/alternatives", params=query).raise_for_status().json()
+
+
+def offered(client, fund=DEAR, **query):
+    return [(item["fund"]["id"], item["fund"]["subclass_id"]) for item in alternatives(client, fund, **query)["items"]]
+
+
+def holding(fund=DEAR, amount=50_000, bought="2022-03-15", **more):
+    return {"fund": fund, "amount": amount, "bought": bought, **more}
+
+
+def review(client, *holdings, **options):
+    return client.post("/reviews", json={"holdings": holdings, **options}).raise_for_status().json()
+
+
+def test_only_twins_that_the_public_can_buy_are_offered_cheapest_first(client):
+    answer = alternatives(client, "11.222.333/0001-81")
+    assert offered(client) == [(CHEAP, None), (DIVIDED, "B")]
+    assert [item["yearly_saving"] for item in answer["items"]] == pytest.approx([0.015, 0.01])
+    assert answer["items"][0]["terms"]["minimum_investment"] == 5000
+    assert answer["excluded"] == {"audience": 1}
+
+
+def test_alternatives_heed_the_audience_and_the_filters(client):
+    first = alternatives(client, audience="qualified")["items"][0]
+    assert (first["fund"]["id"], first["depends_on_market"]) == (QUALIFIED, True)
+    assert first["messages"][0]["code"] == "twins.performance_fee"
+    assert offered(client, exclude_funds=CHEAP) == [(DIVIDED, "B")]
+    assert offered(client, min_net_assets=5e7) == [(DIVIDED, "B")]
+    assert alternatives(client, funds=OTHER)["messages"][0]["code"] == "twins.all_excluded"
+
+
+def test_a_twin_is_offered_until_it_stops_filing(client):
+    assert offered(client, as_of="2024-06-10")[0] == (market.STOPPED, None)
+    later = alternatives(client, as_of="2024-06-20")
+    assert (later["measured_on"], later["excluded"]["stopped"]) == ("2024-05-31", 1)
+
+
+def test_each_subclass_has_its_own_twins(client):
+    assert offered(client, DIVIDED) == offered(client, DIVIDED, subclass="a") == [(CHEAP, None), (DIVIDED, "B")]
+    assert offered(client, DIVIDED, subclass="B") == [(CHEAP, None)]
+    assert client.get(f"/funds/{DIVIDED}/alternatives?subclass=C").status_code == 404
+
+
+def test_an_empty_answer_says_why(client):
+    assert alternatives(client, OTHER)["messages"][0]["code"] == "twins.none"
+    assert alternatives(client, market.ABSORBING)["messages"][0]["code"] == "twins.not_compared"
+    for path in ("99999999000199/alternatives", f"{DEAR}/alternatives?as_of=0001-01-01"):
+        assert client.get(f"/funds/{path}").status_code == 404
+
+
+def test_a_holding_that_cannot_be_reviewed_is_explained_and_the_rest_still_are(client):
+    cases = {
+        "unknown_fund": holding("99999999000199"),
+        "unknown_subclass": holding(subclass="X"),
+        "not_equity": holding(market.HEDGE),
+        "stopped": holding(market.STOPPED),
+        "winding_up": holding(market.LIQUIDATING),
+        "closed_end": holding(market.CLOSED),
+        "line_changed": holding(market.ABSORBING),
+        "bought_earlier": holding(bought="0001-01-01"),
+        "bought_later": holding(bought="9999-12-31"),
+        "no_ranking": holding(OTHER),
+        "switch_to_twin": holding(),
+    }
+    answer = review(client, *cases.values())
+    found = dict(zip(cases, answer["holdings"], strict=True))
+    assert [each["reason_code"] for each in found.values()] == [f"review.{code}" for code in cases]
+    assert [each["action"] for each in found.values()] == ["check"] * 10 + ["switch"]
+    assert (found["stopped"]["valued_on"], found["stopped"]["cash_date"]) == ("2024-06-07", None)
+    assert (found["bought_earlier"]["value"], found["not_equity"]["tax_due"]) == (None, None)
+    assert (answer["portfolio"]["holdings"], answer["portfolio"]["left_out"]) == (5, 6)
+
+
+def test_a_split_changes_nothing_and_copies_are_one_bet(client):
+    answer = review(client, *(holding(fund, bought="2023-01-02") for fund in (OTHER, market.SPLIT, DEAR)))
+    other, split, _ = answer["holdings"]
+    assert other["value"] == 45_000
+    # The split's own day cannot be told from a fall, so its return is lost.
+    day = np.searchsorted(market.DAYS, np.datetime64("2023-06-01"))
+    assert split["value"] == pytest.approx(45_000, rel=abs(np.diff(np.log(market.ELSEWHERE))[day - 1]) + 1e-3)
+    (bet,) = answer["portfolio"]["same_bets"]
+    assert [fund["id"] for fund in bet["funds"]] == [OTHER, market.SPLIT]
+
+
+def test_the_portfolio_is_measured_with_the_same_cash_flows(client):
+    portfolio = review(client, holding(), holding(amount=1000, bought="2023-11-03"))["portfolio"]
+    assert portfolio["ibovespa_value"] == portfolio["value"] == 60_960
+    assert portfolio["volatility"] == pytest.approx(
+        (market.PORTFOLIO[-252:] / market.PORTFOLIO[-253:-1]).std(ddof=1) * 252**0.5
+    )
+
+
+def test_a_review_of_a_past_day_uses_that_days_quota(client):
+    answer = review(client, holding(), as_of="2023-11-05")
+    assert (answer["as_of"], answer["requested_on"]) == ("2023-11-03", "2023-11-06")
+    assert (answer["holdings"][0]["value"], answer["twin_record"]["cases"]) == (62_500, 0)
+
+
+def test_a_twin_whose_minimum_is_out_of_reach_gives_way_to_the_next(client):
+    switch = review(client, holding(amount=1000))["holdings"][0]["alternative"]
+    assert (switch["fund"]["id"], switch["fund"]["subclass_id"]) == (DIVIDED, "B")
+
+
+def test_a_subclass_is_valued_on_its_own_quotas(client):
+    usual, named = review(client, holding(DIVIDED), holding(DIVIDED, subclass="B"))["holdings"]
+    years = (len(market.DAYS) - 1 - np.searchsorted(market.DAYS, np.datetime64("2022-03-15"))) / 252
+    assert [usual["value"], named["value"]] == [round(60_000 * rate**years, 2) for rate in (1.001, 1.01)]
+    assert "review.subclass_assumed" in [message["code"] for message in usual["messages"]]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"holdings": []},
+        {"holdings": [holding()] * 201},
+        {"holdings": [holding(amount=0)]},
+        {"holdings": [holding(amount="50.000")]},
+        {"holdings": [holding(bought=1647302400)]},
+        {"holdings": [holding()], "exclude_funds": [1]},
+        {"holdings": [holding()], "misspelt": 1},
+    ],
+)
+def test_a_faulty_review_is_refused(client, body):
+    assert client.post("/reviews", json=body).status_code == 422
+
+
+def test_holdings_are_not_stored_cached_or_logged_even_when_a_review_breaks(advised, monkeypatch):
+    def rows():
+        tables = sql(advised, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+        return sql(advised, " UNION ALL ".join(f"SELECT count(*) FROM {name}" for (name,) in tables))
+
+    body, before = {"holdings": [holding(amount=31415.92)]}, rows()
+    with structlog.testing.capture_logs([structlog.processors.format_exc_info]) as logs, serving(advised) as client:
+        assert client.post("/reviews", json=body).headers["cache-control"] == "no-store"
+        monkeypatch.setattr(reader, "gather", lambda _, holdings: {}[str(holdings)])
+        assert client.post("/reviews", json=body).status_code == 500
+    assert "KeyError" in str(logs)
+    assert not re.search(f"{DEAR}|31415", str(logs))
+    assert rows() == before
+
+
+@pytest.mark.parametrize(("language", "value"), [("pt", "R$\xa060.000,00"), ("en", "R$60,000.00")])
+def test_the_handout_stands_alone_in_either_language(client, language, value):
+    body = {"holdings": [holding(), holding(OTHER), holding("99999999000199")]}
+    page = client.post(f"/reviews?format=html&language={language}", json=body).text
+    assert value in page
+    assert catalogue()["review.not_advice"][language] in page
+    assert "&lt;script&gt;" in page
+    assert not re.search("<script|src=|href=|url\\(", page)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fund,amount,bought\n11222333000181,50000,2022-03-15\n",
+        "Carteira\n\nFundo;CNPJ;Valor atual;Valor aplicado (R$);Data da aplicação\n"
+        "Aurora;11.222.333/0001-81;1,00;R$ 50.000,00;15/03/2022\nTotal;;1,00;R$ 50.000,00;\n",
+        "11.222.333/0001-81\t15/03/2022\tR$ 50.000,00",
+    ],
+)
+def test_holdings_are_read_as_people_write_them(client, text):
+    assert client.post("/holdings", content=text).json() == {"holdings": [holding(subclass=None)]}
+
+
+def test_holdings_are_read_from_a_workbook(client):
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["CNPJ", "Valor", "Data"])
+        sheet.write_row(1, 0, [int(DEAR), 50_000.25])
+        sheet.write_datetime(1, 2, date(2022, 3, 15), book.add_format({"num_format": "dd/mm/yyyy"}))
+    assert client.post("/holdings", content=data.getvalue()).json()["holdings"] == [
+        holding(amount=50_000.25, subclass=None)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("Aurora;1,00;15/03/2022", "line 2, column CNPJ: 'Aurora' is not a CNPJ"),
+        (f"{DEAR};-1,00;15/03/2022", "List purchases only"),
+        (f"{DEAR};50.000;15/03/2022", "decimal mark or a thousands separator"),
+        (f"{DEAR};1,00;", "an empty cell is not the day of a purchase"),
+        (f"{DEAR};1,00;15/03/2022\n" * 201, "it has 201 holdings"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_faulty_file_is_refused_with_its_cause(client, row, cause):
+    refused = client.post("/holdings", content=f"CNPJ;Valor;Data\n{row}\n")
+    assert (refused.status_code, cause in refused.json()["detail"]) == (422, True)
+
+
+def test_the_command_reviews_a_file_and_writes_the_handout(advised, tmp_path):
+    (file := tmp_path / "client.csv").write_text(f"CNPJ;Valor;Data\n{DEAR};R$ 50.000,00;15/03/2022\n")
+    ended = command(advised, "review", file, "--report", tmp_path / "review.html", "--language", "en")
+    assert re.search(r"AURORA +2022-03-15 +50,000.00 +60,000.00 +10,000.00 +1,500.00 .* switch", ended.stdout)
+    assert "R$1,500.00" in (tmp_path / "review.html").read_text()
+    assert "would overwrite the holdings" in command(advised, "review", file, "--report", file).stderr
