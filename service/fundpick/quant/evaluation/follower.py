@@ -66,7 +66,7 @@ def follow(rankings: dict[date, Ranking], rules: Rules, market: Market, span: Sp
     rows = np.array([market.row(day) for day in ends])
     totals, monthly = [], np.full((STARTS, len(ends) - 1, 2), np.nan)
     for start in (start for start in range(STARTS) if ends[start] in rankings):
-        periods = _periods(rankings, rules, ends[start:])
+        periods = follower_periods(rankings, rules, ends[start:])
         members = np.ones((rules.count, 1), dtype=bool)
         outcome = backtest(market, periods, members, Assumptions.REALISTIC, defaultdict(lambda: TERMS))
         bought = market.row(first_buying_day(periods, market.calendar) or ends[start])
@@ -84,7 +84,7 @@ def follow(rankings: dict[date, Ranking], rules: Rules, market: Market, span: Sp
     return pl.DataFrame({"day": ends[:-1], "after_tax": after_tax, "turnover": turnover})
 
 
-def _periods(rankings: dict[date, Ranking], rules: Rules, ends: list[date]) -> list[Period]:
+def follower_periods(rankings: dict[date, Ranking], rules: Rules, ends: list[date]) -> list[Period]:
     """Return the lists that a follower holds from the first month-end. A review without scores changes nothing."""
     periods: list[Period] = []
     held: list[str] = []
