@@ -7,11 +7,22 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the `fundpick` command does, and for the alternatives too
 
-from benchmarks import core, ingest, interfaces, service
+from benchmarks import core, ingest, interfaces, service, twins
 from benchmarks.harness import heading
 from fundpick.simulator import REAL_SIZE, simulate, write_market
 
-PARTS = ["ingest", "indicators", "training", "backtest", "service", "throughput", "latency", "precision", "scaling"]
+PARTS = [
+    "ingest",
+    "indicators",
+    "training",
+    "backtest",
+    "twins",
+    "service",
+    "throughput",
+    "latency",
+    "precision",
+    "scaling",
+]
 
 parser = argparse.ArgumentParser(
     description="Prints Markdown tables. All parts take about 15 minutes, and 7 GB of disk."
@@ -38,6 +49,7 @@ with tempfile.TemporaryDirectory(prefix="fundpick-bench-") as scratch:
         "indicators": core.measure_indicators,
         "training": core.measure_training,
         "backtest": core.measure_backtest,
+        "twins": twins.measure,
         "service": lambda: service.measure(market, store),
         "throughput": lambda: interfaces.measure_throughput(store),
         "latency": lambda: interfaces.measure_latency(store),

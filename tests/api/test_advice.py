@@ -81,6 +81,19 @@ def test_an_empty_answer_says_why(client):
         assert client.get(f"/funds/{path}").status_code == 404
 
 
+def test_the_worked_review_in_the_manual_is_right_to_the_cent(client):
+    section = MANUAL.read_text().partition("## A worked review")[2].partition("\n## ")[0]
+    holdings = client.post("/holdings", content=re.search("```csv\n(.*?)```", section, re.S)[1]).json()
+    answer = client.post("/reviews", json=holdings).json()
+    stated = re.findall(r"^\| `([\w.\[\]]+)` \|.*\| (\S+) \|$", section, re.M)
+    assert len(stated) > 15
+    for path, value in stated:
+        found = answer
+        for step in re.findall(r"\w+", path):
+            found = found[int(step) if step.isdigit() else step]
+        assert (f"{found:,.2f}" if isinstance(found, float) else str(found)) == value, path
+
+
 def test_a_holding_that_cannot_be_reviewed_is_explained_and_the_rest_still_are(client):
     cases = {
         "unknown_fund": holding("99999999000199"),

@@ -20,6 +20,7 @@ def evidence(query: EvidenceQuery, as_json: AsJson = False) -> None:
 def _describe(answer: "Evidence") -> None:
     say(f"{answer.recipe} {answer.horizon}, walk-forward, against the real forward return", "bold")
     say(evidence_in_words(answer))
+    say(answer.twins.message.detail)
     if not answer.months:
         return
     baselines = answer.baselines

@@ -1,6 +1,7 @@
 """The commands that test a recipe on past data, and that export the data for a test of one's own."""
 
 import re
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -111,11 +112,12 @@ def _validate_stored(request: "Request") -> "Validation":
     from fundpick.answers.base import is_simulated
     from fundpick.pipeline.history import read_history
     from fundpick.research import validate
+    from fundpick.store.twins import read_outcomes
 
     with running() as run:
         run.progress("Reading the market", 0, 1)
         with run.database.reading() as connection:
-            simulated = is_simulated(connection)
+            simulated, request = is_simulated(connection), replace(request, twins=read_outcomes(connection))
         return validate.validate(read_history(run), request, "the stored market", simulated, run.progress)
 
 

@@ -1,5 +1,6 @@
 """Puts a recipe, its baselines and a user's own scores through one walk-forward test."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Self
@@ -7,8 +8,9 @@ from typing import Self
 import polars as pl
 from pydantic import BaseModel, Field
 
+from fundpick.answers.alternatives.record import TwinRecord
 from fundpick.errors import InvalidInput
-from fundpick.quant.evaluation import follower
+from fundpick.quant.evaluation import follower, twin_record
 from fundpick.quant.evaluation.evidence import estimate
 from fundpick.quant.evaluation.figures import RANKINGS
 from fundpick.quant.evaluation.ranking import FEWEST_FUNDS
@@ -90,6 +92,7 @@ class Validation(BaseModel):
     range_coverage: dict[str, Figure] | None = Field(
         description="The share of outcomes inside the 80% range, in each third of the funds by tracking error."
     )
+    twins: TwinRecord = Field(description="How cheaper twins did in the year after each month-end.")
     years: list[Year] = Field(description="The figures by calendar year.")
     months: list[Month] = Field(description="The figures of every month-end and ranking.")
     notes: list[str] = Field(description="What a reader should know before relying on the figures.")
@@ -102,6 +105,7 @@ class Request:
     first: date = date.min
     last: date = date.max
     scores: pl.DataFrame | None = None  # A user's own signal, as `fund_id`, `day` and `score`.
+    twins: Mapping[date, twin_record.Tally] | None = None  # The stored market has its own record of twins on sale.
 
 
 def panel_history(rows: pl.DataFrame, index: pl.DataFrame | None = None) -> History:
@@ -161,10 +165,17 @@ def validate(
         without_holding_rule=Figures.of(always_buying, horizon),
         ties=dict(ranked.group_by("ranking", maintain_order=True).agg(pl.mean("tied")).rows()),
         range_coverage=_coverage(rows, horizon),
+        twins=_twins(history, request),
         years=_years(ranked),
         months=[Month.model_validate(month) for month in ranked.iter_rows(named=True)],
         notes=notes,
     )
+
+
+def _twins(history: History, request: Request) -> TwinRecord:
+    first, last, stored = request.first, request.last, request.twins
+    tallies = twin_record.walk_forward(history.market, first, last) if stored is None else stored
+    return TwinRecord.of({day: tally for day, tally in tallies.items() if first <= day <= last})
 
 
 def _notes(recipe: Recipe) -> list[str]:

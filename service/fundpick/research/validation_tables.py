@@ -26,7 +26,7 @@ def summary(result: Validation) -> str:
 
 
 def tables(result: Validation) -> dict[str, TextTable]:
-    names = list(result.rankings)
+    names, twins = list(result.rankings), result.twins
     lines = [(TITLES[name], figures) for name, figures in result.rankings.items()]
     lines += [(f"{TITLES[each.ranking]} less {TITLES[each.less].lower()}", each.figures) for each in result.differences]
     followers = [lines[0], ("The model, without the holding rule", result.without_holding_rule), *lines[1:]]
@@ -49,6 +49,20 @@ def tables(result: Validation) -> dict[str, TextTable]:
             f"average fund is taxed once, at the end. Figures are averaged over {STARTS} starting months.",
             ["Ranking", "Turnover a year", "After tax, a year above the average fund"],
             [_row(title, figures, "turnover", "after_tax") for title, figures in followers],
+        ),
+        "twins": TextTable(
+            "Did cheaper twins stay cheaper?",
+            "A case is a fund and its first cheaper twin at a month-end, followed for a year or until one stops. The "
+            "years overlap. In a panel any fund may be a twin, and in the stored market only one that was on sale.",
+            ["Cases", "Cut short", "Twin won", "Promised a year", "Delivered a year", "Share delivered"],
+            [
+                [
+                    *(f"{count:,}" for count in (twins.cases, twins.cut_short)),
+                    _text(twins.win_rate, ".1%"),
+                    *(_text(saving, ".2%") for saving in (twins.promised, twins.delivered)),
+                    _text(twins.delivered_share, ".0%"),
+                ]
+            ],
         ),
         "checks": TextTable(
             "Ties and ranges",

@@ -47,18 +47,3 @@ class Alternatives(MarketAnswer):
         description="How many other cheaper twins were left out, by the filter or other reason that ruled them out."
     )
     messages: list[Message] = Field(description="Why there is no alternative, if there is none.")
-
-
-class TwinRecord(Answer):
-    """How the first cheaper twin of each fund did in the year after each month-end. The years overlap."""
-
-    first_month: date | None = Field(description="The first month-end that had a case.")
-    last_month: date | None = Field(description="The last month-end that had a case, and a whole year after it.")
-    cases: int = Field(description="The funds that had a cheaper twin, counted once for each month-end.")
-    cut_short: int = Field(description="The cases in which a fund stopped. They count up to its last quota.")
-    win_rate: float | None = Field(description="The share of cases in which the twin returned more than the fund.")
-    promised: float | None = Field(description="The mean yearly saving that the twins promised, as a log return.")
-    delivered: float | None = Field(description="The mean yearly saving that followed, as a log return.")
-    delivered_share: float | None = Field(description="`delivered` as a share of `promised`.")
-    configurations_tried: int = Field(description="How many forms of the twin rule have been tried.")
-    message: Message = Field(description="The record in one sentence, which says how it was made.")

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from sqlalchemy import Connection
 
+from fundpick.answers.alternatives.record import stored_twin_record
 from fundpick.answers.base import is_simulated
 from fundpick.answers.evidence.queries import EvidenceQuery
 from fundpick.answers.evidence.schemas import (
@@ -83,6 +84,7 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
             random_sets=_random_sets(np.array(months["random_returns"]), figures),
         ),
         importance_stability=_stability(read_importances(connection, recipe, horizon, definition, as_of or date.max)),
+        twins=stored_twin_record(connection, as_of),
         monthly=[
             EvidenceMonth(
                 **{name: months[name][at] for name in [*_MONTH_FACTS, "average_return", "ibovespa"]},

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from fundpick.answers.alternatives.record import TwinRecord
 from fundpick.answers.base import Answer, MarketAnswer
 from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.vocabulary import Horizon, RecipeName
@@ -163,4 +164,5 @@ class Evidence(Spread, EvidenceSummary, MarketAnswer):
     classification: ClassMeasures | None
     baselines: Baselines
     importance_stability: Stability | None
+    twins: TwinRecord = Field(description="The record of cheaper twins, which no recipe or horizon changes.")
     monthly: list[EvidenceMonth]

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from fundpick.answers.alternatives.schemas import Offer, TwinRecord
+from fundpick.answers.alternatives.record import TwinRecord
+from fundpick.answers.alternatives.schemas import Offer
 from fundpick.answers.base import Answer, FundName, MarketAnswer, Message
 from fundpick.answers.picks.schemas import FundWarning
 from fundpick.quant.vocabulary import Horizon

@@ -1,0 +1,94 @@
+from collections import defaultdict
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from fundpick.answers.alternatives.reader import Compared, Twin
+from fundpick.answers.funds.schemas import Terms as FiledTerms
+from fundpick.answers.reviews.decisions import Adviser
+from fundpick.answers.reviews.outlook import Outlook
+from fundpick.answers.reviews.positions import Position
+from fundpick.quant.market.warnings import Sign, WarningKind
+from fundpick.quant.portfolio.ledger import Terms
+from fundpick.quant.portfolio.selection import KEEP_WITHIN, Candidate, Ranking, Rules
+from fundpick.quant.portfolio.switching import Lot, Sale
+from fundpick.quant.vocabulary import Criterion
+
+LINES = [(f"{rank:014}", "") for rank in range(1, 61)]
+FACTS = {
+    line: dict.fromkeys([*FiledTerms.model_fields, "name", "manager", "audience", "net_assets"]) | {"fund_id": line[0]}
+    for line in LINES
+}
+FUNDS = [
+    Candidate(fund, -place, 1, 0.02 - place / 1500, 0, 0, None, None, fund, False, [])
+    for place, (fund, _) in enumerate(LINES)
+]
+RULES = Rules(Criterion.SCORE, diversify=True, keep_within=KEEP_WITHIN)
+OUTLOOK = Outlook(date(2024, 6, 28), date(2024, 9, 30), Ranking(FUNDS, {}), RULES, LINES[:6], [])
+
+
+def decide(*ranks, paid=100_000, terms=Terms(1, 3, True), outlook=OUTLOOK, twins=(), refused=()):  # noqa: B008
+    held = [LINES[rank - 1] for rank in ranks]
+    sale = Sale.of([Lot(paid, date(2023, 1, 2), 100_000)], terms, date(2024, 7, 1))
+    adviser = Adviser(dict.fromkeys(held, Compared("", list(twins))), outlook, FACTS, refused, held)
+    return [adviser.decide(Position(line, line[0], sale=sale)) for line in held]
+
+
+def targets(decisions):
+    return [int(each.alternative.fund.id) if each.alternative else each.reason.code for each in decisions]
+
+
+def test_the_holding_rule_keeps_the_best_quarter():
+    assert targets(decide(15, 16)) == ["review.keep_ranks_well", 1]
+
+
+def test_a_switch_on_the_model_says_so_and_counts_only_what_is_left_of_one_forecast():
+    (decision,) = decide(60)
+    assert (decision.action, decision.alternative.rests_on) == ("switch", "model")
+    assert decision.alternative.yearly_gain == pytest.approx(59 / 1500 * 88 / 94)
+    assert "unproven" in decision.reason.detail
+
+
+def test_switches_are_spread_over_picks_that_are_not_held_refused_or_in_trouble():
+    outlook = replace(OUTLOOK, troubled=[LINES[2][0]])
+    assert targets(decide(1, 59, 60, refused=[LINES[1]], outlook=outlook))[1:] == [4, 5]
+    assert targets(decide(60, refused=LINES[:6])) == ["review.keep_no_pick"]
+
+
+def test_a_low_rank_alone_is_no_reason_to_switch():
+    assert targets(decide(16, paid=40_000)) == ["review.keep_does_not_pay"]
+    assert targets(decide(60, terms=Terms(120, 122, False))) == ["review.keep_forecast_ends"]
+
+
+def test_a_model_with_no_expected_return_cannot_say():
+    ranking = Ranking([fund._replace(expected_excess=None) for fund in FUNDS], {})
+    assert targets(decide(60, outlook=replace(OUTLOOK, ranking=ranking))) == ["review.no_forecast"]
+
+
+def test_a_twin_comes_before_the_model_and_one_that_may_be_closed_comes_last():
+    closed = Twin(LINES[40], 0.02, 0.001, [Sign(WarningKind.MAY_BE_CLOSED, {"since": "2024-01-02"})])
+    (decision,) = decide(60, twins=[closed, Twin(LINES[50], 0.01, 0.001, [])])
+    assert (targets([decision]), decision.messages[0].code) == ([51], "review.twin_ranks_low")
+    assert decide(60, twins=[closed])[0].alternative.warnings[0].kind == "may_be_closed"
+
+
+def test_a_twin_that_does_not_pay_is_only_mentioned():
+    (decision,) = decide(1, paid=20_000, twins=[Twin(LINES[50], 0.004, 0.001, [])])
+    assert (decision.action, decision.messages[0].code) == ("keep", "review.twin_does_not_pay")
+
+
+def test_a_review_agrees_with_the_published_list(served):
+    picks = served.get("/picks").json()
+    day = picks["as_of"]
+    ranked = served.get("/predictions", params={"as_of": day}).json()["items"]
+    holdings = [{"fund": each["fund"]["id"], "amount": 200_000, "bought": day} for each in ranked]
+    answer = served.post("/reviews", json={"holdings": holdings[6:]}).json()
+    assert [each["rank"] for each in answer["holdings"]] == list(range(7, len(ranked) + 1))
+    suggested = defaultdict(set)
+    for each in answer["holdings"]:
+        if switch := each["alternative"]:
+            suggested[switch["rests_on"]].add(switch["fund"]["id"])
+    assert suggested["model"]
+    assert suggested["model"] <= {pick["fund"]["id"] for pick in picks["picks"]}
+    assert served.get("/evidence").json()["twins"] == answer["twin_record"]
