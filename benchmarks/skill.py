@@ -14,7 +14,7 @@ from fundpick.pipeline.history import read_history
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation.evidence import Estimate, estimate
 from fundpick.quant.evaluation.figures import RANKINGS
-from fundpick.quant.evaluation.follower import rankings_by_day, with_twins
+from fundpick.quant.evaluation.follower import months_of
 from fundpick.quant.evaluation.validation import monthly_figures
 from fundpick.quant.evaluation.walk_forward import walk_forward
 from fundpick.quant.market.history import History
@@ -75,6 +75,10 @@ def starts(horizon: Horizon, later: str, panel: Path | None) -> Iterator[str]:
         with open_database(settings) as database:
             both = (settings, settings.model_copy(update={"history_start": later}))
             histories = [read_history(Run(each, database, today())) for each in both]
+    first_days = [history.market.first_day for history in histories]
+    if first_days[0] >= first_days[1]:
+        raise SystemExit(f"The data starts on {first_days[0]}, so a start in {later} cuts nothing off.")
+    yield f"Histories from {first_days[0]} and from {first_days[1]}"
     whole, cut = (picks_by_day(history, horizon) for history in histories)
     shared, listed = np.array([(len(whole[day] & cut[day]), max(len(whole[day]), len(cut[day]))) for day in cut]).T
     yield f"{horizon}, {len(cut)} month-ends from {min(cut)}: {shared.mean():.2f} of {listed.mean():.2f} picks shared"
@@ -82,8 +86,8 @@ def starts(horizon: Horizon, later: str, panel: Path | None) -> Iterator[str]:
 
 
 def picks_by_day(history: History, horizon: Horizon) -> dict[date, set[str]]:
-    rankings = rankings_by_day(with_twins(walk_forward(history, PEER, horizon), history.market))
-    return {day: set(select(ranking, PEER.selection).funds) for day, ranking in rankings.items()}
+    months = months_of(walk_forward(history, PEER, horizon), history.market)
+    return {day: set(select(month.ranking(), PEER.selection).funds) for day, month in months.items()}
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from fundpick.quant.evaluation.walk_forward import Progress, no_progress, walk_f
 from fundpick.quant.market.facts import EQUITY, TIMELINE
 from fundpick.quant.market.history import History
 from fundpick.quant.market.panel import panel_market
-from fundpick.quant.portfolio.selection import KEEP_WITHIN, SELECTION_NEEDS
+from fundpick.quant.portfolio.selection import KEEP_WITHIN
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import Criterion, Horizon
 
@@ -206,21 +206,19 @@ def _followers(
 ) -> pl.DataFrame:
     """Return each ranking's follower by month. The model's is also run without the holding rule."""
     market, rules = history.market, replace(recipe.selection, keep_within=KEEP_WITHIN)
-    rows, span = follower.with_twins(rows, market), follower.Span.of(rows, market)
-    needs = [name for name in SELECTION_NEEDS if name in rows.columns]
+    months, span = follower.months_of(rows, market), follower.Span.of(rows, market)
     found = []
     for done, (name, column) in enumerate(columns.items()):
         progress("Following the picks", done, len(columns))
+        rankings = {day: month.ranking(column) for day, month in months.items()}
         if name == MODEL:
-            rankings = follower.rankings_by_day(rows.select("day", *needs))
             always = follower.follow(rankings, replace(rules, keep_within=0), market, span)
-            months = follower.follow(rankings, rules, market, span).join(always, on="day", suffix="_without_rule")
+            kept = follower.follow(rankings, rules, market, span).join(always, on="day", suffix="_without_rule")
         else:
             # Other scores come with no class and no expected excess, so they are taken in their plain order.
-            rankings = follower.rankings_by_day(rows.with_columns(score=column).select("day", *needs))
             plain = replace(rules, criterion=Criterion.SCORE, include_trailing=True)
-            months = follower.follow(rankings, plain, market, span)
-        found.append(months.with_columns(ranking=pl.lit(name)))
+            kept = follower.follow(rankings, plain, market, span)
+        found.append(kept.with_columns(ranking=pl.lit(name)))
     return pl.concat(found, how="diagonal")
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from fundpick.quant.features.twins import twins
+from fundpick.quant.features.twins import cheaper_twins, twins
 from fundpick.quant.market.calendar import DAYS_A_YEAR, month_end, month_ends
 from fundpick.quant.market.series import Floats, Market
 from fundpick.quant.portfolio.backtest import TAX_RATE, Period, backtest, first_buying_day
@@ -43,14 +43,23 @@ class Span:
         return cls(ends, value)
 
 
-def with_twins(rows: pl.DataFrame, market: Market) -> pl.DataFrame:
-    """Add each fund's near copies, which selection needs, to rows that are sorted by day."""
-    months = rows.group_by("day", maintain_order=True).agg("fund_id").rows()
-    return rows.with_columns(pl.concat(twins(market, day, funds) for day, funds in months))
+@dataclass(frozen=True)
+class Month:
+    """A month-end's rows with each fund's near copies, and the cheaper twins. Selection needs both."""
+
+    rows: pl.DataFrame
+    cheaper_twins: dict[str, list[str]]
+
+    def ranking(self, score: str = "score") -> Ranking:
+        return Ranking.of(self.rows.with_columns(score=score), self.cheaper_twins)
 
 
-def rankings_by_day(rows: pl.DataFrame) -> dict[date, Ranking]:
-    return {month["day"][0]: Ranking.of(month) for month in rows.partition_by("day")}
+def months_of(rows: pl.DataFrame, market: Market) -> dict[date, Month]:
+    months = {}
+    for month in rows.partition_by("day"):
+        day, funds = month["day"][0], month["fund_id"].to_list()
+        months[day] = Month(month.with_columns(twins(market, day, funds)), cheaper_twins(market, day, funds))
+    return months
 
 
 def follow(rankings: dict[date, Ranking], rules: Rules, market: Market, span: Span) -> pl.DataFrame:
