@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from fundpick.quant.evaluation.outcomes import average_returns
 from fundpick.quant.features.twins import cheaper_twins, twins
 from fundpick.quant.market.calendar import DAYS_A_YEAR, month_end, month_ends
 from fundpick.quant.market.series import Floats, Market
@@ -33,14 +34,12 @@ class Span:
     def of(cls, rows: pl.DataFrame, market: Market) -> "Span":
         funds: dict[date, list[str]] = dict(rows.group_by("day", maintain_order=True).agg("fund_id").rows())
         last = min(month_end(max(funds), 1, market.calendar), market.last_day)
-        ends, value = month_ends(min(funds), last, market.calendar), np.ones(len(market.days))
+        ends, growth = month_ends(min(funds), last, market.calendar), np.ones(len(market.days))
         held = funds[ends[0]]
         for day, following in pairwise(ends):
             held = funds.get(day, held)
-            start, stop = market.row(day), market.row(following) + 1
-            levels = market.levels[start:stop][:, market.columns(held)]
-            value[start:stop] = value[start] * (levels / levels[0]).mean(axis=1)
-        return cls(ends, value)
+            growth[market.row(day) + 1 : market.row(following) + 1] += list(average_returns(market, day, held).values())
+        return cls(ends, growth.cumprod())
 
 
 @dataclass(frozen=True)
