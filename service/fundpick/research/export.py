@@ -37,8 +37,11 @@ def market_tables(history: History, recipes: Sequence[Recipe]) -> Iterator[tuple
 def _quotes(market: Market) -> pl.DataFrame:
     """Return each valid filing. `quota` is the cleaned level, which starts at 1, so only its ratios mean anything."""
     columns, rows = np.nonzero(market.quoted.T)
-    figures = {"quota": market.levels} | {
-        name: getattr(market, name) for name in ("net_assets", "flows", "shareholders")
+    figures = {
+        "quota": market.levels,
+        "net_assets": market.net_assets,
+        "subscriptions": market.subscriptions,
+        "shareholders": market.shareholders,
     }
     keys = {"fund_id": pl.Series(market.funds, dtype=pl.String).gather(columns), "date": market.days[rows]}
     return pl.DataFrame(keys | {name: array[rows, columns] for name, array in figures.items()}, nan_to_null=True)
