@@ -14,6 +14,7 @@ import uvicorn
 from pydantic import SecretStr
 
 from fundpick.answers.operations.jobs import job
+from fundpick.answers.reading import read_answer
 from fundpick.api.app import create_app
 from fundpick.api.server import server_config
 from fundpick.api.service import Service
@@ -37,7 +38,7 @@ def run_job(settings, kind=Kind.UPDATE, today=TODAY, **arguments):
 
 def read(settings, answer, *arguments):
     with open_database(settings) as database, database.reading() as connection:
-        return answer(connection, *arguments)
+        return read_answer(connection, answer, *arguments)
 
 
 def sql(settings, statement):

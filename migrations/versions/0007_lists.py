@@ -77,6 +77,7 @@ def upgrade() -> None:
         sa.Column("average_return", sa.Double(), nullable=False),
     )
     op.create_table("pending_files", sa.Column("file", sa.Text(), primary_key=True))
+    op.create_index("funds_simulated_idx", "funds", ["id"], postgresql_where=sa.text("name LIKE 'SIMULATED %'"))
     for table in ("lists", "events"):
         op.execute(f"CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON {table} EXECUTE FUNCTION refuse_change()")
 

@@ -100,3 +100,19 @@ def test_a_slow_statement_is_cut_off(new_populated):
             reply = client.get("/models")
         assert reply.status_code == 503
         assert "statement timeout" in reply.json()["detail"]
+
+
+def test_every_answer_about_a_simulated_market_says_so(served):
+    fund = served.get("/picks").json()["picks"][0]["fund"]["id"]
+    contract, marks = served.get("/openapi.json").json(), {}
+    for path, operations in contract["paths"].items():
+        answer = (
+            operations.get("get", {}).get("responses", {}).get("200", {}).get("content", {}).get("application/json")
+        )
+        schema = contract["components"]["schemas"].get(
+            (answer or {}).get("schema", {}).get("$ref", "").split("/")[-1], {}
+        )
+        if "simulated" in schema.get("properties", {}) and "{name}" not in path:
+            query = {"funds": fund} if path in ("/comparisons", "/backtests/custom") else {}
+            marks[path] = served.get(path.format(id=fund, version="peer-3m-2024q4"), params=query).json()["simulated"]
+    assert len(marks) > 20 and all(marks.values()), marks

@@ -25,7 +25,7 @@ def funds(answer):
 
 
 def the_list(answer):
-    """What must never change: all but the warnings, and the count of editions that have followed."""
+    """What must never change. The warnings follow the daily data, and the evidence follows revisions."""
     picks = [pick | {"warnings": None} for pick in answer["picks"]]
     return [picks, *(answer[name] for name in ("as_of", "published_at", "edition", "model", "excluded", "backfilled"))]
 
@@ -111,7 +111,7 @@ def test_each_list_is_fetched_later_as_it_was_served(story):
         if step not in ("2024-10-15", "rolled back"):
             assert the_list(story.client.get("/picks", params={"as_of": step}).json()) == the_list(served)
     rolled_back = story.client.get("/picks?as_of=2024-10-15").json()
-    assert (rolled_back["model"]["version"], rolled_back["editions"]) == ("peer-3m-2024q2", 2)
+    assert (rolled_back["model"]["version"], rolled_back["edition"]) == ("peer-3m-2024q2", 2)
     assert story.client.get("/picks?as_of=2024-10-15&edition=3").status_code == 404
 
 

@@ -147,7 +147,7 @@ def test_while_a_source_is_down_the_last_picks_are_served_and_turn_stale(new_pop
         assert run_job(settings, today=later).state == "failed"
 
         answer, now = read(settings, picks, PicksQuery(), later), read(settings, status, later, settings)
-        assert (answer.as_of, answer.stale, len(answer.picks)) == (LAST_DAY, True, 6)
+        assert (answer.as_of, answer.stale, len(answer.picks)) == (date(2024, 12, 31), True, 6)
         assert [source.source for source in now.sources if source.failing_since] == ["cdi"]
         assert "CVM has given nothing new since 2025-01-16." in " ".join(now.problems)
 

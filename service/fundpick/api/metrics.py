@@ -10,6 +10,7 @@ from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
 from fundpick.answers.operations.status import LiveModel, Source, Status, status
+from fundpick.answers.reading import read_answer
 from fundpick.api.service import Service
 from fundpick.errors import DatabaseUnavailable
 from fundpick.store import jobs
@@ -60,7 +61,7 @@ class _DatabaseCollector(Collector):
         try:
             with self.service.database.reading() as connection:
                 found = [
-                    *_of_status(status(connection, self.service.today(), self.service.settings)),
+                    *_of_status(read_answer(connection, status, self.service.today(), self.service.settings)),
                     *_of_jobs(connection),
                 ]
         except DatabaseUnavailable:

@@ -12,6 +12,7 @@ from fundpick.answers.base import Answer
 from fundpick.answers.csv_export import to_csv
 from fundpick.answers.models.offered import check_queries
 from fundpick.answers.queries import Exportable
+from fundpick.answers.reading import read_answer
 from fundpick.settings import Settings
 from fundpick.store.database import Database
 
@@ -35,7 +36,7 @@ class Service:
         """Call `reader` with a connection that sees one state of the database, followed by the arguments."""
         check_queries(self.settings, *args)
         with self.database.reading() as connection:
-            return reader(connection, *args, **kwargs)
+            return read_answer(connection, reader, *args, **kwargs)
 
 
 async def _get_service(request: Request) -> Service:

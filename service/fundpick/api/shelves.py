@@ -7,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from fundpick.answers.queries import Paged
+from fundpick.answers.reading import read_answer
 from fundpick.answers.shelves import reader
 from fundpick.answers.shelves.queries import ShelfFunds, ShelfName
 from fundpick.answers.shelves.schemas import Shelf, Shelves
@@ -49,7 +50,7 @@ def put_shelf(
     is_json = "json" in request.headers.get("Content-Type", "").lower() or body.lstrip().startswith(b"{")
     entries = list(enumerate(_json_funds(body), 1)) if is_json else read_fund_list("The file", body)
     with service.database.writing() as connection:
-        return reader.load_shelf(connection, name, entries)
+        return read_answer(connection, reader.load_shelf, name, entries)
 
 
 def _json_funds(body: bytes) -> list[str]:

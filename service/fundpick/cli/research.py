@@ -103,8 +103,8 @@ def _compare_file(file: Path, target: str) -> "Comparison":
 
 
 def _compare_stored(horizon: Horizon) -> "Comparison":
-    from fundpick.answers.base import is_simulated
     from fundpick.research.compare import compare_stored
+    from fundpick.store.funds import is_simulated
 
     with running() as run:
         with run.database.reading() as connection:

@@ -35,6 +35,7 @@ def load(
     as_json: AsJson = False,
 ) -> None:
     """Create or replace a shelf of up to 5,000 funds."""
+    from fundpick.answers.reading import read_answer
     from fundpick.answers.shelves.reader import load_shelf
     from fundpick.settings import read_settings
     from fundpick.sources.fund_lists import MAX_LIST_BYTES, read_fund_list
@@ -43,7 +44,7 @@ def load(
     with file.open("rb") as opened:
         entries = read_fund_list(file.name, opened.read(MAX_LIST_BYTES + 1))
     with open_database(read_settings()) as database, database.writing() as connection:
-        loaded = load_shelf(connection, name, entries)
+        loaded = read_answer(connection, load_shelf, name, entries)
     show(loaded, as_json, _describe_loaded)
 
 

@@ -28,12 +28,13 @@ def read(
 ) -> AnyAnswer:
     """Call `reader` with a connection to the configured database, followed by the arguments."""
     from fundpick.answers.models.offered import check_queries
+    from fundpick.answers.reading import read_answer
     from fundpick.settings import read_settings
     from fundpick.store.database import open_database
 
     check_queries(settings := read_settings(), *args)
     with open_database(settings) as database, database.reading() as connection:
-        return reader(connection, *args, **kwargs)
+        return read_answer(connection, reader, *args, **kwargs)
 
 
 @contextmanager

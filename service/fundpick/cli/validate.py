@@ -63,11 +63,11 @@ def validate(
 
 def export(folder: Annotated[Path, typer.Argument(help="The folder to write to. It is made if need be.")]) -> None:
     """Write the stored quotes, month-end features, predictions and forward returns as Parquet files."""
-    from fundpick.answers.base import is_simulated
     from fundpick.files import whole_file
     from fundpick.pipeline.history import read_history
     from fundpick.quant.recipes.recipe import recipe_named
     from fundpick.research.export import TABLES, market_tables, stored_predictions
+    from fundpick.store.funds import is_simulated
 
     if folder.exists() and not folder.is_dir():
         raise InvalidInput(f"{folder} is a file. Name a folder.")
@@ -109,10 +109,10 @@ def _validate_panel(panel: Path, benchmark: Path | None, request: "Request") -> 
 
 
 def _validate_stored(request: "Request") -> "Validation":
-    from fundpick.answers.base import is_simulated
     from fundpick.pipeline.history import read_history
     from fundpick.research import validate
     from fundpick.store.twins import read_outcomes
+    from fundpick.store.funds import is_simulated
 
     with running() as run:
         run.progress("Reading the market", 0, 1)

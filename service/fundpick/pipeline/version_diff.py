@@ -7,11 +7,12 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.answers.base import Answer, FundName, MarketAnswer, is_simulated
+from fundpick.answers.base import Answer, FundName, MarketAnswer
 from fundpick.answers.funds.reader import read_funds
 from fundpick.answers.models.reader import model_card
 from fundpick.answers.models.schemas import ModelCard
 from fundpick.answers.picks.rankings import list_rankings
+from fundpick.answers.reading import read_answer
 from fundpick.errors import InvalidInput, UnusableModel
 from fundpick.pipeline.predict import features_of, model_of
 from fundpick.pipeline.run import Run
@@ -57,25 +58,28 @@ class VersionDiff(MarketAnswer):
 
 def diff_versions(run: Run, first: str, second: str) -> VersionDiff:
     with run.database.reading() as connection:
-        before, after = versions = [read_version(connection, name) for name in (first, second)]
-        if (before.recipe, before.horizon) != (after.recipe, after.horizon):
-            raise InvalidInput(f"{first} and {second} are of different models, so neither can replace the other.")
-        picks: ListDiff | None = None
-        why_no_picks: str | None = "No list has been published yet."
-        if editions := recent_editions(connection, before.recipe, before.horizon):
-            try:
-                picks, why_no_picks = _list_diff(run, connection, versions, editions[-1]), None
-            except UnusableModel as error:
-                why_no_picks = f"{error}."
-        pairs = {name: (getattr(before, name), getattr(after, name)) for name in COMPARED}
-        return VersionDiff(
-            simulated=is_simulated(connection),
-            before=model_card(connection, first),
-            after=model_card(connection, second),
-            differences={name: pair for name, pair in pairs.items() if pair[0] != pair[1]},
-            picks=picks,
-            why_no_picks=why_no_picks,
-        )
+        return read_answer(connection, _diff, run, first, second)
+
+
+def _diff(connection: Connection, run: Run, first: str, second: str) -> VersionDiff:
+    before, after = versions = [read_version(connection, name) for name in (first, second)]
+    if (before.recipe, before.horizon) != (after.recipe, after.horizon):
+        raise InvalidInput(f"{first} and {second} are of different models, so neither can replace the other.")
+    picks: ListDiff | None = None
+    why_no_picks: str | None = "No list has been published yet."
+    if editions := recent_editions(connection, before.recipe, before.horizon):
+        try:
+            picks, why_no_picks = _list_diff(run, connection, versions, editions[-1]), None
+        except UnusableModel as error:
+            why_no_picks = f"{error}."
+    pairs = {name: (getattr(before, name), getattr(after, name)) for name in COMPARED}
+    return VersionDiff(
+        before=read_answer(connection, model_card, first),
+        after=read_answer(connection, model_card, second),
+        differences={name: pair for name, pair in pairs.items() if pair[0] != pair[1]},
+        picks=picks,
+        why_no_picks=why_no_picks,
+    )
 
 
 def _list_diff(run: Run, connection: Connection, versions: list[Version], edition: Edition) -> ListDiff:

@@ -20,6 +20,7 @@ from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.picks.queries import PicksQuery
 from fundpick.answers.picks.reader import picks
 from fundpick.answers.picks.schemas import Picks
+from fundpick.answers.reading import read_answer
 from fundpick.errors import InvalidInput, NotFound, NotReady
 from fundpick.quant.evaluation import shuffled as validation
 from fundpick.quant.evaluation.classification import classification
@@ -104,11 +105,14 @@ def read_stored(connection: Connection, start: str | None, end: str | None, toda
         for criterion, words in CRITERIA.items():
             choice = {"recipe": RecipeName.PAPER, "horizon": horizon, "criterion": criterion}
             queries = (PicksBacktestQuery.model_validate(choice | months | {"assumptions": each}) for each in both)
-            paper, realistic = (picks_backtest(connection, query) for query in queries)
-            lists = [picks(connection, PicksQuery.model_validate(choice | {"as_of": day}), today) for day in cutoffs]
+            paper, realistic = (read_answer(connection, picks_backtest, query) for query in queries)
+            lists = [
+                read_answer(connection, picks, PicksQuery.model_validate(choice | {"as_of": day}), today)
+                for day in cutoffs
+            ]
             strategies.append(Strategy(f"{name}, {words}", paper, realistic, lists))
     naive = (NaiveBacktestQuery.model_validate(months | {"assumptions": each}) for each in both)
-    paper, realistic = (naive_backtest(connection, query) for query in naive)
+    paper, realistic = (read_answer(connection, naive_backtest, query) for query in naive)
     records = {horizon: _record(connection, horizon, cutoffs) for horizon in STRATEGIES}
     return Stored(cutoffs, last_day, records, [*strategies, Strategy("S3, naive", paper, realistic, [])])
 
@@ -162,13 +166,13 @@ def _record(connection: Connection, horizon: Horizon, cutoffs: list[date]) -> Re
 
     return Record(
         cards=[
-            model_card(connection, each.version)
+            read_answer(connection, model_card, each.version)
             for each in read_scorings(connection, RecipeName.PAPER, horizon, cutoffs)
         ],
         quarters=[walked(cutoff, month_end(cutoff, 3)) for cutoff in cutoffs],
         span=walked(cutoffs[0], month_end(cutoffs[-1], 3)),
         ever=walked(date.min, date.max),
-        evidence=evidence(connection, EvidenceQuery(recipe=RecipeName.PAPER, horizon=horizon)),
+        evidence=read_answer(connection, evidence, EvidenceQuery(recipe=RecipeName.PAPER, horizon=horizon)),
     )
 
 

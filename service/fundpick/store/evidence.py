@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.dialects.postgresql import aggregate_order_by, insert
 
 from fundpick.quant.vocabulary import Horizon
 from fundpick.store.postgres.frames import driver, read_frame, write_frame
@@ -60,11 +60,29 @@ def read_importances(
     return list({row.cutoff: row.importances for row in rows}.values())
 
 
+def _arrays(table: sa.Table, known_on: str, *columns: str) -> sa.Select[*tuple[Any, ...]]:
+    """Return SQL for one definition's rows up to a day, as an array for each column."""
+    same_model = (table.c[name] == sa.bindparam(name) for name in ("recipe", "horizon", "definition"))
+    arrays = (sa.func.array_agg(aggregate_order_by(table.c[name], table.c.day)) for name in columns)
+    return sa.select(*arrays).where(*same_model, table.c[known_on] <= sa.bindparam("as_of"))
+
+
+_JUDGED = _arrays(evidence_months, "matured", "day", "version", "backfilled", "model_rank_ic")
+_FOLLOWED = _arrays(followed_months, "day", "day", "picks_return", "average_return")
+
+
+def read_judged(
+    connection: Connection, as_of: date | None, **model: object
+) -> list[tuple[date, str, bool, float | None]]:
+    """Return the day, version, `backfilled` and rank IC of each month-end whose horizon had passed by `as_of`."""
+    arrays = connection.execute(_JUDGED, model | {"as_of": as_of or date.max}).one()
+    return list(zip(*(array or () for array in arrays), strict=True))
+
+
 def read_followed(connection: Connection, as_of: date | None, **model: object) -> list[tuple[date, float, float]]:
     """Return the day, the follower's return and the average fund's, for each month that had ended by `as_of`."""
-    query = sa.select(*followed_months.c["day", "picks_return", "average_return"]).filter_by(**model)
-    query = query.where(followed_months.c.day <= (as_of or date.max)).order_by(followed_months.c.day)
-    return [(day, picks, average) for day, picks, average in connection.execute(query)]
+    arrays = connection.execute(_FOLLOWED, model | {"as_of": as_of or date.max}).one()
+    return list(zip(*(array or () for array in arrays), strict=True))
 
 
 def replace_followed(connection: Connection, months: Sequence[tuple[date, float, float]], **model: object) -> None:

@@ -6,9 +6,18 @@ from typing import Literal
 import sqlalchemy as sa
 from sqlalchemy import Connection, RowMapping
 
-from fundpick.store.tables.market import fund_facts, funds
+from fundpick.store.tables.market import IS_SIMULATED, fund_facts, funds
 
 FUND_COLUMNS = [funds.c.id.label("fund_id"), *(column for column in funds.c if column.name != "id")]
+
+# The statements that most requests run are built once, since building one takes longer than running it.
+_FUNDS = sa.select(*FUND_COLUMNS).where(funds.c.id == sa.any_(sa.bindparam("ids")))
+_ANY_SIMULATED = sa.select(sa.select(funds.c.id).where(IS_SIMULATED).exists())
+
+
+def is_simulated(connection: Connection) -> bool:
+    """Return whether the database holds an invented market."""
+    return bool(connection.scalar(_ANY_SIMULATED))
 
 
 def is_among(column: sa.ColumnElement[str], values: Collection[str]) -> sa.ColumnElement[bool]:
@@ -18,7 +27,7 @@ def is_among(column: sa.ColumnElement[str], values: Collection[str]) -> sa.Colum
 
 def fund_rows(connection: Connection, ids: Collection[str]) -> dict[str, RowMapping]:
     """Return today's facts for those of the funds that are known, by id."""
-    rows = connection.execute(sa.select(*FUND_COLUMNS).where(is_among(funds.c.id, ids))).mappings()
+    rows = connection.execute(_FUNDS, {"ids": list(ids)}).mappings()
     return {row["fund_id"]: row for row in rows}
 
 

@@ -1,6 +1,6 @@
 """Stored predictions, and which of them are the answer for a day."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -11,7 +11,6 @@ from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import distinct_on
 
 from fundpick.quant.vocabulary import Horizon, RecipeName
-from fundpick.store.funds import is_among
 from fundpick.store.postgres.frames import read_frame, write_frame
 from fundpick.store.tables.market import funds
 from fundpick.store.tables.models import predictions, scorings, universe_funds, versions
@@ -85,13 +84,8 @@ def read_scorings(
     return [Scoring.of(row) for row in rows][::-1]
 
 
-def read_predictions(
-    connection: Connection, scoring_ids: Sequence[int], columns: Sequence[str], only: Collection[str] | None = None
-) -> pl.DataFrame:
-    """Return `day` and these columns of `predictions`, `universe_funds` or `funds`, by day and fund.
-
-    With `only`, just the funds with those ids are read.
-    """
+def read_predictions(connection: Connection, scoring_ids: Sequence[int], columns: Sequence[str]) -> pl.DataFrame:
+    """Return `day` and these columns of `predictions`, `universe_funds` or `funds`, by day and fund."""
     tables = (predictions, universe_funds, funds)
     chosen = [next(table.c[name] for table in tables if name in table.c) for name in columns]
     same_fund = (universe_funds.c.universe_id == scorings.c.universe_id) & (
@@ -108,9 +102,26 @@ def read_predictions(
         .outerjoin(funds, funds.c.id == predictions.c.fund_id)
         .where(predictions.c.scoring_id.in_(scoring_ids), scorings.c.id.in_(scoring_ids))
     )
-    if only is not None:
-        query = query.where(is_among(predictions.c.fund_id, only))
     return read_frame(connection, query.order_by(scorings.c.day, predictions.c.fund_id))
+
+
+_DETAILS = (
+    sa.select(
+        predictions,
+        *universe_funds.c["subclass_id", "return_1m", "volatility_1m", "return_12m", "net_assets", "audience"],
+    )
+    .where(
+        predictions.c.scoring_id == sa.bindparam("scoring"), universe_funds.c.universe_id == sa.bindparam("universe")
+    )
+    .where(predictions.c.fund_id == universe_funds.c.fund_id)
+    .where(*(table.c.fund_id == sa.any_(sa.bindparam("funds")) for table in (predictions, universe_funds)))
+)
+
+
+def prediction_details(connection: Connection, scoring: Scoring, ids: list[str]) -> dict[str, dict[str, Any]]:
+    """Return all that is stored of a few funds' predictions, with their main facts of that day, by fund."""
+    rows = connection.execute(_DETAILS, {"scoring": scoring.id, "universe": scoring.universe_id, "funds": ids})
+    return {row.fund_id: row._asdict() for row in rows}
 
 
 def unscored(connection: Connection, recipe: str, horizon: Horizon, definition: int) -> list[Unscored]:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from fundpick.answers.alternatives.offers import Facts, Line, When, line_facts, offer, refusals
 from fundpick.answers.alternatives.queries import AlternativesQuery
 from fundpick.answers.alternatives.schemas import Alternatives, CheaperTwin
-from fundpick.answers.base import FundName, Message, is_simulated
+from fundpick.answers.base import FundName, Message
 from fundpick.answers.funds.filters import require_funds
 from fundpick.answers.funds.schemas import Terms
 from fundpick.errors import NotFound, NotReady
@@ -83,7 +83,6 @@ def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery)
 
     why_none = "twins.not_compared" if not compared else "twins.all_excluded" if found else "twins.none"
     return Alternatives(
-        simulated=is_simulated(connection),
         fund=FundName.of(facts[own]),
         terms=Terms(**facts[own]),
         as_of=when.day,

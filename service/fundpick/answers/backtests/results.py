@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from fundpick.answers.backtests.queries import BacktestQuery
 from fundpick.answers.backtests.schemas import Backtest
-from fundpick.answers.base import Message, is_simulated
+from fundpick.answers.base import Message
 from fundpick.answers.funds.queries import Filters
 from fundpick.answers.funds.reader import read_funds
 from fundpick.errors import NotFound
@@ -74,7 +74,6 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     if stopped := {fund for period in described for fund in period["stopped"]}:
         notes.append(Message.of("backtest.stopped_funds", funds=len(stopped)))
     answer = {
-        "simulated": is_simulated(connection),
         "strategy": strategy.description,
         "assumptions": query.assumptions,
         "start": f"{shift(periods[0].signal, 1):%Y-%m}",

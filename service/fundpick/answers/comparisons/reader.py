@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.answers.base import FundName, Message, is_simulated
+from fundpick.answers.base import FundName, Message
 from fundpick.answers.comparisons.queries import ComparisonQuery
 from fundpick.answers.comparisons.schemas import Comparison, RankingDay
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
@@ -41,7 +41,6 @@ def comparison(connection: Connection, query: ComparisonQuery) -> Comparison:
     figures = _performance(record, curves)
     ranking, ranks = _ranks(connection, query)
     answer = {
-        "simulated": is_simulated(connection),
         "start": days[0],
         "end": days[-1],
         "funds": [

@@ -8,7 +8,6 @@ import numpy as np
 from sqlalchemy import Connection
 
 from fundpick.answers.alternatives.record import stored_twin_record
-from fundpick.answers.base import is_simulated
 from fundpick.answers.evidence.queries import EvidenceQuery
 from fundpick.answers.evidence.schemas import (
     Baseline,
@@ -66,7 +65,6 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
         top_six_excess=whole.picks_excess,
         top_six_excess_interval=whole.picks_excess_interval,
         definition=definition,
-        simulated=is_simulated(connection),
         recipe=recipe,
         horizon=horizon,
         matured_by=max(months["matured"], default=None),

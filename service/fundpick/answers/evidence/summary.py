@@ -9,7 +9,7 @@ from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.quant.evaluation.evidence import estimate, joint_verdict, picks_excess
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.vocabulary import Horizon
-from fundpick.store.evidence import read_followed, read_months
+from fundpick.store.evidence import read_followed, read_judged
 from fundpick.store.predictions import Scoring
 from fundpick.store.versions import Version
 
@@ -24,8 +24,7 @@ def record(
 ) -> EvidenceSummary:
     """Summarise what was known of a definition by `as_of`, or with `version` only the months that it answered for."""
     model = {"recipe": recipe, "horizon": horizon, "definition": definition}
-    months = read_months(connection, ["day", "version", "backfilled", "model_rank_ic"], as_of, **model)
-    judged = [month for month in zip(*months.values(), strict=True) if version in (None, month[1])]
+    judged = [month for month in read_judged(connection, as_of, **model) if version in (None, month[1])]
     followed = read_followed(connection, as_of, **model)
     if version:
         own = {month_end(day, 1) for day, *_ in judged}

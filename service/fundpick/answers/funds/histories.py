@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.answers.base import Message, is_simulated, span
+from fundpick.answers.base import Message, span
 from fundpick.answers.funds.history_schemas import (
     Benchmarks,
     Drawdown,
@@ -42,7 +42,7 @@ from fundpick.store.versions import min_shareholders_in_force
 
 def _page(connection: Connection, rows: pl.DataFrame, query: Paged) -> dict[str, Any]:
     items = rows.slice(query.offset, query.limit).to_dicts()
-    return {"simulated": is_simulated(connection), "total": rows.height, "items": items}
+    return {"total": rows.height, "items": items}
 
 
 def quotes(connection: Connection, fund_id: str, query: QuotesQuery) -> Quotes:
@@ -84,7 +84,6 @@ def fund_indicators(connection: Connection, fund_id: str, query: IndicatorsQuery
     supported = supported_indicators(market.quoted[:, 0])
     reasons = _why_ineligible(connection, market, min_shareholders_in_force(connection, settings.min_shareholders))
     return FundIndicators(
-        simulated=is_simulated(connection),
         as_of=day,
         last_quote=market.days[market.quoted[:, 0]][-1].item(),
         eligible=not reasons,

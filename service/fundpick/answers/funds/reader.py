@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection, RowMapping
 
-from fundpick.answers.base import is_simulated
 from fundpick.answers.funds.filters import criteria, plain_texts, snapshot
 from fundpick.answers.funds.queries import BOUND, FundsQuery
 from fundpick.answers.funds.schemas import Fund, Funds, ListedFund
@@ -47,7 +46,7 @@ def search(connection: Connection, query: FundsQuery) -> Funds:
     total, rows = screen(connection, criteria(connection, query), wanted, when, query.limit, query.offset)
     items = [ListedFund.of({**row, "terms": row, "indicators": row if row["eligible"] else None}) for row in rows]
     as_of = when.day if when.universe_id else None
-    return Funds(simulated=is_simulated(connection), as_of=as_of, total=total, items=items)
+    return Funds(as_of=as_of, total=total, items=items)
 
 
 def _words_and_cnpj(text: str) -> tuple[list[str] | None, str | None]:
@@ -76,5 +75,7 @@ def fund(connection: Connection, fund_id: str) -> Fund:
         facts
         | {name: last[name] for name in ("subclass_id", "quota", "net_assets", "shareholders")}
         | {"first_quote": quotes["day"].min(), "last_quote": last["day"], "terms": facts}
-        | {"history": history.to_dicts(), "simulated": is_simulated(connection)}
+        | {
+            "history": history.to_dicts(),
+        }
     )

@@ -2,7 +2,6 @@
 
 from sqlalchemy import Connection
 
-from fundpick.answers.base import is_simulated
 from fundpick.answers.evidence.summary import record, version_results
 from fundpick.answers.models.queries import ModelsQuery, PromotionsQuery
 from fundpick.answers.models.schemas import ModelCard, Promotion, Promotions, Version, Versions
@@ -16,7 +15,7 @@ def list_versions(connection: Connection, query: ModelsQuery) -> Versions:
         row for row in version_rows(connection, query.recipe, query.horizon) if query.active in (None, row["active"])
     ]
     items = [Version(**row) for row in rows[query.offset :][: query.limit]]
-    return Versions(simulated=is_simulated(connection), total=len(rows), items=items)
+    return Versions(total=len(rows), items=items)
 
 
 def model_card(connection: Connection, name: str) -> ModelCard:
@@ -26,14 +25,13 @@ def model_card(connection: Connection, name: str) -> ModelCard:
         active=live_version(connection, version.recipe, version.horizon) == name,
         record=record(connection, version.recipe, version.horizon, version.definition, version.cutoff),
         results=version_results(connection, version),
-        simulated=is_simulated(connection),
     )
 
 
 def list_promotions(connection: Connection, query: PromotionsQuery) -> Promotions:
     rows = promotion_rows(connection, query.recipe, query.horizon, query.as_of)
     items = [Promotion(**row) for row in rows[query.offset :][: query.limit]]
-    return Promotions(simulated=is_simulated(connection), total=len(rows), items=items)
+    return Promotions(total=len(rows), items=items)
 
 
 def rollback_target(connection: Connection, query: ModelChoice) -> ModelCard:

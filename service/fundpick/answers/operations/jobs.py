@@ -6,7 +6,7 @@ from datetime import date, datetime
 from pydantic import Field
 from sqlalchemy import Connection
 
-from fundpick.answers.base import Answer, Page, is_simulated
+from fundpick.answers.base import Answer, Page
 from fundpick.answers.operations.problems import progress_without_picks, update_problems
 from fundpick.answers.operations.queries import JobsQuery
 from fundpick.errors import NotFound
@@ -59,7 +59,7 @@ def job_of(row: JobRow) -> Job:
 
 def list_jobs(connection: Connection, query: JobsQuery) -> Jobs:
     total, rows = jobs.read_page(connection, query.limit, query.offset)
-    return Jobs(simulated=is_simulated(connection), total=total, items=[job_of(row) for row in rows])
+    return Jobs(total=total, items=[job_of(row) for row in rows])
 
 
 def job(connection: Connection, job_id: int) -> Job:

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from pydantic import Field
 from sqlalchemy import Connection
 
-from fundpick.answers.base import Answer, MarketAnswer, Message, is_simulated
+from fundpick.answers.base import Answer, MarketAnswer, Message
 from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.answers.evidence.summary import evidence_summary, version_results
 from fundpick.answers.models.offered import offered_models
@@ -109,7 +109,6 @@ def status(connection: Connection, today: date, settings: Settings) -> Status:
     elif not messages and stale:
         messages.append(Message.of("answers_stale", as_of=as_of))
     return Status(
-        simulated=is_simulated(connection),
         ready=ready,
         backfilling=is_backfilling(connection),
         latest_complete_day=latest,

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from pydantic import Field
 from sqlalchemy import Connection
 
-from fundpick.answers.base import MarketAnswer, Message, is_simulated
+from fundpick.answers.base import MarketAnswer, Message
 from fundpick.answers.picks.queries import EventsQuery
 from fundpick.errors import NotFound
 from fundpick.quant.vocabulary import Horizon
@@ -41,6 +41,4 @@ def events(connection: Connection, query: EventsQuery) -> Events:
             f"The newest event is {last}, so after={query.after} is of another database. Start again from 0."
         )
     items = [Event(**row, detail=text(row["code"], row["values"])) for row in rows]
-    return Events(
-        simulated=is_simulated(connection), total=total, items=items, last_id=items[-1].id if items else query.after
-    )
+    return Events(total=total, items=items, last_id=items[-1].id if items else query.after)

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from fundpick.answers.base import Message, is_simulated
+from fundpick.answers.base import Message
 from fundpick.answers.evidence.summary import evidence_summary
 from fundpick.answers.funds.filters import exclusions, require_funds, uses_terms
 from fundpick.answers.operations.jobs import why_not_ready
@@ -26,7 +26,6 @@ from fundpick.store.predictions import Scoring, scoring_as_of
 @dataclass(frozen=True)
 class FoundList:
     edition: Edition
-    editions: int  # How many editions its month has.
     previous: Edition | None  # The last edition that was served of the list before it.
 
 
@@ -53,7 +52,7 @@ def find_list(connection: Connection, model: ModelChoice, as_of: date | None, nu
         raise NotFound.of("picks.no_such_edition", day=day, editions=len(own))
     edition = own[number - 1] if number else [each for each in own if each.effective_from <= (as_of or date.max)][-1]
     earlier = [each for each in recent if each.day < day and each.effective_from < day]
-    return FoundList(edition, len(own), earlier[-1] if earlier else None)
+    return FoundList(edition, earlier[-1] if earlier else None)
 
 
 def rules_for(edition: Edition, query: Selection) -> Rules:
@@ -101,20 +100,21 @@ class Answered:
 
     found: FoundList
     choice: Choice
+    previous: Choice | None  # What the same request got from the list before, if that was asked for.
     daily: Scoring  # The newest predictions up to the day that was asked for.
     fields: dict[str, Any]  # Those of the schema Selected.
 
 
-def answer_list(connection: Connection, query: PicksQuery, today: date) -> Answered:
+def answer_list(connection: Connection, query: PicksQuery, today: date, *, with_previous: bool = False) -> Answered:
     require_funds(connection, query.held)
     found = find_list(connection, query, query.as_of, query.edition)
     edition = found.edition
-    (choice,) = choose(connection, [edition], query, query.held)
+    editions = [found.previous, edition] if with_previous and found.previous else [edition]
+    *previous, choice = choose(connection, editions, query, query.held)
     daily = scoring_as_of(connection, query.recipe, query.horizon, query.as_of) or edition.scoring
     newest = (scoring_as_of(connection, query.recipe, query.horizon) or daily) if query.as_of else daily
     next_review = month_end(edition.day, 1)
     fields = {
-        "simulated": is_simulated(connection),
         "horizon": query.horizon,
         "as_of": edition.day,
         "stale": is_stale(min(newest.day, next_review), min(query.as_of or today, today)),
@@ -124,7 +124,6 @@ def answer_list(connection: Connection, query: PicksQuery, today: date) -> Answe
         "published_at": edition.published_at,
         "next_review": next_review,
         "edition": edition.edition,
-        "editions": found.editions,
         "criterion": choice.rules.criterion,
         "diversify": choice.rules.diversify,
         "uses_todays_terms": depends_on_todays_terms(choice.rules, query),
@@ -132,7 +131,7 @@ def answer_list(connection: Connection, query: PicksQuery, today: date) -> Answe
         "messages": _messages(choice),
         "evidence": evidence_summary(connection, edition.scoring),
     }
-    return Answered(found, choice, daily, fields)
+    return Answered(found, choice, previous[0] if previous else None, daily, fields)
 
 
 def _messages(choice: Choice) -> list[Message]:

@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.answers.base import FundName, is_simulated
+from fundpick.answers.base import FundName
 from fundpick.answers.funds.filters import exclusions
 from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.picks.lists import model_name
@@ -38,7 +38,6 @@ def predictions(connection: Connection, query: PredictionsQuery, today: date) ->
         rows = rows.filter(predicted_class=query.predicted_class)
     page = (rows if query.sort == "-score" else rows.reverse()).slice(query.offset, query.limit)
     return Predictions(
-        simulated=is_simulated(connection),
         horizon=scoring.horizon,
         as_of=scoring.day,
         stale=is_stale(newest.day, min(query.as_of or today, today)),

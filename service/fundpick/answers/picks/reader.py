@@ -9,28 +9,26 @@ from sqlalchemy import Connection
 from fundpick.answers.base import FundName, Message
 from fundpick.answers.funds.reader import read_funds
 from fundpick.answers.funds.schemas import Terms
-from fundpick.answers.picks.lists import Choice, answer_list, choose
+from fundpick.answers.picks.lists import Choice, answer_list
 from fundpick.answers.picks.queries import PicksQuery
-from fundpick.answers.picks.schemas import FORECAST_COLUMNS, Changes, Departure, Pick, Picks, Reason, forecast_fields
+from fundpick.answers.picks.schemas import Changes, Departure, Pick, Picks, Reason, forecast_fields
 from fundpick.answers.picks.warnings import pick_warnings
 from fundpick.quant.portfolio import selection
 from fundpick.store.notices import read_notices
-from fundpick.store.predictions import read_predictions
+from fundpick.store.predictions import prediction_details
 
 REASON_COLUMNS = ["reason_inputs", "reason_contributions", "reason_percentiles"]
-FACT_COLUMNS = ["fund_id", "subclass_id", "return_1m", "volatility_1m", "return_12m", "net_assets", "audience"]
 
 
 def picks(connection: Connection, query: PicksQuery, today: date) -> Picks:
-    answered = answer_list(connection, query, today)
+    answered = answer_list(connection, query, today, with_previous=not query.held)
     choice, previous = answered.choice, answered.found.previous
     scoring, now = choice.edition.scoring, choice.selection.funds
     before = list(dict.fromkeys(query.held))
-    if previous and not before:
-        before = choose(connection, [previous], query)[0].selection.funds
+    if answered.previous:
+        before = answered.previous.selection.funds
     shown = list({*now, *before, *(twin for pick in choice.selection.picks for twin in pick.twins)})
-    stored = read_predictions(connection, [scoring.id], [*FACT_COLUMNS, *FORECAST_COLUMNS, *REASON_COLUMNS], shown)
-    rows = stored.rows_by_key("fund_id", named=True, include_key=True, unique=True)
+    rows = prediction_details(connection, scoring, shown)
     facts, warnings = read_funds(connection, shown), pick_warnings(connection, choice, answered.daily)
     names = {fund: FundName.of({**facts[fund], "subclass_id": rows.get(fund, {}).get("subclass_id")}) for fund in shown}
 

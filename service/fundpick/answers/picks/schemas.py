@@ -105,7 +105,7 @@ class Pick(RankedForecast):
     terms: Terms
     filler: bool = Field(description="Whether the fund was taken by its score, because class 2 had too few funds.")
     twins: list[FundName] = Field(description="The funds that were skipped because their returns copy this one's.")
-    reasons: list[Reason] = Field(description="The five features that moved the score most.")
+    reasons: list[Reason] = Field(description="The features that moved the score most, with the strongest first.")
     other_contributions: float = Field(
         description="What the other features added. With `base_score` and the reasons, it adds up to the score."
     )
@@ -132,7 +132,6 @@ class Selected(DayAnswer):
     published_at: datetime = Field(description="The moment at which this edition of the list came out.")
     next_review: date = Field(description="The next month-end. Its list comes out once its filings are complete.")
     edition: int = Field(description="This is 1, and one more for each promotion or rollback since the list came out.")
-    editions: int = Field(description="The number of editions that this month's list has.")
     criterion: Criterion
     diversify: bool = Field(description="Whether near copies were skipped, and managers and single-stock funds capped.")
     uses_todays_terms: bool = Field(

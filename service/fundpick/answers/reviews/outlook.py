@@ -14,7 +14,7 @@ from fundpick.errors import NotFound, NotReady
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules, last_kept_rank
 from fundpick.store.notices import read_notices
-from fundpick.store.predictions import read_predictions
+from fundpick.store.predictions import prediction_details
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,9 @@ def outlook_on(connection: Connection, options: ReviewOptions) -> Outlook | None
     query = Selection(**{name: value for name, value in options if name in Selection.model_fields})
     (choice,) = choose(connection, [edition], query)
     funds = choice.selection.funds
-    rows = read_predictions(connection, [edition.scoring.id], ["fund_id", "subclass_id"], funds)
-    subclasses = dict(rows.select("fund_id", "subclass_id").iter_rows())
+    subclasses = {
+        fund: row["subclass_id"] for fund, row in prediction_details(connection, edition.scoring, funds).items()
+    }
     return Outlook(
         edition.day,
         month_end(edition.day, options.horizon.months),

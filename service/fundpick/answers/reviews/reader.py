@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from fundpick.answers.alternatives.offers import Facts, Line, When, line_facts, refusals
 from fundpick.answers.alternatives.reader import stored_twins
 from fundpick.answers.alternatives.record import stored_twin_record
-from fundpick.answers.base import FundName, Message, is_simulated
+from fundpick.answers.base import FundName, Message
 from fundpick.answers.reviews.decisions import Adviser, Decision
 from fundpick.answers.reviews.outlook import Outlook, outlook_on
 from fundpick.answers.reviews.positions import Position, appraise, gather, market_of
@@ -47,7 +47,6 @@ def review(connection: Connection, request: ReviewRequest, today: date) -> Revie
     portfolio = _portfolio(market, positions, facts)
     stale = is_stale(when.day, asked_on)
     return Review(
-        simulated=is_simulated(connection),
         as_of=when.day,
         stale=stale,
         requested_on=requested,

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from fundpick.answers.base import is_simulated
 from fundpick.answers.queries import Paged
 from fundpick.answers.shelves.queries import MOST_SHELF_FUNDS
 from fundpick.answers.shelves.schemas import Shelf, ShelfSummary, Shelves, UnknownFund
@@ -29,7 +28,7 @@ def shelves(connection: Connection, query: Paged) -> Shelves:
         ShelfSummary(name=each.name, fund_count=len(set(each.fund_ids) - unknown), updated_at=each.updated_at)
         for each in page
     ]
-    return Shelves(simulated=is_simulated(connection), total=len(stored), items=items)
+    return Shelves(total=len(stored), items=items)
 
 
 def shelf(connection: Connection, name: str) -> Shelf:
@@ -55,7 +54,6 @@ def _described(connection: Connection, stored: StoredShelf, entries: Sequence[tu
     unknown = unknown_funds(connection, stored.fund_ids)
     funds = [fund for fund in stored.fund_ids if fund not in unknown]
     return Shelf(
-        simulated=is_simulated(connection),
         name=stored.name,
         fund_count=len(funds),
         updated_at=stored.updated_at,

@@ -1,9 +1,12 @@
 """The tables of what the sources filed, and of users' shelves of funds."""
 
-from sqlalchemy import Boolean, Column, Date, DateTime, Double, Identity, Index, Integer, Table, Text, func
+from sqlalchemy import Boolean, Column, Date, DateTime, Double, Identity, Index, Integer, Table, Text, func, text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from fundpick.store.tables import Id, metadata
+
+# The simulator starts every name with this word, so the mark survives any way of loading its files.
+IS_SIMULATED = text("name LIKE 'SIMULATED %'")
 
 # Every fund that was ever classed as equity, with today's facts for search and filters. `fund_facts` has their past.
 funds = Table(
@@ -32,6 +35,7 @@ funds = Table(
     Column("early_exit_fee", Double),
     Column("lockup_days", Integer),
     Column("filed_on", Date),
+    Index("funds_simulated_idx", "id", postgresql_where=IS_SIMULATED),
 )
 
 fund_facts = Table(

@@ -1,0 +1,26 @@
+"""The one way in which an answer is read, so that none leaves without its mark."""
+
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection
+
+from fundpick.answers.base import MarketAnswer
+from fundpick.store.funds import is_simulated
+
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+
+
+def read_answer(
+    connection: Connection,
+    reader: Callable[Concatenate[Connection, Arguments], Result],
+    /,
+    *args: Arguments.args,
+    **kwargs: Arguments.kwargs,
+) -> Result:
+    """Call a reader, and mark its answer if the stored market is simulated."""
+    answer = reader(connection, *args, **kwargs)
+    if isinstance(answer, MarketAnswer) and is_simulated(connection):
+        return answer.model_copy(update={"simulated": True})
+    return answer
