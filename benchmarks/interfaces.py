@@ -93,6 +93,11 @@ def _targets(client: httpx.Client) -> dict[str, list[str]]:
         "/backtests?{model}&start=2022-01&end=2026-12&min_net_assets={n}",
         "/backtests/naive?start={month}&end={year_on}",
         "/backtests/custom?funds={six}&start=2022-01&end=2026-12",
+        "/comparisons?funds={six}&start=2022-01-01",
+        "/funds/{fund}/alternatives",
+        "/picks?held={six}",
+        "/picks?shelf=all&max_minimum_investment={n}",
+        "/events?limit={n}",
     ]
     return {pattern: [pattern.format(**each) for each in values] for pattern in patterns}
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import aggregate_order_by, insert
 
 from fundpick.quant.vocabulary import Horizon
-from fundpick.store.postgres.frames import driver, read_frame, write_frame
+from fundpick.store.postgres.frames import driver, write_frame
 from fundpick.store.tables.evidence import average_fund, evidence_months, followed_months
 from fundpick.store.tables.models import universe_funds, versions
 
@@ -39,8 +39,8 @@ def read_members(connection: Connection, universe_ids: Collection[int]) -> dict[
 
 
 def read_average_fund(connection: Connection, first: date = date.min, last: date = date.max) -> dict[date, float]:
-    rows = read_frame(connection, sa.select(average_fund).where(average_fund.c.day.between(first, last)))
-    return dict(rows.iter_rows())
+    query = "SELECT day, daily_return FROM average_fund WHERE day BETWEEN %s AND %s"
+    return dict(driver(connection).execute(query, [first, last], binary=True).fetchall())
 
 
 def write_average_fund(connection: Connection, returns: dict[date, float]) -> None:

@@ -1,7 +1,7 @@
 """Business days. They are Brazil's national banking days, unless a function is given another calendar."""
 
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import cast
 
 import numpy as np
@@ -43,6 +43,7 @@ def business_days(first: date, last: date) -> Days:
     return days[is_business_day(days)]
 
 
+@lru_cache(maxsize=2**14)  # A backtest asks for the same few days thousands of times.
 def shift(day: date, count: int, calendar: Calendar | None = None) -> date:
     """Return the day that lies `count` business days after the last business day on or before `day`."""
     return cast(date, np.busday_offset(day, count, roll="backward", busdaycal=calendar or banking_calendar()).item())
@@ -53,6 +54,7 @@ def month_start(day: date, months_ahead: int = 0) -> date:
     return date(year, month + 1, 1)
 
 
+@lru_cache(maxsize=2**12)
 def month_end(day: date, months_ahead: int = 0, calendar: Calendar | None = None) -> date:
     """Return the last business day of `day`'s month, or of a month that many ahead."""
     return shift(month_start(day, months_ahead + 1) - timedelta(1), 0, calendar)

@@ -1,5 +1,6 @@
 """The market as aligned arrays: a row per business day, a column per fund."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -53,7 +54,12 @@ class Market:
 
     def row(self, day: date) -> int:
         """Return the row of the last business day on or before `day`, or -1 if there is none."""
-        return int(np.searchsorted(self.days, np.datetime64(day), side="right")) - 1
+        return bisect_right(self._dates, day) - 1
+
+    @cached_property
+    def _dates(self) -> list[date]:
+        dates: list[date] = self.days.tolist()
+        return dates
 
     def columns(self, funds: list[str]) -> Indices:
         return np.array([self._columns[fund] for fund in funds], dtype=np.intp)
