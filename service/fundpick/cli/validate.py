@@ -111,8 +111,8 @@ def _validate_panel(panel: Path, benchmark: Path | None, request: "Request") -> 
 def _validate_stored(request: "Request") -> "Validation":
     from fundpick.pipeline.history import read_history
     from fundpick.research import validate
-    from fundpick.store.twins import read_outcomes
     from fundpick.store.funds import is_simulated
+    from fundpick.store.twins import read_outcomes
 
     with running() as run:
         run.progress("Reading the market", 0, 1)
