@@ -28,7 +28,12 @@ BaseUrl = Annotated[str, Field(pattern=r"^https?://\S+$")]
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="FUNDPICK_", env_file=".env", env_ignore_empty=True, extra="ignore", frozen=True
+        env_prefix="FUNDPICK_",
+        env_file=".env",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        use_enum_values=True,
     )
 
     database_url: SecretStr | None = None

@@ -44,8 +44,8 @@ FundId = Annotated[
 ]
 Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
 Reais = Annotated[float, Field(ge=0, le=1e15)]
-AsOf = Annotated[Day | None, Field(description="Gives the newest stored answer on or before this day.")]
-Limit = Annotated[int, Field(ge=1, le=LARGEST_PAGE, description="The most items to give.")]
+AsOf = Annotated[Day | None, Field(description="Give the newest stored answer on or before this day.")]
+Limit = Annotated[int, Field(ge=1, le=LARGEST_PAGE, description="The largest number of items to give.")]
 
 
 class Query(BaseModel):
@@ -58,7 +58,7 @@ class Exportable(Query):
 
 class Paged(Exportable):
     limit: Limit = 1000
-    offset: int = Field(0, ge=0, le=1_000_000, description="Items to skip.")
+    offset: int = Field(0, ge=0, le=1_000_000, description="The number of items to skip.")
 
 
 class Span(Paged):
@@ -70,10 +70,11 @@ class Span(Paged):
 class ModelChoice(Query):
     horizon: Horizon = Field(Horizon.THREE_MONTHS, description="How far ahead the model looks. Only `peer` has `12m`.")
     recipe: RecipeName = Field(
-        RecipeName.PEER, description="`peer` ranks funds within each month; `paper` is as published."
+        RecipeName.PEER,
+        description="The way of scoring. `peer` compares funds within each month, and `paper` is as published.",
     )
 
 
 class AnyModel(Query):
-    horizon: Horizon | None = Field(None, description="Only this horizon.")
-    recipe: RecipeName | None = Field(None, description="Only this recipe.")
+    horizon: Horizon | None = Field(None, description="Keep only the models of this horizon.")
+    recipe: RecipeName | None = Field(None, description="Keep only the models of this recipe.")

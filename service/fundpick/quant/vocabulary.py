@@ -13,6 +13,8 @@ MOST_PICKS = 20
 
 
 class Horizon(StrEnum):
+    """How many months ahead a model looks."""
+
     THREE_MONTHS = "3m"
     ONE_MONTH = "1m"
     TWELVE_MONTHS = "12m"
@@ -32,23 +34,31 @@ if TYPE_CHECKING:
         PAPER = "paper"
 
 else:
-    RecipeName = StrEnum("Recipe", {name.upper(): name for name in ["peer", *_RECIPE_FILES]}, qualname="RecipeName")
+    # The API's schema is named Recipe.
+    RecipeName = StrEnum("Recipe", {name.upper(): name for name in ["peer", *_RECIPE_FILES]})
+    RecipeName.__doc__ = "A way of scoring funds. `peer` is the default, and `paper` is the published method."
 
 DEFAULT_RECIPE = RecipeName.PEER
 
 
 class Criterion(StrEnum):
+    """The order in which funds are picked."""
+
     SCORE = "score"
     LOW_VOL_HIGH_RETURN = "low_vol_high_return"
     HIGH_RETURN = "high_return"
 
 
 class Audience(StrEnum):
+    """A kind of investor. Each kind may buy whatever the kind before it may."""
+
     GENERAL = "general"
     QUALIFIED = "qualified"
     PROFESSIONAL = "professional"
 
 
 class Assumptions(StrEnum):
+    """Whether a backtest has an investor's delays, costs and tax, or leaves them out as the paper does."""
+
     REALISTIC = "realistic"
     PAPER = "paper"

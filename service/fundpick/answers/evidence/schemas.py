@@ -86,14 +86,16 @@ class Baselines(Answer):
     logistic_regression: Baseline = Field(description="A linear model on the same features.")
     return_12m: Baseline = Field(description="Ranking the funds by their return over the last 12 months.")
     average_fund: float | None = Field(description="The mean return of all eligible funds over the horizon.")
-    random_sets: RandomSets | None
+    random_sets: RandomSets | None = Field(
+        description="Sets of six funds drawn by lot. It is null until a month has been judged."
+    )
 
 
 class CalibrationPoint(Answer):
     """The predictions whose probability for one class fell within the same tenth."""
 
     predicted_class: int = Field(description="The class that the probabilities are for: 0, 1 or 2.")
-    fund_class: int = Field(description="The same as `predicted_class`.")
+    fund_class: int = Field(description="The class that the probabilities are for. `predicted_class` holds it too.")
     count: int = Field(description="The number of such predictions.")
     predicted: float = Field(description="The mean probability that they gave to the class.")
     observed: float = Field(description="The share of them whose fund ended in the class.")
@@ -115,7 +117,9 @@ class ClassMeasures(Answer):
     confusion_matrix: list[list[int]] = Field(
         description="Counts, with a row for each actual class and a column for each predicted one."
     )
-    calibration: list[CalibrationPoint]
+    calibration: list[CalibrationPoint] = Field(
+        description="How often each class came about, by the probability that it was given."
+    )
 
 
 class Stability(Answer):
@@ -143,8 +147,8 @@ class EvidenceMonth(Answer):
 class Evidence(Spread, EvidenceSummary, MarketAnswer):
     """The walk-forward record of one definition of a recipe. Returns are per horizon."""
 
-    recipe: RecipeName
-    horizon: Horizon
+    recipe: RecipeName = Field(description="The recipe from which the model was trained.")
+    horizon: Horizon = Field(description="How far ahead the model looks.")
     definition: int = Field(description="The recipe's definition. Another definition's months never count for it.")
     matured_by: date | None = Field(description="The day on which the newest judged month's horizon ended.")
     picks_return: float | None = Field(description="The mean return of the six best scores, before any cost.")
@@ -161,8 +165,12 @@ class Evidence(Spread, EvidenceSummary, MarketAnswer):
     by_origin: dict[Literal["live", "backfilled"], Skill] = Field(
         description="The record of the lists that were published at the time, and of those made afterwards."
     )
-    classification: ClassMeasures | None
-    baselines: Baselines
-    importance_stability: Stability | None
+    classification: ClassMeasures | None = Field(
+        description="How well the classes were predicted. It is null until a month has been judged."
+    )
+    baselines: Baselines = Field(description="Simpler ways to choose among the same funds.")
+    importance_stability: Stability | None = Field(
+        description="How alike successive versions are. It is null with fewer than two."
+    )
     twins: TwinRecord = Field(description="The record of cheaper twins, which no recipe or horizon changes.")
-    monthly: list[EvidenceMonth]
+    monthly: list[EvidenceMonth] = Field(description="The figures of each judged month-end, oldest first.")

@@ -12,8 +12,8 @@ from fundpick.quant.vocabulary import Horizon, RecipeName
 
 class Version(Answer):
     version: str = Field(description="The version's name.", examples=["peer-3m-2025q3"])
-    recipe: RecipeName
-    horizon: Horizon
+    recipe: RecipeName = Field(description="The recipe from which the model was trained.")
+    horizon: Horizon = Field(description="How far ahead the model looks.")
     definition: int = Field(description="The recipe's definition. A release runs only its own, and lists older ones.")
     cutoff: date = Field(description="The version was trained only on returns that had ended by this day.")
     revision: int = Field(description="This is 1, and one more for each later version of the same cutoff.")
@@ -39,7 +39,7 @@ class ModelCard(Version, MarketAnswer):
     fund_count: int = Field(description="The number of funds among the training rows.")
     first_month: date = Field(description="The first month-end among the training rows.")
     last_month: date = Field(description="The last month-end among the training rows.")
-    class_limits: ClassLimits
+    class_limits: ClassLimits = Field(description="The returns that divide the three classes.")
     class_counts: list[int] = Field(description="The numbers of training rows in classes 0, 1 and 2.")
     parameters: dict[str, Any] = Field(description="The parameters of the scikit-learn forest.")
     settings: dict[str, Any] = Field(
@@ -65,8 +65,8 @@ class ModelCard(Version, MarketAnswer):
 
 class Promotion(Answer):
     id: int = Field(description="The entry's id. A later entry has a higher one.")
-    recipe: RecipeName
-    horizon: Horizon
+    recipe: RecipeName = Field(description="The recipe from which the model was trained.")
+    horizon: Horizon = Field(description="How far ahead the model looks.")
     definition: int = Field(description="The definition of the recipe that the version follows.")
     version: str = Field(description="The version that went live.")
     effective_from: date = Field(description="The first day that the version answers for, until a later promotion's.")

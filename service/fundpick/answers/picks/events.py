@@ -16,7 +16,7 @@ from fundpick.texts import text
 class Event(Message):
     id: int = Field(description="The event's id. Ids rise in the order in which events happened, but may have gaps.")
     at: datetime = Field(description="The moment at which it happened.")
-    kind: EventKind
+    kind: EventKind = Field(description="What kind of event it is.")
     day: date = Field(
         description="The list's month-end, a promotion's first day, a version's cutoff, or a revised month's first day."
     )

@@ -19,13 +19,13 @@ FORECAST_COLUMNS = ["predicted_class", "score", *PROBABILITIES, "expected_excess
 
 class ModelName(Answer):
     version: str = Field(description="The version that gave the scores.", examples=["peer-3m-2025q3"])
-    recipe: RecipeName
+    recipe: RecipeName = Field(description="The recipe from which the model was trained.")
     definition: int = Field(description="The definition of the recipe that the version follows.")
     cutoff: date = Field(description="The version was trained only on returns that had ended by this day.")
 
 
 class DayAnswer(MarketAnswer):
-    horizon: Horizon
+    horizon: Horizon = Field(description="How far ahead the model looks.")
     as_of: date = Field(description="The day whose data gave this answer.")
     stale: bool = Field(
         description="Whether the data is over five business days old, or a list's review is overdue by as much."
@@ -33,7 +33,7 @@ class DayAnswer(MarketAnswer):
     backfilled: bool = Field(
         description="Whether the answer was first made over five business days after `as_of`, from data dated up to it."
     )
-    model: ModelName
+    model: ModelName = Field(description="The model version behind this answer.")
     eligible_funds: int = Field(description="The number of funds that were ranked, before any filter.")
 
 
@@ -61,7 +61,7 @@ def forecast_fields(row: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 class RankedForecast(Forecast):
-    fund: FundName
+    fund: FundName = Field(description="The fund that the prediction is for.")
     rank: int = Field(description="The fund's place by score among all the eligible funds. The best is 1.")
 
 
@@ -78,7 +78,7 @@ class Predictions(Page[Prediction], DayAnswer):
 class FundWarning(Message):
     """Something in the daily data that a holder or a buyer of the fund should know."""
 
-    kind: WarningKind
+    kind: WarningKind = Field(description="What the warning is about.")
 
     @classmethod
     def of_sign(cls, sign: Sign) -> Self:
@@ -102,7 +102,7 @@ class Pick(RankedForecast):
     audience: str | None = Field(
         description="Who may buy the fund: `general`, `qualified` or `professional` investors."
     )
-    terms: Terms
+    terms: Terms = Field(description="The fund's fees and dealing terms today.")
     filler: bool = Field(description="Whether the fund was taken by its score, because class 2 had too few funds.")
     twins: list[FundName] = Field(description="The funds that were skipped because their returns copy this one's.")
     reasons: list[Reason] = Field(description="The features that moved the score most, with the strongest first.")
@@ -119,7 +119,7 @@ class Departure(FundName):
         examples=["too_few_shareholders"],
     )
     rank: int | None = Field(description="The fund's rank on this list. It is null if the fund is not eligible.")
-    message: Message = Field(description="The reason in words.")
+    message: Message = Field(description="The reason why the fund left, as a sentence.")
 
 
 class Changes(Answer):
@@ -132,7 +132,7 @@ class Selected(DayAnswer):
     published_at: datetime = Field(description="The moment at which this edition of the list came out.")
     next_review: date = Field(description="The next month-end. Its list comes out once its filings are complete.")
     edition: int = Field(description="This is 1, and one more for each promotion or rollback since the list came out.")
-    criterion: Criterion
+    criterion: Criterion = Field(description="The order in which the funds were picked.")
     diversify: bool = Field(description="Whether near copies were skipped, and managers and single-stock funds capped.")
     uses_todays_terms: bool = Field(
         description="Whether the choice depended on dealing terms or categories, of which CVM publishes only today's."
@@ -144,7 +144,9 @@ class Selected(DayAnswer):
     messages: list[Message] = Field(
         description="Why the list is short, and which better funds were left out for unknown terms. Show them with it."
     )
-    evidence: EvidenceSummary
+    evidence: EvidenceSummary = Field(
+        description="Whether this model's picks had worked, as far as was known on the list's day."
+    )
 
 
 class Picks(Selected):

@@ -53,7 +53,7 @@ class ReviewedHolding(Answer):
     rank: int | None = Field(None, description="The fund's rank on `ranked_on`, from 1. Null if it is not eligible.")
     warnings: list[FundWarning] = Field([], description="Signs of trouble in the fund.")
     action: Action = Field(description="`keep`, `switch`, or `check` where the data cannot say.")
-    reason: str = Field(description="Why, in English.")
+    reason: str = Field(description="The reason for the action, as a sentence in English.")
     reason_code: str = Field(description="The name of that sentence in the catalogue at `/static/texts.json`.")
     reason_values: dict[str, Value] = Field(description="What fills the sentence's placeholders.")
     alternative: Switch | None = Field(None, description="The fund to move to, if the action is `switch`.")
