@@ -12,6 +12,9 @@ FUND_COLUMNS = [funds.c.id.label("fund_id"), *(column for column in funds.c if c
 
 # The statements that most requests run are built once, since building one takes longer than running it.
 _FUNDS = sa.select(*FUND_COLUMNS).where(funds.c.id == sa.any_(sa.bindparam("ids")))
+_DELAYS = funds.c["conversion_days", "payment_days", "in_business_days", "lockup_days"]
+DELAYS_KEY = sa.cast(sa.func.row(*_DELAYS), sa.Text)  # Funds with equal delays have the same text here.
+_DISTINCT_DELAYS = sa.select(*_DELAYS, DELAYS_KEY.label("key")).group_by(*_DELAYS)
 _ANY_SIMULATED = sa.select(sa.select(funds.c.id).where(IS_SIMULATED).exists())
 
 
@@ -52,8 +55,6 @@ def distinct_values(connection: Connection, fact: Literal["category", "manager"]
     return list(connection.scalars(sa.select(funds.c[fact]).where(funds.c[fact].is_not(None)).distinct()))
 
 
-def funds_by_terms(connection: Connection) -> Sequence[RowMapping]:
-    """Return each distinct set of redemption delays, with the `ids` of the funds that have it."""
-    delays = funds.c["conversion_days", "payment_days", "in_business_days", "lockup_days"]
-    groups = sa.select(*delays, sa.func.array_agg(funds.c.id).label("ids")).group_by(*delays)
-    return connection.execute(groups).mappings().all()
+def distinct_delays(connection: Connection) -> Sequence[RowMapping]:
+    """Return each distinct set of redemption delays, with its DELAYS_KEY as `key`."""
+    return connection.execute(_DISTINCT_DELAYS).mappings().all()

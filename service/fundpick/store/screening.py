@@ -13,7 +13,7 @@ from sqlalchemy.dialects.postgresql import distinct_on
 
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.vocabulary import INDICATORS
-from fundpick.store.funds import FUND_COLUMNS, is_among
+from fundpick.store.funds import DELAYS_KEY, FUND_COLUMNS, is_among
 from fundpick.store.tables.market import fund_facts, funds, quote_months
 from fundpick.store.tables.models import universe_funds
 
@@ -39,7 +39,7 @@ class Criteria:
     single_stock: Collection[str] | None = None  # the categories of single-stock funds, which are then left out
     min_net_assets: float | None = None
     max_minimum_investment: float | None = None
-    max_days_to_redeem: tuple[Collection[str], Collection[str]] | None = None  # the funds within it, and those beyond
+    max_days_to_redeem: tuple[Collection[str], Collection[str]] | None = None  # the delays within it, and beyond
     include_unknown: bool = False
     for_sale: bool = False  # leave out funds that are cancelled or in liquidation
 
@@ -80,8 +80,8 @@ def _tests(criteria: Criteria, net_assets: sa.ColumnElement[Any]) -> dict[str, s
         ),
         "min_net_assets": lambda least: net_assets >= least,
         "max_minimum_investment": lambda most: funds.c.minimum_investment <= most,
-        "max_days_to_redeem": lambda ids: sa.case(
-            (is_among(funds.c.id, ids[0]), sa.true()), (is_among(funds.c.id, ids[1]), sa.false())
+        "max_days_to_redeem": lambda keys: sa.case(
+            (is_among(DELAYS_KEY, keys[0]), sa.true()), (is_among(DELAYS_KEY, keys[1]), sa.false())
         ),
     }
     return {name: test(value) for name, test in tests.items() if (value := getattr(criteria, name)) is not None}

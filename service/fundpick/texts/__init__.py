@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
 
@@ -31,6 +31,7 @@ def text(code: str, values: Mapping[str, Value], language: Language = "en") -> s
     return PLACEHOLDER.sub(lambda found: localised(values[found[1]], found[2], language), catalogue()[code][language])
 
 
+@lru_cache(maxsize=4096, typed=True)
 def localised(value: Value, kind: str | None, language: Language) -> str:
     """Write a value as a reader of the language would. English dates are ISO, as they are throughout the API."""
     if kind is None or value is None or (kind, language) == ("date", "en"):

@@ -1,6 +1,7 @@
 """The verdict that comes with every list and model card."""
 
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 from sqlalchemy import Connection
@@ -29,6 +30,15 @@ def record(
     if version:
         own = {month_end(day, 1) for day, *_ in judged}
         followed = [month for month in followed if month[0] in own]
+    return _summary(tuple(judged), tuple(followed), horizon)
+
+
+@lru_cache(maxsize=512)  # Every request for a list asks for its verdict, which changes only once a month.
+def _summary(
+    judged: tuple[tuple[date, str, bool, float | None], ...],
+    followed: tuple[tuple[date, float, float], ...],
+    horizon: Horizon,
+) -> EvidenceSummary:
     returns = np.array([month[1:] for month in followed]).reshape(-1, 2)
     ranking = estimate([rank_ic for *_, rank_ic in judged], horizon.months, monthly_looks=True)
     picks = picks_excess(returns[:, 0], returns[:, 1], horizon.months)

@@ -18,7 +18,7 @@ from fundpick.quant.market.eligibility import is_single_stock
 from fundpick.quant.market.facts import plain
 from fundpick.quant.portfolio.ledger import Terms
 from fundpick.quant.vocabulary import Audience
-from fundpick.store.funds import distinct_values, funds_by_terms, manager_ids, unknown_funds, unknown_managers
+from fundpick.store.funds import distinct_delays, distinct_values, manager_ids, unknown_funds, unknown_managers
 from fundpick.store.quotes import stored_months
 from fundpick.store.screening import Criteria, Snapshot, failing_funds, failing_in_universes
 from fundpick.store.universes import universe_as_of
@@ -105,15 +105,15 @@ def _set(filters: Filters) -> set[str]:
 
 
 def _within_and_beyond(connection: Connection, days: int) -> tuple[list[str], list[str]]:
-    """Return the funds that are known to give money back within that many days, and those that are known not to."""
+    """Return the keys of the delays that are known to be within that many days, and of those known to be longer."""
     within: list[str] = []
     beyond: list[str] = []
-    for group in funds_by_terms(connection):
+    for group in distinct_delays(connection):
         terms = Terms.of(group)
         if (terms.days_to_redeem or terms.lockup_days or 0) > days:
-            beyond += group["ids"]
+            beyond.append(group["key"])
         elif terms.days_to_redeem is not None:
-            within += group["ids"]
+            within.append(group["key"])
     return within, beyond
 
 

@@ -67,6 +67,11 @@ class Ranking:
         """Map each fund to its rank, which starts at 1."""
         return {fund.fund_id: rank for rank, fund in enumerate(self.funds, 1)}
 
+    @cached_property
+    def barred(self) -> dict[str, str]:
+        """Map each fund that is never picked to the reason."""
+        return {fund.fund_id: fund.barred for fund in self.funds if fund.barred}
+
     def __getitem__(self, fund_id: str) -> Candidate:
         return self.funds[self.ranks[fund_id] - 1]
 
@@ -110,9 +115,9 @@ def select(
     `filtered` names the funds that fail a caller's filters, each with its reason. The funds in `held` stay under the
     holding rule, and the free places go to the best of the others.
     """
-    refused = dict(filtered or {}) | {fund.fund_id: fund.barred for fund in ranking.funds if fund.barred}
+    refused = dict(filtered or {}) | ranking.barred
     order = _in_order([fund for fund in ranking.funds if fund.fund_id not in refused], rules.criterion)
-    unsuitable = {fund.fund_id: reason for fund in order if (reason := _unsuitable(fund, rules))}
+    unsuitable = _unsuitable(order, rules)
 
     # The defaults say what is worth buying. A fund that is held already has only to rank well enough.
     within = ranking.funds[: last_kept_rank(len(ranking.funds), rules)] if held else []
@@ -148,16 +153,22 @@ def select(
     return Selection(picks, excluded)
 
 
-def _unsuitable(fund: Candidate, rules: Rules) -> str | None:
-    """Return why the rules would not buy a fund, if they would not."""
-    if fund.single_stock and not rules.include_single_stock:
-        return "single_stock"
-    if fund.net_assets is not None and fund.net_assets < rules.min_net_assets and rules.min_net_assets:
-        return "too_small"
-    outlook = fund.score if fund.expected_excess is None else fund.expected_excess
-    if not rules.include_trailing and (outlook < 0 or fund.predicted_class == 0):
-        return "expected_to_trail"
-    return None
+def _unsuitable(funds: list[Candidate], rules: Rules) -> dict[str, str]:
+    """Return the funds that the rules would not buy, with the reason. A later reason replaces an earlier one."""
+    reasons = {}
+    if not rules.include_trailing:
+        reasons = {
+            fund.fund_id: "expected_to_trail"
+            for fund in funds
+            if fund.predicted_class == 0 or (fund.score if fund.expected_excess is None else fund.expected_excess) < 0
+        }
+    if least := rules.min_net_assets:
+        reasons |= {
+            fund.fund_id: "too_small" for fund in funds if fund.net_assets is not None and fund.net_assets < least
+        }
+    if not rules.include_single_stock:
+        reasons |= {fund.fund_id: "single_stock" for fund in funds if fund.single_stock}
+    return reasons
 
 
 def _in_order(by_score: list[Candidate], criterion: Criterion) -> list[Candidate]:
