@@ -12,7 +12,7 @@ demo: .venv/run.installed
 	.venv/bin/fundpick demo $(ARGS)
 
 test: .venv/dev.installed
-	.venv/bin/pytest $(ARGS)
+	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/dev.installed
 	.venv/bin/ruff check

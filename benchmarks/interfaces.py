@@ -1,9 +1,7 @@
-"""Throughput, and the time of every GET and command, on the store that `service` built."""
+"""Throughput, and the time of every request and command, on the store that `service` built."""
 
-import random
 import re
 import socket
-import statistics
 import subprocess
 import sys
 import time
@@ -15,10 +13,9 @@ import uvicorn
 from fastapi import FastAPI
 
 from benchmarks.harness import duration, heading, line, timed
-from benchmarks.service import FUNDPICK, options, run_job, server
+from benchmarks.requests import Client, measure_requests
+from benchmarks.service import FUNDPICK, TOKEN, options, run_job, server
 from fundpick.simulator import stand_in
-
-SAMPLES = 40
 
 
 def _rate(client: httpx.Client, path: str) -> float:
@@ -61,60 +58,11 @@ def measure_throughput(folder: Path) -> None:
     )
 
 
-def _targets(client: httpx.Client) -> dict[str, list[str]]:
-    """For each request, SAMPLES variations that all differ."""
-    funds = [item["id"] for item in client.get("/funds?eligible=true&as_of=2020-12-31&limit=5000").json()["items"]]
-    alive = {item["id"] for item in client.get("/funds?eligible=true&limit=5000").json()["items"]}
-    chance, funds = random.Random(0), [fund for fund in funds if fund in alive]
-    versions = [item["version"] for item in client.get("/models").json()["items"]]
-    values = [
-        {
-            "fund": funds[at],
-            "six": ",".join(chance.sample(funds, 6)),
-            "version": versions[at],
-            "model": f"recipe={chance.choice(['peer', 'paper'])}&horizon={chance.choice(['1m', '3m'])}",
-            "day": f"{2023 + at // 12}-{at % 12 + 1:02}-15",
-            "month": f"{2021 + at // 12}-{at % 12 + 1:02}",
-            "year_on": f"{2022 + at // 12}-{at % 12 + 1:02}",
-            "n": 1000 + at,
-        }
-        for at in range(SAMPLES)
-    ]
-    patterns = [
-        *(f"/{name}?{{model}}&as_of={{day}}" for name in ("picks", "portfolios", "predictions", "evidence")),
-        "/picks?{model}&audience=general&max_days_to_redeem=35&max_minimum_investment={n}",
-        "/funds?q=acoes&limit=100&offset={n}",
-        "/funds?where=sharpe_12m>0&sort=-return_12m&as_of={day}",
-        *(f"/funds/{{fund}}{name}" for name in ("", "/quotes", "/indicators", "/returns", "/drawdown", "/predictions")),
-        "/benchmarks?start={month}-01",
-        *(f"/{name}?limit={{n}}" for name in ("models", "promotions", "jobs")),
-        "/models/{version}",
-        *("/status", "/metrics", "/health/ready"),
-        "/backtests?{model}&start=2022-01&end=2026-12&min_net_assets={n}",
-        "/backtests/naive?start={month}&end={year_on}",
-        "/backtests/custom?funds={six}&start=2022-01&end=2026-12",
-        "/comparisons?funds={six}&start=2022-01-01",
-        "/funds/{fund}/alternatives",
-        "/picks?held={six}",
-        "/picks?shelf=all&max_minimum_investment={n}",
-        "/events?limit={n}",
-    ]
-    return {pattern: [pattern.format(**each) for each in values] for pattern in patterns}
-
-
 def measure_latency(folder: Path) -> None:
     how = options(folder, {})
     serve = [*FUNDPICK, "serve", "--no-scheduler", "--port", "0"]
     with server(serve, how) as client:
-        targets = _targets(client)
-    with server(serve, how) as client:
-        client.get("/health/live")
-        heading("GET", "First", "Uncached, median", "Uncached, 95th percentile", "Repeated")
-        for pattern, paths in targets.items():
-            first, *rest = (timed(lambda path=path: client.get(path).raise_for_status())[0] for path in paths)
-            again, _ = timed(lambda paths=paths: client.get(paths[-1]), 3)
-            cells = first, statistics.median(rest), statistics.quantiles(rest, n=20)[-1], again
-            line(f"`{pattern}`", *map(duration, cells))
+        measure_requests(Client(str(client.base_url), TOKEN))
 
     commands = [
         "--help",
@@ -125,6 +73,7 @@ def measure_latency(folder: Path) -> None:
         "backtest --start 2022-01",
         "backtest naive",
         "train",
+        "export exported",
     ]
 
     def run(command: str) -> float:
