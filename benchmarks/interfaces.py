@@ -4,6 +4,7 @@ import re
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -73,13 +74,16 @@ def measure_latency(folder: Path) -> None:
         "backtest --start 2022-01",
         "backtest naive",
         "train",
-        "export exported",
+        "export FOLDER",
     ]
 
     def run(command: str) -> float:
-        return timed(lambda: subprocess.run([*FUNDPICK, *command.split()], check=True, capture_output=True, **how), 2)[
-            0
-        ]
+        def once() -> None:
+            with tempfile.TemporaryDirectory() as empty:
+                arguments = command.replace("FOLDER", empty).split()
+                subprocess.run([*FUNDPICK, *arguments], check=True, capture_output=True, **how)
+
+        return timed(once, 2)[0]
 
     cold = list(map(run, commands))
     heading("Command", "Starting its own Postgres", "Beside a running service")
