@@ -241,3 +241,9 @@ def test_the_command_reviews_a_file_and_writes_the_handout(advised, tmp_path):
     assert re.search(r"AURORA +2022-03-15 +50,000.00 +60,000.00 +10,000.00 +1,500.00 .* switch", ended.stdout)
     assert "R$1,500.00" in (tmp_path / "review.html").read_text()
     assert "would overwrite the holdings" in command(advised, "review", file, "--report", file).stderr
+
+
+def test_old_twins_are_not_served_while_the_newer_ones_are_being_measured(new_settings):
+    with advised_market(new_settings, date(2023, 6, 30)) as run, serving(run.settings) as client:
+        assert client.get(f"/funds/{DEAR}/alternatives").status_code == 503
+        assert review(client, holding())["holdings"][0]["alternative"] is None

@@ -25,7 +25,7 @@ FUNDS = [
     for place, (fund, _) in enumerate(LINES)
 ]
 RULES = Rules(Criterion.SCORE, diversify=True, keep_within=KEEP_WITHIN)
-OUTLOOK = Outlook(date(2024, 6, 28), date(2024, 9, 30), Ranking(FUNDS, {}), RULES, LINES[:6], [])
+OUTLOOK = Outlook(date(2024, 6, 28), date(2024, 9, 30), False, Ranking(FUNDS, {}), RULES, LINES[:6], [])
 
 
 def decide(*ranks, paid=100_000, terms=Terms(1, 3, True), outlook=OUTLOOK, twins=(), refused=()):  # noqa: B008
@@ -53,12 +53,13 @@ def test_a_switch_on_the_model_says_so_and_counts_only_what_is_left_of_one_forec
 def test_switches_are_spread_over_picks_that_are_not_held_refused_or_in_trouble():
     outlook = replace(OUTLOOK, troubled=[LINES[2][0]])
     assert targets(decide(1, 59, 60, refused=[LINES[1]], outlook=outlook))[1:] == [4, 5]
+    assert targets(decide(1, 60, refused=LINES[1:6]))[1] == 1
     assert targets(decide(60, refused=LINES[:6])) == ["review.keep_no_pick"]
 
 
 def test_a_low_rank_alone_is_no_reason_to_switch():
     assert targets(decide(16, paid=40_000)) == ["review.keep_does_not_pay"]
-    assert targets(decide(60, terms=Terms(120, 122, False))) == ["review.keep_forecast_ends"]
+    assert targets(decide(60, terms=Terms(120, 122, False))) == ["review.forecast_ends"]
 
 
 def test_a_model_with_no_expected_return_cannot_say():

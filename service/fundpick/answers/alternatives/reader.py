@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from datetime import date
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -13,6 +14,7 @@ from fundpick.answers.base import FundName, Message
 from fundpick.answers.funds.filters import require_funds
 from fundpick.answers.funds.schemas import Terms
 from fundpick.errors import NotFound, NotReady
+from fundpick.quant.market.calendar import month_end
 from fundpick.quant.market.warnings import Sign
 from fundpick.store import twins
 from fundpick.store.subclasses import filed_subclasses, fund_of, series_name
@@ -30,12 +32,18 @@ class Compared(NamedTuple):
     twins: list[Twin]  # The cheapest comes first.
 
 
+def _current_month(connection: Connection, when: When) -> date | None:
+    """Return the newest month-end with twins up to the day. While the past is being filled in, it may be too old."""
+    day = twins.measured_as_of(connection, when.day)
+    return day if day and day >= month_end(when.day, -2) else None
+
+
 def stored_twins(connection: Connection, lines: Collection[Line], when: When) -> dict[Line, Compared]:
     """Return the cheaper twins of those lines that were compared on the newest stored month-end up to the day.
 
     A line with no subclass stands for the fund's usual series.
     """
-    if not (day := twins.measured_as_of(connection, when.day)):
+    if not (day := _current_month(connection, when)):
         return {}
     pairs = twins.read_pairs(
         connection, day, names := {name for line in lines for name in (line[0], series_name(*line))}
@@ -56,8 +64,8 @@ def depends_on_market(*funds: Facts) -> bool:
 def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery) -> Alternatives:
     require_funds(connection, [fund_id])
     when = When.of(connection, query.as_of)
-    if not (measured_on := twins.measured_as_of(connection, when.day)):
-        if twins.measured_as_of(connection, None):
+    if not (measured_on := _current_month(connection, when)):
+        if query.as_of and twins.measured_as_of(connection, None) and not twins.measured_as_of(connection, when.day):
             raise NotFound.of("fund.no_stored_day", day=query.as_of)
         raise NotReady.of("twins.not_ready")
     subclasses = filed_subclasses(connection, [fund_id], when.day).get(fund_id, [])

@@ -91,13 +91,13 @@ class Adviser:
             return Decision("keep", Message.of("review.keep_ranks_well", **standing))
         if own.expected_excess is None:
             return Decision("check", Message.of("review.no_forecast", **standing))
-        unwanted = {*(fund for fund, _ in self.held), *own.twins, *outlook.troubled}
+        unwanted = {*own.twins, *outlook.troubled}
         picks = [line for line in outlook.picks if line not in self.refused and line[0] not in unwanted]
         picks = [line for line in picks if self._affordable(line, sale)]
         if not picks:
             return Decision("keep", Message.of("review.keep_no_pick", **standing))
         invested: date = max(sale.paid)
-        for line in sorted(picks, key=self.suggested.__getitem__):
+        for line in sorted(picks, key=lambda line: self.suggested[line] + (line in self.held)):
             edge = (outlook.ranking[line[0]].expected_excess or 0) - own.expected_excess
             edge, years = edge_left(edge, outlook.day, outlook.ends, invested)
             if (payback := model_payback(sale, edge, years)).break_even_months:
@@ -113,7 +113,7 @@ class Adviser:
                 }
                 return Decision("switch", Message.of("review.switch_to_pick", **standing, **values), switch)
         if outlook.ends <= invested:
-            return Decision("keep", Message.of("review.keep_forecast_ends", **standing, day=outlook.ends))
+            return Decision("check", Message.of("review.forecast_ends", **standing, day=outlook.ends))
         return Decision("keep", Message.of("review.keep_does_not_pay", **standing))
 
     def _affordable(self, line: Line, sale: Sale) -> bool:

@@ -31,21 +31,25 @@ def _template() -> jinja2.Template:
     return environment.from_string(files(__package__).joinpath("handout.html").read_text("utf-8"))
 
 
+def _kind(holding: ReviewedHolding) -> str:
+    return holding.alternative.rests_on if holding.alternative else holding.action
+
+
 def handout(review: Review, language: Language) -> str:
     def say(code: str, values: Mapping[str, Value] | None = None, **more: Value) -> str:
         return text(code, {**(values or {}), **more}, language)
 
     def written(value: Any, kind: str) -> str:
-        return "\N{EN DASH}" if value is None else localised(value, kind, language).replace("-R$", "\N{MINUS SIGN}R$")
+        return "\N{EN DASH}" if value is None else localised(value, kind, language)
 
     # Purchases that share a fund and a decision are shown together.
     groups: dict[object, list[ReviewedHolding]] = {}
     for holding in review.holdings:
         groups.setdefault((holding.fund.id, holding.fund.subclass_id, holding.reason), []).append(holding)
-    order = ["switch", "check", "keep"]
+    order = ["twin", "model", "check", "keep"]
     return _template().render(
         review=review,
-        groups=sorted(groups.values(), key=lambda group: order.index(group[0].action)),
+        groups=sorted(groups.values(), key=lambda group: order.index(_kind(group[0]))),
         locale=LOCALES[language].replace("_", "-"),
         style=_style(),
         style_source=style_source(),

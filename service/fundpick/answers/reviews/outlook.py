@@ -21,6 +21,7 @@ from fundpick.store.predictions import prediction_details
 class Outlook:
     day: date
     ends: date  # The forecasts run until this day.
+    backfilled: bool
     ranking: Ranking
     rules: Rules
     picks: list[Line]  # These pass the caller's filters, and the best comes first.
@@ -51,6 +52,7 @@ def outlook_on(connection: Connection, options: ReviewOptions) -> Outlook | None
     return Outlook(
         edition.day,
         month_end(edition.day, options.horizon.months),
+        edition.backfilled,
         choice.ranking,
         replace(choice.rules, keep_within=choice.rules.keep_within or KEEP_WITHIN),
         [(fund, subclasses[fund] or "") for fund in funds],

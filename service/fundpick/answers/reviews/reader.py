@@ -52,6 +52,7 @@ def review(connection: Connection, request: ReviewRequest, today: date) -> Revie
         requested_on=requested,
         horizon=request.horizon,
         ranked_on=outlook.day if outlook else None,
+        backfilled=bool(outlook and outlook.backfilled),
         eligible_funds=len(outlook.ranking.funds) if outlook else None,
         last_kept_rank=outlook.last_kept_rank if outlook else None,
         assumed_return=ASSUMED_RETURN,
@@ -59,7 +60,7 @@ def review(connection: Connection, request: ReviewRequest, today: date) -> Revie
         holdings=[reviewed[place] for place in sorted(reviewed)],
         portfolio=portfolio,
         twin_record=stored_twin_record(connection, when.day),
-        messages=list(_limits(when.day, requested, stale, portfolio)),
+        messages=list(_limits(when.day, requested, stale, portfolio, outlook)),
     )
 
 
@@ -136,7 +137,9 @@ def _portfolio(market: Market, positions: Sequence[Position], facts: Mapping[Lin
     )
 
 
-def _limits(day: date, requested: date, stale: bool, portfolio: ReviewedPortfolio) -> Iterator[Message]:
+def _limits(
+    day: date, requested: date, stale: bool, portfolio: ReviewedPortfolio, outlook: Outlook | None
+) -> Iterator[Message]:
     if stale:
         yield Message.of("review.stale", day=day)
     if portfolio.left_out:
@@ -144,5 +147,7 @@ def _limits(day: date, requested: date, stale: bool, portfolio: ReviewedPortfoli
     yield Message.of("review.limit_tax", rate=TAX_RATE, day=requested)
     yield Message.of("review.limit_switch", months=PAYBACK_MONTHS, assumed=ASSUMED_RETURN)
     yield Message.of("review.limit_model")
+    if outlook and outlook.backfilled:
+        yield Message.of("review.limit_backfilled", day=outlook.day)
     yield Message.of("review.limit_terms")
     yield Message.of("review.not_advice")

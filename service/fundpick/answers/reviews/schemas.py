@@ -93,6 +93,7 @@ class Review(MarketAnswer):
     requested_on: date = Field(description="The day on which a redemption is taken to be requested.")
     horizon: Horizon = Field(description="How far ahead the model looks.")
     ranked_on: date | None = Field(description="The day of the list that gives the ranks. Null if there is none yet.")
+    backfilled: bool = Field(description="That list was computed after the fact, from data dated up to its day.")
     eligible_funds: int | None = Field(description="How many funds that list ranks.")
     last_kept_rank: int | None = Field(description="The worst rank at which the holding rule keeps a fund.")
     assumed_return: float = Field(description="The yearly return that prices early tax and days out of the market.")
