@@ -17,8 +17,8 @@ MISSING_SHARE = 0.002
 
 
 def _market() -> Market:
-    """Return the simulator's returns for funds that all filed for a year, less a few quotas."""
-    simulation = simulate(Scenario(date(2024, 7, 1), date(2025, 9, 30), equity_funds=FUNDS * 3 // 2, other_funds=1))
+    """Return a simulated market, less a few quotas. Some of its funds are too young or have closed."""
+    simulation = simulate(Scenario(date(2024, 7, 1), date(2025, 9, 30), equity_funds=FUNDS * 8 // 5, other_funds=1))
     market = replace(simulation.market, returns=simulation.true_returns)
     quoted = market.quoted & (np.random.default_rng(1).random(market.quoted.shape) > MISSING_SHARE)
     return replace(market, quoted=quoted)

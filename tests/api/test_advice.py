@@ -235,6 +235,17 @@ def test_a_faulty_file_is_refused_with_its_cause(client, row, cause):
     assert (refused.status_code, cause in refused.json()["detail"]) == (422, True)
 
 
+def test_a_statement_with_a_redemption_is_not_read_as_purchases(client):
+    refused = client.post("/holdings", content=f"CNPJ;Tipo;Valor;Data\n{DEAR};Resgate;1,00;15/03/2022\n")
+    assert "line 2, column Tipo: 'Resgate' is no purchase" in refused.json()["detail"]
+
+
+def test_a_small_workbook_that_spans_too_many_cells_is_refused(client):
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        book.add_worksheet().write(999_999, 20, "far")
+    assert "the limit is 200,000" in client.post("/holdings", content=data.getvalue()).json()["detail"]
+
+
 def test_the_command_reviews_a_file_and_writes_the_handout(advised, tmp_path):
     (file := tmp_path / "client.csv").write_text(f"CNPJ;Valor;Data\n{DEAR};R$ 50.000,00;15/03/2022\n")
     ended = command(advised, "review", file, "--report", tmp_path / "review.html", "--language", "en")

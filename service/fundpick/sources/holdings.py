@@ -9,6 +9,7 @@ from fundpick.sources.tables import Table
 from fundpick.sources.user_files import read_user_file
 
 LARGEST_FILE = 10**6  # This is in bytes.
+MOST_CELLS = 200_000  # Anyone who may read can send a file, and a small workbook can span a great many cells.
 
 # Each column's names, with the most exact first. Letter case, accents and punctuation do not matter.
 _FUND = ("cnpj", "cnpj do fundo", "cnpj fundo", "cnpj da classe", "fund cnpj", "fund_id", "fund", "fundo")
@@ -19,12 +20,13 @@ _BOUGHT = (
     *("data da compra", "data de compra", "data compra", "date", "data"),
 )
 _SUBCLASS = ("subclass", "subclass_id", "subclasse", "id_subclasse")
+_REDEMPTION = r"(?i)^(resgate|venda|redemption|withdrawal|sale|sell)( total| parcial)?$"
 
 
 def read_holdings(name: str, data: bytes, most: int) -> pl.DataFrame:
     """Return `line`, `fund`, `amount`, `bought` and `subclass`. A row that cannot be read refuses the whole file."""
     check_size(name, len(data), LARGEST_FILE)
-    table = read_user_file(name, data, [*_FUND, *_AMOUNT, *_BOUGHT, *_SUBCLASS])
+    table = read_user_file(name, data, [*_FUND, *_AMOUNT, *_BOUGHT, *_SUBCLASS], most_cells=MOST_CELLS)
     if not 0 < table.rows.height <= most:
         raise RefusedFile(table.name, f"it has {table.rows.height:,} holdings, and a review takes from 1 to {most}")
     fund, amount, bought = _columns(table)
@@ -41,6 +43,10 @@ def read_holdings(name: str, data: bytes, most: int) -> pl.DataFrame:
         (amount, holdings["amount"].fill_null(0) <= 0, "is not an amount paid. List purchases only, in reais"),
         (amount, table.rows[amount].str.contains(r"(?i)%|us\$"), "is not an amount in reais"),
         (bought, holdings["bought"].is_null(), "is not the day of a purchase"),
+    ]
+    # A statement may list its redemptions as positive amounts, marked in another column.
+    faults += [
+        (cells.name, cells.str.contains(_REDEMPTION), "is no purchase. List purchases only") for cells in table.rows
     ]
     for column, faulty, cause in faults:
         if faulty.any():

@@ -14,9 +14,9 @@ def check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
         raise RefusedFile(name, f"it is larger than the limit of {limit // 10**6:,} MB")
 
 
-def check_cells(name: str, count: int) -> None:
-    if count > MAX_CELLS:
-        cause = f"it spans {count:,} cells, and the limit is {MAX_CELLS:,}"
+def check_cells(name: str, count: int, limit: int = MAX_CELLS) -> None:
+    if count > limit:
+        cause = f"it spans {count:,} cells, and the limit is {limit:,}"
         raise RefusedFile(name, f"{cause}. Split it, or delete what lies outside the table")
 
 

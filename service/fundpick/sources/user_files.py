@@ -14,7 +14,7 @@ import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.sources.archives import is_workbook, unzip
-from fundpick.sources.limits import check_cells, check_text
+from fundpick.sources.limits import MAX_CELLS, check_cells, check_text
 from fundpick.sources.spellings import cnpj
 from fundpick.sources.tables import Table, fold
 
@@ -24,7 +24,9 @@ _TOTAL = r"^(grand |sub[ -]?)?(total|totals|totais|total geral|sum|soma|average|
 _FLOAT = r"^(-?\d+)\.?(\d*)(?:e(.+))?$"
 
 
-def read_user_file(name: str, data: bytes, known: Collection[str] = (), *, skip_ragged: bool = False) -> Table:
+def read_user_file(
+    name: str, data: bytes, known: Collection[str] = (), *, skip_ragged: bool = False, most_cells: int = MAX_CELLS
+) -> Table:
     """Read a CSV or xlsx file as text cells, without title rows, empty rows, totals or padding.
 
     The header is the row with most of the `known` column names, or else the first that is as full as most rows. If that
@@ -32,14 +34,14 @@ def read_user_file(name: str, data: bytes, known: Collection[str] = (), *, skip_
     """
     wanted, separator = set(map(fold, known)), ","
     if is_workbook(name, data):
-        name, records = _read_sheet(name, data, wanted)
+        name, records = _read_sheet(name, data, wanted, most_cells)
     else:
         check_text(name, data)
         separator, records = _read_text(name, decode(name, data))
     above, columns = _header(name, records, wanted)
     title = " ".join(records.head(above).head(-1).list.join(" "))
     records, lengths = records[above:], records[above:].list.len()
-    check_cells(name, len(records) * len(columns))
+    check_cells(name, len(records) * len(columns), most_cells)
     cells = pl.select(pl.lit(records).list.get(at, null_on_oob=True).alias(each) for at, each in enumerate(columns))
     table = Table(name, cells, pl.int_range(above + 1, above + 1 + len(records), eager=True), separator, title).tidy()
     lengths = lengths.gather(table.lines - above - 1)
@@ -86,13 +88,13 @@ def _read_text(name: str, text: str) -> tuple[str, pl.Series]:
     return separator, records
 
 
-def _read_sheet(name: str, data: bytes, wanted: set[str]) -> tuple[str, pl.Series]:
+def _read_sheet(name: str, data: bytes, wanted: set[str], most_cells: int) -> tuple[str, pl.Series]:
     """Return the name and rows of the first visible sheet that has a wanted column, or else of the first with cells."""
     for _, part in unzip(name, data, (".xml",)):  # fastexcel allocates the whole rectangle up to the furthest cell.
         if places := re.findall(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,9})([0-9]{1,18})"[^>/]*>', part):
             letters = max((len(column), column) for column, _ in places)[1]
             width = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(reversed(letters)))
-            check_cells(name, width * max(int(row) for _, row in places))
+            check_cells(name, width * max(int(row) for _, row in places), most_cells)
     try:
         book = fastexcel.read_excel(data)
         sheets = (book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string") for sheet in book.sheet_names)
