@@ -1,12 +1,16 @@
 """Real quotes against results from an independent implementation."""
 
 import csv
+import io
 import runpy
 import threading
 from datetime import date
+from zipfile import ZipFile
 
 import pytest
 
+from fundpick.answers.reviews.queries import ReviewRequest
+from fundpick.answers.reviews.reader import review
 from fundpick.pipeline.history import read_history
 from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.run import Run
@@ -14,9 +18,9 @@ from fundpick.quant.vocabulary import INDICATORS
 from fundpick.store.database import open_database
 
 
-def test_eligible_funds_and_indicators(reference, new_settings):
-    with (reference / "expected" / "indicators.csv").open() as file:
-        expected = {(date.fromisoformat(row["as_of"]), row["fund"]): row for row in csv.DictReader(file)}
+@pytest.fixture(scope="module")
+def real(reference, new_settings):
+    """A run on a store that has read the real quotes."""
     with runpy.run_path(reference / "tools" / "serve_sources.py")["make_server"](
         reference / "data" / "real"
     ) as sources:
@@ -25,9 +29,15 @@ def test_eligible_funds_and_indicators(reference, new_settings):
         with new_settings(**urls) as settings, open_database(settings) as database:
             run = Run(settings, database, date(2025, 10, 2))
             assert ingest_sources(run).errors == []
-            history = read_history(run)
-            days, market = history.universes({day for day, _ in expected}), history.market
-        sources.shutdown()
+            sources.shutdown()
+            yield run
+
+
+def test_eligible_funds_and_indicators(reference, real):
+    with (reference / "expected" / "indicators.csv").open() as file:
+        expected = {(date.fromisoformat(row["as_of"]), row["fund"]): row for row in csv.DictReader(file)}
+    history = read_history(real)
+    days, market = history.universes({day for day, _ in expected}), history.market
 
     found = {(row["day"], row["fund_id"]): row for rows in days.values() for row in rows.to_dicts()}
     # The independent results give a fund that is a few days late no grace.
@@ -37,3 +47,29 @@ def test_eligible_funds_and_indicators(reference, new_settings):
         assert [found[key][name] for name in INDICATORS] == pytest.approx(
             [float(row[name]) for name in INDICATORS], abs=1e-6
         )
+
+
+def test_a_review_of_five_funds_agrees_with_their_raw_quotas(reference, real):
+    def quota(fund, day):
+        """Return the first quota that CVM's file has from that day on."""
+        with ZipFile(next((reference / "data" / "real").rglob(f"inf_diario_fi_{day[:4]}{day[5:7]}.zip"))) as month:
+            rows = csv.DictReader(io.StringIO(month.read(month.namelist()[0]).decode("latin-1")), delimiter=";")
+        return min(
+            (row["DT_COMPTC"], float(row["VL_QUOTA"]))
+            for row in rows
+            if fund in row.values() and row["DT_COMPTC"] >= day
+        )[1]
+
+    purchases = [
+        ("10.500.884/0001-05", 50_000, "2022-03-15"),
+        ("18.690.918/0001-75", 12_345.67, "2021-11-15"),
+        ("05.100.221/0001-55", 8_000, "2021-06-05"),
+        ("39.272.865/0001-42", 100_000, "2023-01-02"),
+        ("30.530.779/0001-18", 3_000, "2022-09-07"),
+    ]
+    holdings = [{"fund": fund, "amount": amount, "bought": day} for fund, amount, day in purchases]
+    with real.database.reading() as connection:
+        answer = review(connection, ReviewRequest(holdings=holdings, as_of="2023-09-29"), real.today)
+    for (fund, amount, day), found in zip(purchases, answer.holdings, strict=True):
+        value = round(amount * quota(fund, "2023-09-29") / quota(fund, day), 2)
+        assert (found.value, found.tax_due) == (value, round(0.15 * max(value - amount, 0), 2))

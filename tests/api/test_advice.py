@@ -117,13 +117,12 @@ def test_a_holding_that_cannot_be_reviewed_is_explained_and_the_rest_still_are(c
     assert (answer["portfolio"]["holdings"], answer["portfolio"]["left_out"]) == (5, 6)
 
 
-def test_a_split_changes_nothing_and_copies_are_one_bet(client):
+def test_a_split_loses_only_its_own_days_return_and_copies_are_one_bet(client):
     answer = review(client, *(holding(fund, bought="2023-01-02") for fund in (OTHER, market.SPLIT, DEAR)))
     other, split, _ = answer["holdings"]
     assert other["value"] == 45_000
-    # The split's own day cannot be told from a fall, so its return is lost.
     day = np.searchsorted(market.DAYS, np.datetime64("2023-06-01"))
-    assert split["value"] == pytest.approx(45_000, rel=abs(np.diff(np.log(market.ELSEWHERE))[day - 1]) + 1e-3)
+    assert split["value"] == round(45_000 * market.ELSEWHERE[day - 1] / market.ELSEWHERE[day], 2)
     (bet,) = answer["portfolio"]["same_bets"]
     assert [fund["id"] for fund in bet["funds"]] == [OTHER, market.SPLIT]
 
