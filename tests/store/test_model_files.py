@@ -1,9 +1,12 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import skops.io
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
 
 from fundpick.errors import UnusableModel
+from fundpick.store import packed_forests
 from fundpick.store.model_files import load, save
 
 
@@ -26,6 +29,29 @@ def test_an_altered_missing_or_outdated_file_is_refused(tmp_path, file):
     (tmp_path / file.name).unlink()
     with pytest.raises(UnusableModel, match="missing"):
         load(tmp_path, file)
+
+
+@pytest.mark.parametrize(
+    "forest",
+    [
+        RandomForestClassifier(7, random_state=1),
+        RandomForestClassifier(7, criterion="entropy", class_weight="balanced", random_state=1),
+        ExtraTreesRegressor(7, bootstrap=True, min_samples_leaf=5, random_state=1),
+        ExtraTreesRegressor(7, min_samples_leaf=1000, random_state=1),
+    ],
+)
+def test_a_forest_comes_back_bit_for_bit(tmp_path, monkeypatch, forest):
+    monkeypatch.setattr(packed_forests, "NODES_AT_A_TIME", 500)
+    random = np.random.default_rng(0)
+    matrix = np.where(random.random((400, 4)) < 0.05, np.nan, random.normal(size=(400, 4)))
+    forest.fit(matrix, random.integers(-1, 2, 400))
+
+    loaded = load(tmp_path, save(tmp_path, "any", {"forest": forest}))["forest"]
+
+    assert np.array_equal(loaded.predict(matrix), forest.predict(matrix))
+    for before, after in zip(forest.estimators_, loaded.estimators_, strict=True):
+        assert after.get_params() == before.get_params()
+        np.testing.assert_equal(after.tree_.__getstate__(), before.tree_.__getstate__())
 
 
 class Stranger:

@@ -6,23 +6,25 @@ import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from fundpick.errors import UnusableModel, UnwritableModel
 from fundpick.files import PARTIAL_PREFIX, whole_file
+from fundpick.store.packed_forests import pack, unpack
 from fundpick.store.versions import Version
 
 LIBRARIES = ("fundpick", "scikit-learn", "skops", "numpy", "polars")
-TRUSTED_TYPES = ["sklearn.tree._tree.Tree"]  # besides those that skops itself trusts
+TRUSTED_TYPES = ["sklearn.tree._tree.Tree"]  # These are trusted besides those that skops itself trusts.
 
 
 @dataclass(frozen=True)
 class ModelFile:
     name: str
-    checksum: str  # SHA-256
-    scikit_learn: str  # the version that wrote it
+    checksum: str  # This is its SHA-256.
+    scikit_learn: str  # This is the version of scikit-learn that wrote it.
 
 
 def file_of(version: Version) -> ModelFile:
@@ -30,7 +32,9 @@ def file_of(version: Version) -> ModelFile:
     return ModelFile(version.file, version.checksum, version.libraries["scikit-learn"])
 
 
+@cache
 def library_versions() -> dict[str, str]:
+    """Return the versions that this process runs. Looking them up reads the disk, so it is done once."""
     return {name: metadata.version(name) for name in LIBRARIES}
 
 
@@ -40,7 +44,8 @@ def save(
     """Write a model's file. `announce` is told the file's name first, so that it can be removed after a crash."""
     import skops.io  # This import takes a second or two.
 
-    data = skops.io.dumps(contents, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    packed = {key: pack(value) for key, value in contents.items()}
+    data = skops.io.dumps(packed, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
     checksum = hashlib.sha256(data).hexdigest()
     # The checksum in the name keeps two databases that share a folder from overwriting each other's files.
     name = f"{version_name}.{checksum[:8]}.skops"
@@ -54,12 +59,12 @@ def save(
             f"{version_name} cannot be saved in the models folder, {folder}: {error.strerror}. "
             "Make room there, or set FUNDPICK_MODELS_DIR. The last good version goes on scoring."
         ) from None
-    return ModelFile(name, checksum, metadata.version("scikit-learn"))
+    return ModelFile(name, checksum, library_versions()["scikit-learn"])
 
 
 def checked_bytes(folder: Path, file: ModelFile) -> bytes:
     """Return the file's bytes, if they are what was registered and this scikit-learn can read them."""
-    if file.scikit_learn != (installed := metadata.version("scikit-learn")):
+    if file.scikit_learn != (installed := library_versions()["scikit-learn"]):
         raise UnusableModel(
             f"{file.name} was written by scikit-learn {file.scikit_learn}, and {installed} is installed"
         )
@@ -79,14 +84,13 @@ def load(folder: Path, file: ModelFile) -> dict[str, Any]:
     import skops.io
 
     try:
-        contents: dict[str, Any] = skops.io.loads(data, trusted=TRUSTED_TYPES)
+        return {key: unpack(value) for key, value in skops.io.loads(data, trusted=TRUSTED_TYPES).items()}
     except skops.io.exceptions.UntrustedTypesFoundException as error:
         raise UnusableModel(f"{file.name} holds types that are not trusted: {error}") from None
     except MemoryError:
         raise
     except Exception as error:  # Another version of skops or of numpy can fail in any way.
         raise UnusableModel(f"{file.name} cannot be loaded: skops raised {type(error).__name__}") from None
-    return contents
 
 
 def remove_leftovers(folder: Path, names: list[str]) -> None:
