@@ -1,12 +1,16 @@
-"""The real commands, in their own processes: the first start, the backfill and a day's update."""
+"""Times the real service, in its own processes: the first start, the backfill and the updates that follow."""
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -19,10 +23,11 @@ from fundpick.simulator import stand_in
 
 TOKEN = "benchmark"
 FUNDPICK = [sys.executable, "-m", "fundpick"]
+ONE_LATE_ROW_IN = 1000
 
 
 def options(folder: Path, urls: dict[str, str]) -> dict:
-    """For `subprocess`: a store in `folder`, and none of the caller's settings."""
+    """Return `subprocess` options for a store in `folder`, with none of the caller's settings."""
     settings = urls | {"data_dir": str(folder / "data"), "admin_token": TOKEN}
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("FUNDPICK_")}
     return {"env": inherited | {f"FUNDPICK_{name.upper()}": value for name, value in settings.items()}, "cwd": folder}
@@ -30,7 +35,7 @@ def options(folder: Path, urls: dict[str, str]) -> dict:
 
 @contextmanager
 def server(command: list[str], how: dict) -> Iterator[httpx.Client]:
-    """A client of a command that prints its address."""
+    """Start a command that prints its address, and give a client of it."""
     with (
         (how["cwd"] / "log").open("w") as log,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, **how) as process,
@@ -42,86 +47,125 @@ def server(command: list[str], how: dict) -> Iterator[httpx.Client]:
             process.terminate()
 
 
-def _memory() -> int:
-    """Of the API, the worker and Postgres, with shared pages counted once."""
-    total = 0
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total
+@contextmanager
+def _peak_memory() -> Iterator[Callable[[], str]]:
+    """Give a function for the peak so far of the API, the worker and Postgres, with shared pages counted once."""
+    peak, stop = 0, threading.Event()
+
+    def watch() -> None:
+        nonlocal peak
+        while not stop.wait(0.5):
+            with suppress(psutil.Error):  # A process may end while it is being measured.
+                processes = psutil.Process().children(recursive=True)
+                peak = max(peak, sum(process.memory_full_info().pss for process in processes))
+
+    threading.Thread(target=watch).start()
+    try:
+        yield lambda: f"{peak / 1e9:.2f} GB"
+    finally:
+        stop.set()
 
 
-def _publish(market: Path, sources: Path, last_day: str, late: int) -> None:
-    """The market as CVM shows it on a day of December 2026, with that many of each recent month's rows yet to come."""
+def _publish(market: Path, sources: Path, day: int, *, late: bool = True) -> None:
+    """Show the market as CVM does on a day of December 2026. If `late`, some rows of two months are yet to come."""
+    last_day = f"2026-12-{day}".encode()
     for path in market.rglob("*.*"):
-        copy = sources / path.relative_to(market)
+        copy, month = sources / path.relative_to(market), path.stem[-6:]
         copy.parent.mkdir(parents=True, exist_ok=True)
-        if path.stem[-6:] in ("202611", "202612"):
+        if month == "202612" or (month == "202611" and not (late and copy.exists())):
             with ZipFile(path) as whole, ZipFile(copy, "w", ZIP_DEFLATED) as cut:
                 header, *rows = whole.read(name := whole.namelist()[0]).splitlines(keepends=True)
-                kept = [row for row in rows[late:] if row.split(b";", 4)[3].decode() <= last_day]
-                cut.writestr(name, header + b"".join(kept))
-        elif path.stem[-6:] != "202701" and not copy.exists():
+                filed = (row for at, row in enumerate(rows) if not late or at % ONE_LATE_ROW_IN)
+                cut.writestr(name, header + b"".join(row for row in filed if row.split(b";", 4)[3] <= last_day))
+        elif month != "202701" and not copy.exists():
             shutil.copyfile(path, copy)
 
 
-def _size(folder: Path) -> str:
-    return f"{sum(path.stat().st_size for path in folder.rglob('*') if path.is_file()) / 1e9:.2f} GB"
+def _gigabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e9
+
+
+def _wait_until(condition: Callable[[], object]) -> None:
+    while not condition():
+        time.sleep(0.25)
+
+
+def _seconds(job: dict, start: str = "started_at", end: str = "finished_at") -> float:
+    return (datetime.fromisoformat(job[end]) - datetime.fromisoformat(job[start])).total_seconds()
+
+
+def _share(work: str, seconds: float, beside: str, whole: float) -> None:
+    line(work, duration(seconds), beside, duration(whole), f"{seconds / whole:.1%} of it")
 
 
 def measure(market: Path, folder: Path) -> None:
-    _publish(market, folder / "sources", "2026-12-29", late=5000)
-    floor, _ = timed(lambda: unzip(sorted((market / QUOTES).rglob("*.zip"))))
-    with stand_in(folder / "sources") as sources:
-        how, started, peak = options(folder, sources.urls), time.perf_counter(), 0
-        with server([*FUNDPICK, "serve", "--port", "0"], how) as client:
-            while client.get("/picks").status_code != 200:
-                peak = max(peak, _memory())
-                time.sleep(0.5)
-            first = time.perf_counter() - started
-            line(
-                "Empty database to first default picks",
-                duration(first),
-                "unzipping the 120 months",
-                duration(floor),
-                f"{first / floor:.1f} times as long, in {peak / 1e9:.2f} GB",
-            )
-            while not (ended := client.get("/status").json()["last_update"]):
-                peak = max(peak, _memory())
-                time.sleep(5)
-            assert not ended["errors"], ended
-            filled = time.perf_counter() - started
+    shutil.rmtree(folder, ignore_errors=True)
+    publish = partial(_publish, market, folder / "sources")
+    publish(22)
+    floor, _ = timed(lambda: unzip(sorted((market / QUOTES).rglob("*.zip"))), 2)
+    with stand_in(folder / "sources") as sources, _peak_memory() as peak:
+        how, started = options(folder, sources.urls), time.perf_counter()
 
-            _publish(market, folder / "sources", "2026-12-30", late=0)
-            daily, job = timed(lambda: run_job(client, {"kind": "update"}))
-            assert job["result"]["latest_complete_day"] == "2026-12-30" and job["result"]["files_read"] == 2, job
-            line(
-                "A day's update: two rewritten months, four models",
-                duration(daily),
-                "that first start",
-                duration(first),
-                f"{daily / first:.0%} of it",
-            )
-            line(
-                "An update with nothing new",
-                duration(timed(lambda: run_job(client, {"kind": "update"}))[0]),
-                "",
-                "",
-                "",
-            )
-    disk = ", ".join(f"{name} {_size(folder / 'data' / name)}" for name in ("postgres", "models", "cache"))
-    line(
-        f"All {len(ended['result']['trained'])} versions, from empty",
-        duration(filled),
-        "",
-        "",
-        f"in {peak / 1e9:.2f} GB; on disk: {disk}",
-    )
+        def milestone(work: str) -> float:
+            seconds = time.perf_counter() - started
+            ratio = f"{seconds / floor:.1f} times as long, in {peak()}"
+            line(work, duration(seconds), "unzipping the 120 months", duration(floor), ratio)
+            return seconds
+
+        with server([*FUNDPICK, "serve", "--port", "0"], how) as client:
+            _wait_until(lambda: client.get("/picks").status_code == 200)
+            first = milestone("Empty database to first default picks")
+            _wait_for_step(client, "paper")
+            milestone("To all of `peer`: every horizon, past version and its evidence, and the twins")
+            _wait_for_step(client, "Past versions: paper")
+            publish(23)
+            job = _queue(client, {"kind": "update"})
+            _wait_until(lambda: client.get("/predictions?limit=1").json()["as_of"] == "2026-12-23")
+            waited = _seconds(client.get(job).json(), "queued_at", "started_at")
+            line("An update's wait for `paper`'s backfill to give way", duration(waited), "", "", "")
+            assert not _ended(client, job)["result"]["gave_way"]
+            milestone(f"To all {client.get('/models').json()['total']} versions, `paper`'s too")
+            _measure_updates(client, publish, first)
+        line("Peak memory, with those updates", peak(), "", "", "")
+    parts = ", ".join(f"{name} {_gigabytes(folder / 'data' / name):.2f}" for name in ("cache", "postgres", "models"))
+    line("Disk", f"{_gigabytes(folder / 'data'):.2f} GB", "", "", parts)
+
+
+def _wait_for_step(client: httpx.Client, words: str) -> None:
+    """Wait until the first update is at a step that has these words."""
+    while words not in ((job := client.get("/jobs/1").json())["step"] or ""):
+        assert not job["finished_at"], job
+        time.sleep(0.25)
+
+
+def _measure_updates(client: httpx.Client, publish: Callable[..., None], first_start: float) -> None:
+    def update(day: int, files: int, *, late: bool = True) -> float:
+        publish(day, late=late)
+        job = run_job(client, {"kind": "update"})
+        assert (job["result"]["latest_complete_day"], job["result"]["files_read"]) == (f"2026-12-{day}", files), job
+        return _seconds(job)
+
+    daily = statistics.median(update(day, 1) for day in (24, 28, 29))
+    _share("A day's update: one rewritten month, five models", daily, "the first picks", first_start)
+    revised = update(30, 2, late=False)
+    _share("With late rows in two months, so five days are scored again", revised, "the first picks", first_start)
+    confirming, *later = (_seconds(run_job(client, {"kind": "train"})) for _ in range(6))
+    asking = statistics.median(_seconds(run_job(client, {"kind": "update"})) for _ in range(5))
+    _share("An update with nothing new, without its downloads", statistics.median(later), "a day's update", daily)
+    _share("The same, asking the sources on loopback", asking, "a day's update", daily)
+    _share("The first such update after a change, without its downloads", confirming, "a day's update", daily)
+
+
+def _queue(client: httpx.Client, body: dict) -> str:
+    return client.post("/jobs", json=body, headers={"Authorization": f"Bearer {TOKEN}"}).headers["location"]
+
+
+def _ended(client: httpx.Client, location: str) -> dict:
+    _wait_until(lambda: client.get(location).json()["finished_at"])
+    job = client.get(location).json()
+    assert job["state"] == "succeeded", job
+    return job
 
 
 def run_job(client: httpx.Client, body: dict) -> dict:
-    location = client.post("/jobs", json=body, headers={"Authorization": f"Bearer {TOKEN}"}).headers["location"]
-    while not (job := client.get(location).json())["finished_at"]:
-        time.sleep(0.1)
-    assert job["state"] == "succeeded", job
-    return job
+    return _ended(client, _queue(client, body))

@@ -13,7 +13,7 @@ from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
 from fundpick.quant.market.series import Market
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.facts import read_timeline
-from fundpick.store.market import load_market, read_benchmarks
+from fundpick.store.market import KeptMarket, read_benchmarks
 from fundpick.store.quotes import read_quotes
 
 
@@ -25,19 +25,19 @@ class CompleteMarket:
 
 
 def load_complete_market(
-    connection: Connection, funds: list[str], timeline: pl.DataFrame, months: list[date], today: date
+    connection: Connection, kept: KeptMarket, funds: list[str], timeline: pl.DataFrame, months: list[date], today: date
 ) -> CompleteMarket:
     """Load `funds` from the first of the stored `months` to the latest complete day.
 
     Raises NotReady if more than a week in the middle is thin, since the funds that are missing from it would be
     ineligible for up to a year, and versions cannot be mended later.
     """
-    market = load_market(connection, funds, months[0], _latest_complete_day(connection, months, today))
+    market = kept.load(connection, funds, months[0], _latest_complete_day(connection, months, today))
     stretches, blockers = thin_stretches(market, timeline), []
     while stretches and stretches[-1].days[-1] == market.last_day:
         blockers.append(f"{_describe(stretches[-1])} Those days are not used until the missing rows arrive.")
         latest = _latest_complete_day(connection, months, stretches[-1].days[0] - timedelta(1))
-        market = load_market(connection, funds, months[0], latest)
+        market = kept.load(connection, funds, months[0], latest)
         stretches = thin_stretches(market, timeline)
     for stretch in stretches:
         if len(stretch.days) > COMPLETE_LAG:

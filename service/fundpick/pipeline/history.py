@@ -31,7 +31,7 @@ def read_history(run: Run) -> History:
         min_shareholders = min_shareholders_in_force(connection, run.settings.min_shareholders)
         funds = funds_held_by(connection, min_shareholders, first_day)
         timeline = read_timeline(connection, funds, FACTS_USED)
-        complete = load_complete_market(connection, funds, timeline, months, run.today)
+        complete = load_complete_market(connection, run.memory.market, funds, timeline, months, run.today)
     market = complete.market
     for name in BENCHMARKS:
         if len(missing := market.days[1:][np.isnan(getattr(market, name)[1:])]):

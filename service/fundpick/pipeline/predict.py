@@ -43,8 +43,8 @@ def due_days(history: History, stored: Iterable[date]) -> set[date]:
     return {*history.month_ends, latest, *known} - final
 
 
-def store_universes(run: Run, history: History, days: Iterable[date]) -> None:
-    """Store the universes of these days that are new or have changed."""
+def store_universes(run: Run, history: History, days: Iterable[date]) -> bool:
+    """Store the universes of these days that are new or have changed, and return whether there were any."""
     with run.database.reading() as connection:
         stored = fingerprints(connection)
     changed = {day: rows for day, rows in history.universes(days).items() if fingerprint(rows) != stored.get(day)}
@@ -52,6 +52,7 @@ def store_universes(run: Run, history: History, days: Iterable[date]) -> None:
         with run.database.writing() as connection:
             for day, rows in changed.items():
                 add_universe(connection, rows, twins(history.market, day, rows["fund_id"].to_list()))
+    return bool(changed)
 
 
 def days_to_score(connection: Connection, recipe: Recipe, horizon: Horizon) -> dict[str, list[Unscored]]:

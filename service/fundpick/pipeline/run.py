@@ -1,13 +1,43 @@
-"""What every step is handed."""
+"""What every step of the pipeline is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from fundpick.settings import Settings
 from fundpick.store.database import Database
+from fundpick.store.market import KeptMarket
 
-Progress = Callable[[str, int, int], None]  # the step in words, parts done, parts in all
+Progress = Callable[[str, int, int], None]  # It is told the step in words, the parts done, and the parts in all.
+
+
+@dataclass
+class Outcome:
+    """What training and scoring did. It becomes the job's result."""
+
+    latest_complete_day: date | None = None
+    cleaning_notes: dict[str, int] = field(default_factory=dict)
+    trained: list[str] = field(default_factory=list)
+    rejected: dict[str, list[str]] = field(default_factory=dict)  # This maps a version to the gates that it failed.
+    blockers: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    can_save: bool = True  # This is cleared once the models folder has refused a file.
+    gave_way: bool = False  # Some past versions were left for later, because other work was waiting.
+
+    def add(self, version: str, failures: list[str]) -> None:
+        if failures:
+            self.rejected[version] = failures
+        else:
+            self.trained.append(version)
+
+
+@dataclass
+class Memory:
+    """What a worker carries from one update to the next. It saves time, and never changes a result."""
+
+    market: KeptMarket = field(default_factory=KeptMarket)
+    # The state of everything before the last update, and that update's outcome, if it left nothing undone.
+    finished: tuple[object, Outcome] | None = None
 
 
 @dataclass(frozen=True)
@@ -16,4 +46,6 @@ class Run:
     database: Database
     today: date
     progress: Progress = lambda step, done, total: None
-    check_lock: Callable[[], None] = lambda: None  # raises once another process may have taken over
+    check_lock: Callable[[], None] = lambda: None  # This raises once another process may have taken over.
+    should_give_way: Callable[[], bool] = lambda: False  # This is asked between past versions.
+    memory: Memory = field(default_factory=Memory)

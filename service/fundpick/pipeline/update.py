@@ -1,6 +1,5 @@
 """Brings everything up to the latest complete day. The data decides what is due, so a second run does nothing."""
 
-from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from fundpick.answers.models.offered import check_offered, offered_models
@@ -12,7 +11,7 @@ from fundpick.pipeline.notices import log_warnings, store_notices
 from fundpick.pipeline.predict import LoadedVersion, days_to_score, due_days, model_of, store_universes
 from fundpick.pipeline.promote import PROMOTIONS_LOCK
 from fundpick.pipeline.publish import awaits_list, publish
-from fundpick.pipeline.run import Run
+from fundpick.pipeline.run import Outcome, Run
 from fundpick.pipeline.train import TrainingSet, train, training_set
 from fundpick.pipeline.twins import update_twins
 from fundpick.quant.features.indicators import HISTORY
@@ -22,38 +21,40 @@ from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, cutoffs
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import Horizon
 from fundpick.store import model_files
+from fundpick.store.changes import stamp
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprints
 from fundpick.store.versions import attempts, live_version, read_version, set_file_fault, take_pending_files
 
-PIPELINE = "pipeline"  # the actor in promotions that nobody asked for
+PIPELINE = "pipeline"  # This is the actor in promotions that nobody asked for.
 
-
-@dataclass
-class Outcome:
-    latest_complete_day: date | None = None
-    cleaning_notes: dict[str, int] = field(default_factory=dict)
-    trained: list[str] = field(default_factory=list)
-    rejected: dict[str, list[str]] = field(default_factory=dict)  # version: the gates that it failed
-    blockers: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    can_save: bool = True  # This is cleared once the models folder has refused a file.
-
-    def add(self, version: str, failures: list[str]) -> None:
-        if failures:
-            self.rejected[version] = failures
-        else:
-            self.trained.append(version)
+Plan = dict[tuple[Recipe, Horizon], list[date]]  # This gives each model's cutoffs, oldest first.
 
 
 def catch_up(run: Run) -> Outcome:
     """Train, score and evaluate what the stored data makes due.
 
-    Today's picks come first, and past versions follow.
+    If everything is as it was before the last update, then that update found nothing to do, and neither would this one.
     """
     run.progress("Reading the market", 0, 1)
     with run.database.writing(changes_answers=False) as connection:
         model_files.remove_leftovers(run.settings.models_folder, take_pending_files(connection))
+    with run.database.reading() as connection:
+        state = (run.settings, run.today, stamp(connection), model_files.stamp(run.settings.models_folder))
+    if run.memory.finished and run.memory.finished[0] == state:
+        return run.memory.finished[1]
+    run.memory.finished = None
+    outcome = _do_what_is_due(run)
+    if not (outcome.errors or outcome.gave_way or outcome.trained or outcome.rejected):
+        run.memory.finished = state, outcome
+    return outcome
+
+
+def _do_what_is_due(run: Run) -> Outcome:
+    """Make today's picks first, and then fill in the past, one recipe after another.
+
+    A further recipe that has no version yet waits for the default recipe's past, since it may be much slower to train.
+    """
     try:
         history = read_history(run)
     except NotReady as blocker:
@@ -73,35 +74,77 @@ def catch_up(run: Run) -> Outcome:
     recent = due & {latest, last_month_end(latest), *stored}  # These are scored together, so a model is loaded once.
     store_universes(run, history, recent)
     store_notices(run, history, recent)
+    default, *further = dict.fromkeys(recipe for recipe, _ in plan)
+    postponed = [recipe for recipe in further if not _has_a_live_version(run, recipe)]
+    _make_todays_picks(run, history, {model: plan[model] for model in plan if model[0] not in postponed}, outcome)
+    update_twins(run, history.market.first_day, latest)
+
+    added = store_universes(run, history, due - recent)
+    # The newest day's notices look back over two month-ends, which may only now have been stored.
+    store_notices(run, history, {latest, *history.month_ends} if added else set(history.month_ends) - recent)
+    for recipe in (default, *further):
+        own = {model: plan[model] for model in plan if model[0] is recipe}
+        if recipe is not default and _untrained(run, own):
+            _evaluate(run, history)  # The evidence of the recipes before this one need not wait for it.
+        if recipe in postponed:
+            _make_todays_picks(run, history, own, outcome)
+        _fill_in_the_past(run, history, own, outcome)
+        if outcome.gave_way:
+            break
+    _evaluate(run, history)
+    return outcome
+
+
+def _make_todays_picks(run: Run, history: History, plan: Plan, outcome: Outcome) -> None:
     for done, ((recipe, horizon), found) in enumerate(plan.items()):
         run.progress(f"Today's picks: {recipe.name} {horizon}", done, len(plan))
         if found:
             _train_newest(run, history, recipe, horizon, found[-1], outcome)
         _score_due(run, history, recipe, horizon, outcome)
     log_warnings(run)
-    update_twins(run, history.market.first_day, latest)
 
-    store_universes(run, history, due - recent)
-    store_notices(run, history, {latest, *history.month_ends})
-    for (recipe, horizon), found in plan.items():
-        with run.database.reading() as connection:
-            tried = attempts(connection, recipe.name, horizon, recipe.definition)
-        missing = sorted(set(found) - set(tried), reverse=True)
-        for done, cutoff in enumerate(missing):
+
+def _fill_in_the_past(run: Run, history: History, plan: Plan, outcome: Outcome) -> None:
+    """Train the past versions, newest first. It may give way after any of them, so that every update makes headway."""
+    untrained = _untrained(run, plan)
+    left = sum(map(len, untrained.values()))
+    for recipe, horizon in plan:
+        missing = untrained.get((recipe, horizon), [])
+        for done, cutoff in enumerate(missing if outcome.can_save else []):
             run.progress(f"Past versions: {recipe.name} {horizon}", done, len(missing))
             data = training_set(history, recipe, horizon, cutoff)
             _train(run, data, _quarterly(cutoff), outcome, backfilled=True, since=cutoff)
-        _score_due(run, history, recipe, horizon, outcome)
-        if missing:
-            evaluate(run, history.market)
+            left -= 1
+            if left and outcome.can_save and run.should_give_way():
+                outcome.gave_way = True
+                return
+        with run.database.reading() as connection:
+            is_due = bool(days_to_score(connection, recipe, horizon))
+        if is_due:
+            _score_due(run, history, recipe, horizon, outcome)
+
+
+def _untrained(run: Run, plan: Plan) -> Plan:
+    """Return the cutoffs that were never trained, newest first, for the models that have any."""
+    with run.database.reading() as connection:
+        missing = {
+            (recipe, horizon): set(found).difference(attempts(connection, recipe.name, horizon, recipe.definition))
+            for (recipe, horizon), found in plan.items()
+        }
+    return {model: sorted(found, reverse=True) for model, found in missing.items() if found}
+
+
+def _has_a_live_version(run: Run, recipe: Recipe) -> bool:
+    with run.database.reading() as connection:
+        return any(live_version(connection, recipe.name, horizon) for horizon in recipe.horizons)
+
+
+def _evaluate(run: Run, history: History) -> None:
     run.progress("Evidence", 0, 1)
     evaluate(run, history.market)
-    return outcome
 
 
-def _plan(
-    run: Run, history: History, with_funds: set[date], outcome: Outcome
-) -> dict[tuple[Recipe, Horizon], list[date]]:
+def _plan(run: Run, history: History, with_funds: set[date], outcome: Outcome) -> Plan:
     """Return each model's cutoffs, and note in `outcome` what a history that is too short prevents."""
     latest = history.market.last_day
     # A stored month-end no longer counts if HISTORY_START has since moved past the quotes that it needs.

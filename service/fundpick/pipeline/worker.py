@@ -13,7 +13,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from fundpick.errors import DatabaseUnavailable
 from fundpick.pipeline.jobs import PROMOTIONS, UPDATES, run_queued
-from fundpick.pipeline.run import Run
+from fundpick.pipeline.run import Memory, Run
 from fundpick.settings import TIME_ZONE, Settings
 from fundpick.store import jobs
 from fundpick.store.database import Database
@@ -30,6 +30,12 @@ def work(settings: Settings, database: Database, today: Callable[[], date], stop
     scheduler = BackgroundScheduler(timezone=TIME_ZONE, job_defaults={"misfire_grace_time": None, "coalesce": True})
     timer = scheduler.add_job(due.set, "interval", seconds=settings.update_interval, next_run_time=datetime.now(UTC))
     promoter = threading.Thread(target=_promote, args=(settings, database, today, stop), name="promotions")
+    memory = Memory()
+
+    def should_give_way() -> bool:
+        with database.reading() as connection:
+            return due.is_set() or jobs.is_awaited(connection, UPDATES.kinds)
+
     scheduler.start()
     promoter.start()
     try:
@@ -39,7 +45,10 @@ def work(settings: Settings, database: Database, today: Callable[[], date], stop
                     with database.writing(changes_answers=False) as connection:
                         jobs.queue_scheduled_update(connection)
                     due.clear()
-                states = run_queued(Run(settings, database, today()), UPDATES)
+                with database.writing(changes_answers=False) as connection:
+                    jobs.queue_rest_of_backfill(connection)
+                run = Run(settings, database, today(), should_give_way=should_give_way, memory=memory)
+                states = run_queued(run, UPDATES)
             except DatabaseUnavailable as error:
                 log.warning("database unavailable", error=str(error))
                 stop.wait(2)

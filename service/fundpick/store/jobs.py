@@ -140,6 +140,26 @@ def queue_scheduled_update(connection: Connection) -> None:
         queue(connection, Kind.UPDATE, {}, "scheduler")
 
 
+def gave_way(connection: Connection) -> JobRow | None:
+    """Return the last update, if it left past versions for later because other work was waiting."""
+    last = last_update(connection)
+    return last if last and last.result.get("gave_way") else None
+
+
+def queue_rest_of_backfill(connection: Connection) -> None:
+    """Queue a job for the past versions that an update left, unless another job is about to train them."""
+    if gave_way(connection):
+        lock_until_commit(connection, "queue")
+        if not unfinished(connection, CATCH_UP_KINDS) and (last := gave_way(connection)):
+            queue(connection, Kind.TRAIN, {}, "scheduler", resumes=last.id)
+
+
+def is_awaited(connection: Connection, kinds: Sequence[Kind]) -> bool:
+    """Return whether a job of these kinds is queued, or a command is waiting for the update lock."""
+    queued = any(job.state == State.QUEUED for job in unfinished(connection, kinds))
+    return queued or _count_holders(connection, UPDATE_LOCK) > 1  # The count includes those that wait.
+
+
 def paused_until(connection: Connection) -> datetime | None:
     """Return when scheduled updates start again, if the newest was given up. Asking for an update ends the pause."""
     last = newest(connection, [Kind.UPDATE])

@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from uuid import UUID
 
 import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from fundpick.quant.market.alignment import build_market
-from fundpick.quant.market.calendar import business_days, month_start
+from fundpick.quant.market.calendar import business_days, month_start, shift
 from fundpick.quant.market.cleaning import clean, unsettled_funds
 from fundpick.quant.market.series import Market
+from fundpick.quant.market.splicing import funds_with_a_final_past, splice
+from fundpick.store.changes import month_marks
 from fundpick.store.postgres.frames import driver
 from fundpick.store.quotes import AMOUNTS, read_quotes
 from fundpick.store.tables.market import quote_months
@@ -43,6 +46,40 @@ def load_market(connection: Connection, funds: Iterable[str], first: date, last:
     ids, series = sorted(set(funds)), read_benchmarks(connection)
     cleaned = _cleaned_batches(connection, ids, first, last, _ibovespa(series))
     return build_market(cleaned, ids, series, business_days(first, last))
+
+
+class KeptMarket:
+    """Keeps the market that was loaded last, so that loading it again cleans only the months that have changed."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[Market, date, dict[date, UUID]] | None = None  # The market, its `first`, and its marks.
+
+    def load(self, connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:
+        """Return exactly what `load_market` does. The connection must see one state of the database."""
+        wanted, marks = set(funds), month_marks(connection)
+        market = self._refreshed(connection, wanted, first, last, marks)
+        if market is None:
+            self._kept = None  # This frees its memory first.
+            market = load_market(connection, wanted, first, last)
+        self._kept = market, first, marks
+        return market
+
+    def _refreshed(
+        self, connection: Connection, funds: set[str], first: date, last: date, marks: dict[date, UUID]
+    ) -> Market | None:
+        """Return the kept market brought up to date, or None if nothing of it can be used."""
+        if self._kept is None:
+            return None
+        earlier, earlier_first, earlier_marks = self._kept
+        changed = [month for month, _ in marks.items() ^ earlier_marks.items()]
+        if not changed and (earlier_first, earlier.last_day, set(earlier.funds)) == (first, last, funds):
+            return earlier
+        since = min([*changed, month_start(min(earlier.last_day, shift(last, 0)))])
+        final = funds & funds_with_a_final_past(earlier, since)
+        if earlier_first != first or since <= first or not final:
+            return None
+        recent = load_market(connection, final, since, last)
+        return splice(earlier, recent, load_market(connection, funds - final, first, last))
 
 
 def cleaned_quotes(connection: Connection, fund: str) -> pl.DataFrame:

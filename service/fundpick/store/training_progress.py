@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from fundpick.store.jobs import CATCH_UP_KINDS, UNFINISHED
+from fundpick.store.jobs import CATCH_UP_KINDS, UNFINISHED, gave_way
 from fundpick.store.tables.jobs import jobs
 from fundpick.store.tables.models import versions
 
@@ -17,7 +17,10 @@ def rejected_newest(connection: Connection, recipe: str, horizon: str) -> str | 
 
 
 def is_backfilling(connection: Connection) -> bool:
-    """Return whether an unfinished update has trained a past version, or a model's first, which past ones follow."""
+    """Return whether the last update left past versions for later, or an unfinished one has begun on them.
+
+    It has begun once it has trained a past version, or a model's first version, which past ones follow.
+    """
     other = versions.alias()
     same_model = [other.c[name] == versions.c[name] for name in ("recipe", "horizon", "definition")]
     is_first = ~sa.exists().where(*same_model, other.c.cutoff < versions.c.cutoff)
@@ -25,4 +28,4 @@ def is_backfilling(connection: Connection) -> bool:
         jobs.c.kind.in_(CATCH_UP_KINDS), jobs.c.state.in_(UNFINISHED)
     )
     found = sa.exists().where(versions.c.trained_at >= begun.scalar_subquery(), versions.c.backfilled | is_first)
-    return bool(connection.scalar(sa.select(found)))
+    return bool(gave_way(connection) or connection.scalar(sa.select(found)))

@@ -33,7 +33,7 @@ INSERT INTO versions (
 
 def contents(database):
     with database.reading() as connection:
-        names = sa.inspect(connection).get_table_names()
+        names = set(sa.inspect(connection).get_table_names()) - {"changed_months"}  # Its marks are random.
         return {name: sorted(connection.scalars(sa.text(f"SELECT t::text FROM {name} t"))) for name in names}
 
 

@@ -27,6 +27,7 @@ class JobResult(Answer):
     trained: list[str] = Field([], description="The new versions that passed their gates.")
     rejected: dict[str, list[str]] = Field({}, description="The new versions that failed, each with its failed gates.")
     blockers: list[str] = Field([], description="What kept the job from training or predicting.")
+    gave_way: bool = Field(False, description="True if past versions were left for a later job, as other work waited.")
     given_up: bool = Field(False, description="True if the job crashed three times in a row, and is not resumed.")
 
 
@@ -38,7 +39,7 @@ class Job(Answer):
     arguments: dict[str, str] = Field(description="What was asked for, such as the version to promote.")
     actor: str = Field(description="Who asked for the job: `scheduler`, `api` or `cli`.")
     state: State = Field(description="Where the job stands. A `stopped` one was interrupted; a `crashed` one died.")
-    resumes: int | None = Field(description="The crashed or stopped job whose work this one takes up.")
+    resumes: int | None = Field(description="The earlier job whose unfinished work this one takes up.")
     step: str | None = Field(description="What the job is doing, or was doing when it ended badly.")
     done: int = Field(description="The number of parts of the step that are done.")
     total: int = Field(description="The number of parts that the step has.")

@@ -1,6 +1,5 @@
 """Lays cleaned rows and benchmarks on the business calendar."""
 
-from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.market.calendar import Days, business_days, month_end, shift
+from fundpick.quant.market.notes import NOTED
 from fundpick.quant.market.series import Floats, Indices, Market
 
 LONGEST_CLOSURE = 5  # A hole of more business days in the Ibovespa is missing data, not a closed exchange.
@@ -48,10 +48,10 @@ def align(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: dict[st
     returns, quoted, doubted = np.zeros(shape), np.zeros(shape, dtype=bool), np.zeros(shape, dtype=bool)
     amounts = {name: np.full(shape, np.nan) for name in ("net_assets", "subscriptions", "shareholders")}
     subclasses: dict[str, list[tuple[date, str]]] = {}
-    notes: Counter[str] = Counter()
+    notes = [NOTED.to_frame()]
     for part in cleaned:
         within = part["day"].is_between(days[0].item(), days[-1].item())
-        notes.update(dict(part["note"].filter(within).drop_nulls().value_counts().iter_rows()))
+        notes.append(part.select(NOTED.names()).filter(within & part["note"].is_not_null()))
         valid = part.filter(within & part["valid"])
         cells = _cells(valid, funds, days)
         returns[cells], quoted[cells] = valid["daily_return"].fill_null(0).to_numpy(), True
@@ -60,8 +60,13 @@ def align(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: dict[st
         set_aside = within & ~part["valid"] & part["daily_return"].is_not_null()
         doubted[_cells(part.select("fund_id", "day").filter(set_aside), funds, days)] = True
         subclasses |= _subclasses_followed(valid)
-    arrays: dict[str, Any] = amounts | benchmarks
-    return Market(days, funds, returns, quoted, subclasses=subclasses, notes=dict(notes), doubted=doubted, **arrays)
+    noted = pl.concat(notes, rechunk=True)
+    others: dict[str, Any] = amounts | benchmarks | {"doubted": doubted, "noted": noted, "notes": count_notes(noted)}
+    return Market(days, funds, returns, quoted, subclasses=subclasses, **others)
+
+
+def count_notes(noted: pl.DataFrame) -> dict[str, int]:
+    return dict(noted["note"].value_counts().sort("note").iter_rows())
 
 
 def _cells(rows: pl.DataFrame, funds: list[str], days: Days) -> tuple[Indices, Indices]:

@@ -24,6 +24,7 @@ class History:
     blockers: Sequence[str] = ()  # These say why the market ends before the stored quotes do.
     _universes: dict[date, pl.DataFrame | None] = field(default_factory=dict, init=False)
     _features: dict[tuple[FeatureSet, date, str], pl.DataFrame] = field(default_factory=dict, init=False)
+    _month_end_rows: dict[tuple[FeatureSet, ...], pl.DataFrame] = field(default_factory=dict, init=False)
 
     @cached_property
     def month_ends(self) -> list[date]:
@@ -50,5 +51,7 @@ class History:
 
     def month_end_rows(self, feature_sets: Sequence[FeatureSet] = ()) -> pl.DataFrame:
         """Return a row for each month-end and eligible fund, with these features. It is empty if there is none."""
-        months = [self.with_features(rows, feature_sets) for rows in self.universes(self.month_ends).values()]
-        return pl.concat(months, rechunk=True) if months else pl.DataFrame()
+        if (key := tuple(feature_sets)) not in self._month_end_rows:
+            months = [self.with_features(rows, key) for rows in self.universes(self.month_ends).values()]
+            self._month_end_rows[key] = pl.concat(months, rechunk=True) if months else pl.DataFrame()
+        return self._month_end_rows[key]

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 
@@ -20,6 +21,8 @@ class Note(StrEnum):
     LINE_CHANGED = "line_changed"
     LARGE_MOVE_BELIEVED = "large_move_believed"
 
+
+NOTED = pl.Schema({"fund_id": pl.String(), "day": pl.Date(), "note": pl.Enum(Note)})
 
 # While rows are being cleaned, their notes are held in an array of small integers.
 NoteCodes = NDArray[np.int8]

@@ -6,9 +6,11 @@ from datetime import date
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from fundpick.quant.market.calendar import Calendar, Days, banking_calendar
+from fundpick.quant.market.notes import NOTED
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -36,6 +38,7 @@ class Market:
     notes: dict[str, int] = field(default_factory=dict)  # This counts the rows that cleaning gave each of its notes.
     calendar: Calendar = field(default_factory=banking_calendar)  # This says which days are business days.
     doubted: Flags | None = None  # (T, F) This is true where a quota was filed, but its move was not believed.
+    noted: pl.DataFrame = field(default_factory=NOTED.to_frame)  # These are the rows that `notes` counts.
 
     @cached_property
     def levels(self) -> Floats:

@@ -26,6 +26,7 @@ from fundpick.store.postgres.frames import driver
 
 CHUNK = 1 << 20
 MANIFEST = "manifest.json"
+NOT_BACKED_UP = ("alembic_version", "changed_months")  # A restore fills these through its migrations and triggers.
 
 
 class Manifest(BaseModel, frozen=True):
@@ -162,7 +163,7 @@ def _tables(connection: Connection) -> dict[str, sa.Table]:
     """As the database has them, which may be an older schema's. Each comes after those it refers to."""
     metadata = sa.MetaData()
     metadata.reflect(connection)
-    return {table.name: table for table in metadata.sorted_tables if table.name != "alembic_version"}
+    return {table.name: table for table in metadata.sorted_tables if table.name not in NOT_BACKED_UP}
 
 
 def _holding_rows(connection: Connection, tables: dict[str, sa.Table]) -> str | None:

@@ -1,6 +1,6 @@
 """The tables of what the sources filed, and of users' shelves of funds."""
 
-from sqlalchemy import Boolean, Column, Date, DateTime, Double, Identity, Index, Integer, Table, Text, func, text
+from sqlalchemy import Boolean, Column, Date, DateTime, Double, Identity, Index, Integer, Table, Text, Uuid, func, text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from fundpick.store.tables import Id, metadata
@@ -84,6 +84,14 @@ benchmarks = Table(
     Column("name", Id, primary_key=True),  # cdi and selic, in percent a day; ibovespa, in points
     Column("day", Date, primary_key=True),
     Column("value", Double, nullable=False),
+)
+
+# Triggers on `quote_months` and `benchmarks` give a month a new mark whenever any of its rows changes.
+changed_months = Table(
+    "changed_months",
+    metadata,
+    Column("month", Date, primary_key=True),
+    Column("mark", Uuid, nullable=False),
 )
 
 # The last good version of each file or series, and whether it is failing now.
