@@ -16,7 +16,7 @@ from fundpick.pipeline.run import Run
 from fundpick.simulator import Fault, stand_in
 from fundpick.store.database import open_database
 from fundpick.store.jobs import Kind, count_jobs, queue, queue_scheduled_update
-from tests.running import FIRST_DAY, TODAY, client_of, eventually, process, read, run_job, sql
+from tests.running import FIRST_DAY, LAST_DAY, TODAY, client_of, eventually, process, read, run_job, sql
 
 START = f"{FIRST_DAY:%Y-%m}"
 
@@ -82,9 +82,8 @@ def test_a_kill_while_registering_leaves_nothing_and_the_next_run_finishes_it_on
         assert sql(settings, "SELECT version FROM versions WHERE revision > 1") == []
 
         run_job(settings, Kind.TRAIN)
-        assert sql(settings, "SELECT version FROM scorings JOIN versions USING (version) WHERE revision > 1") == [
-            ("peer-3m-2024q4-r2",)
-        ]
+        scored = "SELECT version, day FROM scorings JOIN versions USING (version) WHERE revision > 1 ORDER BY day"
+        assert sql(settings, scored) == [("peer-3m-2024q4-r2", day) for day in (date(2024, 12, 31), LAST_DAY)]
 
 
 def test_a_lasting_database_or_disk_error_fails_the_job_with_its_cause(new_populated):

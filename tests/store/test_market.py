@@ -9,7 +9,7 @@ from fundpick.quant.market.calendar import business_days, month_start
 from fundpick.store import market as stored_market
 from fundpick.store.market import KeptMarket, cleaned_quotes, load_market
 from fundpick.store.quote_changes import write_month
-from fundpick.store.quotes import AMOUNTS
+from fundpick.store.quotes import AMOUNTS, funds_held_by
 
 
 def store(connection, filed, fund="a"):
@@ -60,6 +60,7 @@ REVISIONS = [
     "UPDATE quote_months SET subclass_id = subclass_id || 's' WHERE fund_id = 'e' AND month >= '{month}'",
     "DELETE FROM quote_months WHERE {rows}",
     "UPDATE benchmarks SET value = value * {factor} WHERE day >= '{month}'",
+    "UPDATE quote_months SET most_shareholders = 100 - most_shareholders WHERE {rows}",
     "SELECT 1",
 ]
 
@@ -94,6 +95,7 @@ def test_a_kept_market_equals_the_whole_history_cleaned_again_after_any_revision
             funds = [fund for fund in FUNDS if random.random() < 0.9]
             last = month_start(date(2023, 10, 1), step // 3).replace(day=int(random.integers(1, 29)))
             assert_same(kept.load(connection, funds, FIRST, last), load_market(connection, funds, FIRST, last))
+            assert kept.funds_held_by(connection, 100, FIRST) == sorted(funds_held_by(connection, 100, FIRST))
 
 
 def test_a_kept_market_reads_only_recent_months_again_unless_the_table_was_emptied(database, monkeypatch):

@@ -15,7 +15,7 @@ from fundpick.quant.market.history import History
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.facts import read_timeline
 from fundpick.store.market import load_market
-from fundpick.store.quotes import funds_held_by, stored_months
+from fundpick.store.quotes import stored_months
 from fundpick.store.versions import min_shareholders_in_force
 
 
@@ -29,7 +29,7 @@ def read_history(run: Run) -> History:
         if found := holes(connection, first_day):
             raise NotReady(". ".join(found[:5]) + ".")
         min_shareholders = min_shareholders_in_force(connection, run.settings.min_shareholders)
-        funds = funds_held_by(connection, min_shareholders, first_day)
+        funds = run.memory.market.funds_held_by(connection, min_shareholders, first_day)
         timeline = read_timeline(connection, funds, FACTS_USED)
         complete = load_complete_market(connection, run.memory.market, funds, timeline, months, run.today)
     market = complete.market

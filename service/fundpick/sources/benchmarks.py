@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -63,9 +64,10 @@ def fetch_ibovespa(source: Source, days: list[date], today: date) -> pl.DataFram
 
 def _fetch(source: Source, name: str, path: str, year: int | None = None, *, expect_values: bool) -> pl.DataFrame:
     """Ask again after an empty answer for the past, which a source gives now and then by mistake."""
+    read = cache(lambda reply: _from_reply(name, reply, year))  # The reply that passes the check is read only once.
     for _ in range(ATTEMPTS if expect_values else 1):
-        reply = source.get(name, path, lambda reply: _from_reply(name, reply, year))
-        if not (values := _from_reply(name, reply, year)).is_empty():
+        values: pl.DataFrame = read(source.get(name, path, read))
+        if not values.is_empty():
             break
     return values
 

@@ -27,6 +27,10 @@ def month_marks(connection: Connection) -> dict[date, UUID]:
     return dict(connection.execute(sa.select(changed_months.c.month, changed_months.c.mark)).all())
 
 
+def months_changed(before: dict[date, UUID], now: dict[date, UUID]) -> set[date]:
+    return {month for month, _ in before.items() ^ now.items()}
+
+
 def stamp(connection: Connection) -> object:
     """Return a value that is equal on two occasions only if nothing that an update reads has changed in between."""
     return connection.execute(_row_versions()).all(), read_files(connection)

@@ -14,9 +14,9 @@ from fundpick.quant.market.calendar import business_days, month_start, shift
 from fundpick.quant.market.cleaning import clean, unsettled_funds
 from fundpick.quant.market.series import Market
 from fundpick.quant.market.splicing import funds_with_a_final_past, splice
-from fundpick.store.changes import month_marks
+from fundpick.store.changes import month_marks, months_changed
 from fundpick.store.postgres.frames import driver
-from fundpick.store.quotes import AMOUNTS, read_quotes
+from fundpick.store.quotes import AMOUNTS, funds_held_by, read_quotes
 from fundpick.store.tables.market import quote_months
 
 FUNDS_AT_A_TIME = 100  # This bounds memory, and keeps the work in the processor's cache.
@@ -53,6 +53,17 @@ class KeptMarket:
 
     def __init__(self) -> None:
         self._kept: tuple[Market, date, dict[date, UUID]] | None = None  # The market, its `first`, and its marks.
+        self._held: tuple[tuple[int, date], dict[str, date], dict[date, UUID]] | None = None  # Question, answer, marks.
+
+    def funds_held_by(self, connection: Connection, shareholders: int, first: date) -> list[str]:
+        """Return the funds that filed at least that many shareholders on some day from the month `first` on."""
+        marks, since, found = month_marks(connection), first, {}
+        if self._held and self._held[0] == (shareholders, first):
+            since = max(min(months_changed(self._held[2], marks), default=date.max), first)
+            found = {fund: month for fund, month in self._held[1].items() if month < since}
+        found = funds_held_by(connection, shareholders, since) | found
+        self._held = (shareholders, first), found, marks
+        return sorted(found)
 
     def load(self, connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:
         """Return exactly what `load_market` does. The connection must see one state of the database."""
@@ -71,7 +82,7 @@ class KeptMarket:
         if self._kept is None:
             return None
         earlier, earlier_first, earlier_marks = self._kept
-        changed = [month for month, _ in marks.items() ^ earlier_marks.items()]
+        changed = months_changed(earlier_marks, marks)
         if not changed and (earlier_first, earlier.last_day, set(earlier.funds)) == (first, last, funds):
             return earlier
         since = min([*changed, month_start(min(earlier.last_day, shift(last, 0)))])

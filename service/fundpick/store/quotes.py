@@ -18,6 +18,11 @@ _ARRAY_HEADER = 20  # In Postgres's binary format, this many bytes precede the e
 POSTGRES_EPOCH = (date(2000, 1, 1) - date(1970, 1, 1)).days
 
 
+def array_element(kind: str) -> np.dtype:
+    """Return the layout of an array's element in Postgres's binary format, for a numpy kind such as `f8`."""
+    return np.dtype([("size", ">i4"), ("value", f">{kind}")])
+
+
 def read_quotes(
     connection: Connection,
     funds: Sequence[str] | None = None,
@@ -43,7 +48,7 @@ def read_quotes(
     )
 
     def elements(chunks: Sequence[bytes], kind: str) -> np.ndarray:
-        return np.frombuffer(b"".join(chunks), [("size", ">i4"), ("value", f">{kind}")])["value"].astype(kind)
+        return np.frombuffer(b"".join(chunks), array_element(kind))["value"].astype(kind)
 
     lines = pl.DataFrame([fund_ids, subclasses, regimes], schema=dict.fromkeys(LINE, pl.String), orient="col")
     return lines[np.repeat(np.arange(len(rows)), np.array(lengths, dtype=int))].with_columns(
@@ -55,10 +60,11 @@ def read_quotes(
     )
 
 
-def funds_held_by(connection: Connection, shareholders: int, first_month: date) -> list[str]:
-    """Return the funds that filed at least that many shareholders on some day."""
-    wide = (quote_months.c.most_shareholders >= shareholders) & (quote_months.c.month >= first_month)
-    return sorted(connection.scalars(sa.select(quote_months.c.fund_id).where(wide).distinct()))
+def funds_held_by(connection: Connection, shareholders: int, first_month: date) -> dict[str, date]:
+    """Return the funds that filed at least that many shareholders from a month on, each with the first such month."""
+    fund, month = quote_months.c["fund_id", "month"]
+    wide = (quote_months.c.most_shareholders >= shareholders) & (month >= first_month)
+    return dict(connection.execute(sa.select(fund, sa.func.min(month)).where(wide).group_by(fund)).all())
 
 
 def funds_by_month(connection: Connection, first_month: date) -> dict[date, int]:
