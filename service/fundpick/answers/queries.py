@@ -46,6 +46,7 @@ Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
 Reais = Annotated[float, Field(ge=0, le=1e15)]
 AsOf = Annotated[Day | None, Field(description="Give the newest stored answer on or before this day.")]
 Limit = Annotated[int, Field(ge=1, le=LARGEST_PAGE, description="The largest number of items to give.")]
+CsvLocale = Literal["en", "pt-BR"]
 
 
 class Query(BaseModel):
@@ -54,6 +55,9 @@ class Query(BaseModel):
 
 class Exportable(Query):
     format: Literal["json", "csv"] = Field("json", description="`csv` gives the list as a spreadsheet.")
+    csv_locale: CsvLocale = Field(
+        "en", description="`pt-BR` writes the CSV with semicolons and decimal commas, for a Brazilian spreadsheet."
+    )
 
 
 class Paged(Exportable):

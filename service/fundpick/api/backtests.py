@@ -29,4 +29,4 @@ def get_custom_backtest(
     query: Annotated[CustomBacktestQuery, Query()], service: ServiceDependency
 ) -> Backtest | Response:
     """Hold up to 20 funds of your own, in any weights. They need quotas, but no model or eligibility."""
-    return exported(service.read(custom_backtest, query), query)
+    return exported(service.read(custom_backtest, query), query, *query.funds)

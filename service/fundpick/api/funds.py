@@ -46,7 +46,7 @@ def get_fund(id: Id, service: ServiceDependency) -> Fund:
 @router.get("/funds/{id:cnpj}/quotes", response_model=Quotes)
 def list_quotes(id: Id, query: Annotated[QuotesQuery, Query()], service: ServiceDependency) -> Quotes | Response:
     """List each day as filed, with its cleaned return, and what was set aside or linked and why."""
-    return exported(service.read(histories.quotes, id, query), query)
+    return exported(service.read(histories.quotes, id, query), query, id)
 
 
 @router.get("/funds/{id:cnpj}/indicators")
@@ -58,13 +58,13 @@ def get_indicators(id: Id, query: Annotated[IndicatorsQuery, Query()], service: 
 @router.get("/funds/{id:cnpj}/returns", response_model=FundReturns)
 def list_returns(id: Id, query: Annotated[ReturnsQuery, Query()], service: ServiceDependency) -> FundReturns | Response:
     """List the fund's returns by month or year, beside those of the CDI and the Ibovespa over the same days."""
-    return exported(service.read(histories.returns, id, query), query)
+    return exported(service.read(histories.returns, id, query), query, id)
 
 
 @router.get("/funds/{id:cnpj}/drawdown", response_model=Drawdown)
 def get_drawdown(id: Id, query: Annotated[Span, Query()], service: ServiceDependency) -> Drawdown | Response:
     """List the fall from the peak and the cumulative return, beside the benchmarks', on each day with a quota."""
-    return exported(service.read(histories.drawdown, id, query), query)
+    return exported(service.read(histories.drawdown, id, query), query, id)
 
 
 @router.get("/funds/{id:cnpj}/predictions", response_model=PastPredictions)
@@ -72,7 +72,7 @@ def list_fund_predictions(
     id: Id, query: Annotated[FundPredictionsQuery, Query()], service: ServiceDependency
 ) -> PastPredictions | Response:
     """List what the model version in force said of the fund on each scored day, oldest first."""
-    return exported(service.read(histories.past_predictions, id, query), query)
+    return exported(service.read(histories.past_predictions, id, query), query, id)
 
 
 @router.get("/benchmarks", response_model=Benchmarks)

@@ -9,7 +9,7 @@ from fastapi import Depends, Request, Response
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer
-from fundpick.answers.csv_export import to_csv
+from fundpick.answers.csv_export import file_name, to_csv
 from fundpick.answers.models.offered import check_queries
 from fundpick.answers.queries import Exportable
 from fundpick.answers.reading import read_answer
@@ -52,9 +52,11 @@ async def disable_caching(request: Request) -> None:
     request.scope["never_cached"] = True
 
 
-def exported(answer: AnyAnswer, query: Exportable) -> AnyAnswer | Response:
-    """Return the answer in the format that the query asks for."""
+def exported(answer: AnyAnswer, query: Exportable, *fund_ids: str) -> AnyAnswer | Response:
+    """Return the answer in the format that the query asks for. A file is named after the funds that it is about."""
     if query.format == "json":
         return answer
-    disposition = f'attachment; filename="{type(answer).__name__.lower()}.csv"'
-    return Response(to_csv(answer), media_type="text/csv", headers={"Content-Disposition": disposition})
+    disposition = f'attachment; filename="{file_name(answer, *fund_ids)}"'
+    return Response(
+        to_csv(answer, query.csv_locale), media_type="text/csv", headers={"Content-Disposition": disposition}
+    )

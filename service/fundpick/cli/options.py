@@ -11,7 +11,7 @@ import typer
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from fundpick.answers.queries import Query
+from fundpick.answers.queries import Exportable, Query
 from fundpick.errors import InvalidInput
 from fundpick.validation import invalid_value
 
@@ -23,7 +23,7 @@ def with_query(command: Callable[..., None]) -> Callable[..., None]:
     """Replace a command's `query` parameter by an option for each of that model's fields."""
     parameters = dict(inspect.signature(command).parameters)
     model: type[Query] = parameters.pop("query").annotation
-    fields = {name: field for name, field in model.model_fields.items() if name != "format"}
+    fields = {name: field for name, field in model.model_fields.items() if name not in Exportable.model_fields}
 
     @wraps(command)
     def wrapper(**given: Any) -> None:
