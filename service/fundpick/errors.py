@@ -16,9 +16,12 @@ class FundpickError(Exception):
     @classmethod
     def of(cls, code: str, /, **values: Value) -> Self:
         """Make an error from a text in the catalogue, so that a client can show it in another language."""
-        error = cls(text(code, values))
-        error.code, error.values = code, values
-        return error
+        return cls(text(code, values)).told_as(code, **values)
+
+    def told_as(self, code: str, /, **values: Value) -> Self:
+        """Name the catalogue's text that tells an investor of this error, whose own message may be more technical."""
+        self.code, self.values = code, values
+        return self
 
 
 class InvalidInput(FundpickError):

@@ -73,3 +73,11 @@ def test_an_indicator_needs_quotas_at_both_ends_and_risk_needs_them_between(clie
 def test_a_backtest_cannot_buy_a_fund_at_a_quota_from_before_its_silence(client):
     reply = client.get(f"/backtests/custom?funds={SILENT}&start=2024-02")
     assert (reply.status_code, "2024-03 to 2024-03" in reply.json()["detail"]) == (404, True)
+
+
+def test_any_fund_carries_the_warnings_of_its_day(client):
+    def warnings(**query):
+        return client.get(f"/funds/{STOPPED}/indicators", params=query).json()["warnings"]
+
+    assert [(each["kind"], each["values"]) for each in warnings()] == [("stopped_filing", {"since": "2023-12-15"})]
+    assert warnings(as_of="2023-12-15") == []

@@ -62,5 +62,5 @@ class FundName(Answer):
 def span(query: Span) -> tuple[date, date]:
     start, end = query.start or date.min, query.end or date.max
     if start > end:
-        raise NotFound(f"No day lies from start {start} to end {end}. Swap them.")
+        raise NotFound.of("span.reversed", start=start, end=end)
     return start, end

@@ -44,7 +44,7 @@ class Problem(Answer):
     status: int = Field(description="The HTTP status code.", examples=[503])
     detail: str = Field(description="What was wrong, where, and what to do next, in English.")
     code: str | None = Field(
-        description="The name of `detail` in the catalogue at `/static/texts.json`, if it has one."
+        description="The name of the error's text in the catalogue at `/static/texts.json`, if it has one."
     )
     values: dict[str, Value] | None = Field(description="The values that fill the placeholders of that text.")
     errors: list[Fault] = Field(description="The parameters that are invalid, if any.")

@@ -121,7 +121,11 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
     try:
         spans = _spans(query, signals, last_day, "quotas of all these funds", kept=True)
     except NotFound as error:
-        raise NotFound(f"{error} Quotas of {youngest} start on {born}; of {first_to_stop}, end on {stopped}.") from None
+        if error.code == "span.reversed":
+            raise
+        raise NotFound(f"{error} Quotas of {youngest} start on {born}; of {first_to_stop}, end on {stopped}.").told_as(
+            "backtest.funds_span", youngest=youngest, born=born, first_to_stop=first_to_stop, stopped=stopped
+        ) from None
     what = "1 fund" if len(funds) == 1 else f"{len(funds)} funds"
     strategy = _fixed_list(what, funds, query.weights, spans, query, Message.of("backtest.chosen_by_caller"))
     return results(connection, market, strategy, query)
@@ -152,7 +156,9 @@ def _check(query: BacktestQuery, places: int) -> None:
             "backtest.too_many_combinations", funds=places, count=count, size=query.size, limit=MOST_PORTFOLIOS
         )
     if query.cost_per_trade and query.assumptions is Assumptions.PAPER:
-        raise InvalidInput("cost_per_trade needs assumptions=realistic: the paper's have no costs.")
+        raise InvalidInput("cost_per_trade needs assumptions=realistic: the paper's have no costs.").told_as(
+            "backtest.paper_has_no_costs"
+        )
 
 
 def _latest_day(connection: Connection) -> date:
@@ -192,7 +198,9 @@ def _spans(
     too_late = max(start, stop) > month_end(last_day)
     if lacking or too_late:
         cause = f"The data ends on {last_day}" if too_late else f"There are no {what} for {lacking[0]}"
-        raise NotFound(f"{cause}. A backtest can start {_runs(signals)}, and end by {last_day:%Y-%m}.")
+        raise NotFound(f"{cause}. A backtest can start {_runs(signals)}, and end by {last_day:%Y-%m}.").told_as(
+            "backtest.no_such_span", first=month_start(signals[0], 1), last=last_day
+        )
     if stop > month_end(start, MOST_MONTHS - 1):
         raise InvalidInput.of("backtest.too_long", limit=MOST_MONTHS)
     return spans

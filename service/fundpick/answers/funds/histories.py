@@ -20,7 +20,7 @@ from fundpick.answers.funds.history_schemas import (
 from fundpick.answers.funds.queries import FundPredictionsQuery, IndicatorsQuery, QuotesQuery, ReturnsQuery
 from fundpick.answers.funds.reader import read_funds
 from fundpick.answers.funds.schemas import Indicators
-from fundpick.answers.picks.schemas import forecast_fields
+from fundpick.answers.picks.schemas import FundWarning, forecast_fields
 from fundpick.answers.queries import Paged, Span
 from fundpick.errors import NotFound
 from fundpick.quant.features.coverage import supported_indicators
@@ -31,6 +31,7 @@ from fundpick.quant.market.cleaning import Note
 from fundpick.quant.market.eligibility import FILED_SHARE, quote_conditions
 from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
 from fundpick.quant.market.series import Market
+from fundpick.quant.market.warnings import fund_warnings
 from fundpick.quant.vocabulary import BENCHMARKS, INDICATORS
 from fundpick.settings import Settings
 from fundpick.store.facts import read_timeline
@@ -89,6 +90,7 @@ def fund_indicators(connection: Connection, fund_id: str, query: IndicatorsQuery
         eligible=not reasons,
         ineligible_because=list(reasons),
         messages=list(reasons.values()),
+        warnings=list(map(FundWarning.of_sign, fund_warnings(market, row, {fund_id: None}).get(fund_id, []))),
         indicators=Indicators(**{name: value if name in supported else None for name, value in values.items()}),
     )
 

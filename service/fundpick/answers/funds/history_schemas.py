@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fundpick.answers.base import Answer, MarketAnswer, Message, Page
 from fundpick.answers.funds.schemas import Indicators
-from fundpick.answers.picks.schemas import Forecast
+from fundpick.answers.picks.schemas import Forecast, FundWarning
 from fundpick.quant.market.cleaning import Note
 
 
@@ -42,6 +42,7 @@ class FundIndicators(MarketAnswer):
         "`history_too_short` and `too_many_days_missing`."
     )
     messages: list[Message] = Field(description="Each of those reasons as a sentence, with its date or threshold.")
+    warnings: list[FundWarning] = Field(description="Signs of trouble in the fund's daily filings up to that day.")
     indicators: Indicators = Field(description="The indicators, from the quotes as they now stand.")
 
 

@@ -18,7 +18,9 @@ def check_offered(settings: Settings, name: RecipeName | None, horizon: Horizon 
     if name is None:
         return
     if name not in settings.recipes:
-        raise NotFound(f"The recipe {name} is turned off. Add it to FUNDPICK_RECIPES, and run an update.")
+        raise NotFound(f"The recipe {name} is turned off. Add it to FUNDPICK_RECIPES, and run an update.").told_as(
+            "recipe_turned_off"
+        )
     if horizon and horizon not in (horizons := recipe_named(name).horizons):
         raise NotFound.of("horizon_not_offered", recipe=name, horizon=horizon, horizons=", ".join(horizons))
 
