@@ -169,6 +169,13 @@ def test_a_faulty_review_is_refused(client, body):
     assert client.post("/reviews", json=body).status_code == 422
 
 
+def test_a_portuguese_speakers_table_needs_no_header_to_settle_its_amounts_and_dates(client):
+    pasted = f"{DEAR}\t5.000\t01/02/2023\n{DEAR}\t1.250\t01/03/2023\n"
+    assert client.post("/holdings", content=pasted).status_code == 422
+    read = client.post("/holdings?language=pt", content=pasted).json()["holdings"]
+    assert [(each["amount"], each["bought"]) for each in read] == [(5000, "2023-02-01"), (1250, "2023-03-01")]
+
+
 def test_holdings_are_not_stored_cached_or_logged_even_when_a_review_breaks(advised, monkeypatch):
     def rows():
         tables = sql(advised, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")

@@ -14,7 +14,7 @@ from fundpick.answers.alternatives.reader import alternatives
 from fundpick.answers.alternatives.schemas import Alternatives
 from fundpick.answers.reviews.files import holdings_of
 from fundpick.answers.reviews.handout import handout
-from fundpick.answers.reviews.queries import HoldingList, ReviewFormat, ReviewRequest
+from fundpick.answers.reviews.queries import HoldingList, HoldingsFileQuery, ReviewFormat, ReviewRequest
 from fundpick.answers.reviews.reader import review
 from fundpick.answers.reviews.schemas import Review
 from fundpick.api.funds import Id
@@ -55,7 +55,7 @@ def list_alternatives(
 
     Without `audience`, no alternative is more restricted than the fund itself.
     """
-    return exported(service.read(alternatives, id, query), query)
+    return exported(service.read(alternatives, id, query), query, id)
 
 
 @router.post(
@@ -76,7 +76,9 @@ def review_holdings(
 
 
 @router.post("/holdings", openapi_extra={"requestBody": _FILE_BODY}, max_body_size=LARGEST_FILE)
-async def read_holdings_file(request: Request, response: Response) -> HoldingList:
+async def read_holdings_file(
+    request: Request, query: Annotated[HoldingsFileQuery, Query()], response: Response
+) -> HoldingList:
     """Read a CSV or xlsx file, or pasted text, sent as the whole body. The answer can be posted to `/reviews`.
 
     The columns are `fund`, `amount` and `bought`, or their Portuguese names. Nothing is stored, cached or logged.
@@ -84,4 +86,4 @@ async def read_holdings_file(request: Request, response: Response) -> HoldingLis
     response.headers.update(_NOT_KEPT)
     data = await request.body()
     with _in_private():
-        return await run_in_threadpool(holdings_of, "The table of holdings", data)
+        return await run_in_threadpool(holdings_of, "The table of holdings", data, query.language)

@@ -1,5 +1,7 @@
 """Reads an investor's holdings from a table: the fund, the amount paid and the day of each purchase."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from fundpick.errors import RefusedFile
@@ -23,10 +25,12 @@ _SUBCLASS = ("subclass", "subclass_id", "subclasse", "id_subclasse")
 _REDEMPTION = r"(?i)^(resgate|venda|redemption|withdrawal|sale|sell)( total| parcial)?$"
 
 
-def read_holdings(name: str, data: bytes, most: int) -> pl.DataFrame:
+def read_holdings(name: str, data: bytes, most: int, *, brazilian: bool = False) -> pl.DataFrame:
     """Return `line`, `fund`, `amount`, `bought` and `subclass`. A row that cannot be read refuses the whole file."""
     check_size(name, len(data), LARGEST_FILE)
     table = read_user_file(name, data, [*_FUND, *_AMOUNT, *_BOUGHT, *_SUBCLASS], most_cells=MOST_CELLS)
+    # A workbook's numbers come with a decimal point, whatever its author's language.
+    table = replace(table, brazilian=brazilian and not data.startswith(b"PK\x03\x04"))
     if not 0 < table.rows.height <= most:
         raise RefusedFile(table.name, f"it has {table.rows.height:,} holdings, and a review takes from 1 to {most}")
     fund, amount, bought = _columns(table)

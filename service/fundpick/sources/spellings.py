@@ -18,8 +18,11 @@ class Misspelt(Exception):
     """Carries the column, the value and the cause. The table adds the file and the line."""
 
 
-def dates(text: pl.Series, *, brazilian: bool, strict: bool = True) -> pl.Series:
-    """Where 01/02/2024 could go either way, a `brazilian` file puts the day first, unless that scatters its dates."""
+def dates(text: pl.Series, *, brazilian: bool, strict: bool = True, stated: bool = False) -> pl.Series:
+    """Where 01/02/2024 could go either way, a `brazilian` file puts the day first, unless that scatters its dates.
+
+    If its author has `stated` that it is Brazilian, the day comes first even then.
+    """
     cells = text.unique(maintain_order=True).drop_nulls()
     bare = cells.str.to_lowercase().str.strip_chars().str.replace(_TIME, "").replace(NOTHING, None)
     iso = bare.str.extract(r"^((19|20)\d\d-\d\d-\d\d)$").str.to_date("%Y-%m-%d", strict=False)
@@ -33,7 +36,7 @@ def dates(text: pl.Series, *, brazilian: bool, strict: bool = True) -> pl.Series
         raise Misspelt(text.name, unread[0], "is not a date. Write it as YYYY-MM-DD")
     if day_first.null_count() == month_first.null_count() and not day_first.equals(month_first):
         spans = pl.select(a=day_first, b=month_first).select(pl.all().max() - pl.all().min()).row(0)
-        if not brazilian or spans[0] > spans[1]:
+        if not stated and (not brazilian or spans[0] > spans[1]):
             value = cells.filter(day_first.ne_missing(month_first))[0]
             raise Misspelt(text.name, value, "could have the day or the month first. Write it as YYYY-MM-DD")
     return text.replace_strict(cells, best, default=None, return_dtype=pl.Date).cast(pl.Date)
@@ -57,7 +60,7 @@ def _date(text: str, day_first: bool) -> date | None:
     return found if in_order and 1900 <= found.year < 2100 else None
 
 
-def numbers(text: pl.DataFrame, *, strict: bool = True) -> pl.DataFrame:
+def numbers(text: pl.DataFrame, *, strict: bool = True, brazilian: bool = False) -> pl.DataFrame:
     """Read every column with one decimal mark. A currency or percent sign is dropped, and does not scale the number."""
     plain = text.select(pl.all().cast(pl.Float64, strict=False))
     if plain.null_count().equals(text.null_count()) and all(column.is_finite().all() for column in plain):
@@ -67,14 +70,15 @@ def numbers(text: pl.DataFrame, *, strict: bool = True) -> pl.DataFrame:
     bare = text.select(_bare(pl.all()))
     with_point, with_comma = (bare.select(_number(pl.all(), *marks)) for marks in (",.", ".,"))
     point_misses, comma_misses = (sum(reading.null_count().row(0)) for reading in (with_point, with_comma))
-    best = with_comma if comma_misses < point_misses else with_point
+    undecided = comma_misses == point_misses
+    best = with_comma if comma_misses < point_misses or (undecided and brazilian) else with_point
     for name in text.columns:
         percent = text[name].str.ends_with("%")
         faults = {
             "is not a number written like the others": strict & bare[name].is_not_null() & best[name].is_null(),
             "has a percent sign, and other cells have none": percent & (best[name] != 0).filter(~percent).any(),
             "could have a decimal mark or a thousands separator. Write it without the latter, or add a decimal": (
-                with_point[name].ne_missing(with_comma[name]) & (comma_misses == point_misses)
+                with_point[name].ne_missing(with_comma[name]) & (undecided and not brazilian)
             ),
         }
         for cause, faulty in faults.items():

@@ -21,6 +21,7 @@ class Table:
     title: str = ""  # This is the text above the header.
     ragged: int = 0  # This many rows were left out for having the wrong number of fields.
     totals: int = 0  # This many rows were left out as totals or averages under the table.
+    brazilian: bool = False  # Its author has said so, which settles 5.000 and 01/02/2024.
 
     def find(self, *names: str) -> str | None:
         """Return the column that has the first of these names, whatever its case, accents and punctuation."""
@@ -44,20 +45,22 @@ class Table:
         """Return an error that points at the first cell with this value."""
         line = self.lines.filter(self.rows[column].eq_missing(value))[0]
         shown = "an empty cell" if value is None else repr(value[:40])
-        return RefusedFile(self.name, f"line {line}, column {column}: {shown} {cause}")
+        error = RefusedFile(self.name, f"line {line}, column {column}: {shown} {cause}")
+        return error.told_as("file.bad_cell", line=line, cell=(value or "")[:40])
 
     def dates(self, column: str, *, strict: bool = True) -> pl.Series:
         """Read a column as dates. A cell that is no date is an error, or is read as empty if not `strict`."""
         portuguese = any(re.match("dat(a|$)|dt|fundo|valor|cota", fold(name)) for name in self.rows.columns)
         try:
-            return spellings.dates(self.rows[column], brazilian=portuguese or self.separator == ";", strict=strict)
+            brazilian = portuguese or self.separator == ";"
+            return spellings.dates(self.rows[column], brazilian=brazilian, strict=strict, stated=self.brazilian)
         except spellings.Misspelt as error:
             raise self.fault(*error.args) from None
 
     def numbers(self, columns: Sequence[str], *, strict: bool = True) -> pl.DataFrame:
         """Read columns as numbers. They share one decimal mark, so together they settle what 1.234 means."""
         try:
-            return spellings.numbers(self.rows[list(columns)], strict=strict)
+            return spellings.numbers(self.rows[list(columns)], strict=strict, brazilian=self.brazilian)
         except spellings.Misspelt as error:
             raise self.fault(*error.args) from None
 

@@ -5,11 +5,12 @@ from pydantic import ValidationError
 from fundpick.answers.reviews.queries import MOST_HOLDINGS, Holding, HoldingList
 from fundpick.errors import RefusedFile
 from fundpick.sources.holdings import read_holdings
+from fundpick.texts import Language
 
 
-def holdings_of(name: str, data: bytes) -> HoldingList:
+def holdings_of(name: str, data: bytes, language: Language | None = None) -> HoldingList:
     holdings = []
-    for row in read_holdings(name, data, MOST_HOLDINGS).iter_rows(named=True):
+    for row in read_holdings(name, data, MOST_HOLDINGS, brazilian=language == "pt").iter_rows(named=True):
         line = row.pop("line")
         try:
             holdings.append(Holding(**row))

@@ -44,6 +44,12 @@ class ReviewRequest(ReviewOptions, HoldingList):
     """The holdings to review. The filters limit the funds that may be suggested in their place."""
 
 
+class HoldingsFileQuery(Query):
+    language: Language | None = Field(
+        None, description="`pt` reads an ambiguous `5.000` as five thousand, and `01/02/2024` with the day first."
+    )
+
+
 class ReviewFormat(Query):
     format: Literal["json", "html"] = Field("json", description="`html` gives a handout that prints on A4.")
     language: Language = Field("pt", description="The handout's language: Portuguese or English.")
