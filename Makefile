@@ -14,11 +14,18 @@ demo: .venv/run.installed
 test: .venv/dev.installed
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-lint: .venv/dev.installed
+lint: .venv/dev.installed node_modules/installed
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+	node_modules/.bin/biome ci --error-on-warnings
+
+# The scripts' linter, and axe-core for the accessibility test, which skips without it. Only `make lint` needs npm.
+node_modules/installed: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts \
+		|| { echo "Could not install the scripts' linter. It needs Node.js and npm." >&2; exit 1; }
+	@touch $@
 
 # The peers it measures bring much that the service must not come to depend on.
 bench: .venv-bench/bench.installed

@@ -10,10 +10,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-PATIENCE = 60_000  # milliseconds; it only ends a test that would hang
+PATIENCE = 30_000  # This is in milliseconds. It only ends a test that would hang.
 
 
-@pytest.fixture(scope="module")  # not for the session: Playwright keeps an event loop running in this thread
+@pytest.fixture(scope="module")  # Playwright keeps an event loop running in this thread, so it ends with the module.
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("chromium is not on PATH")
@@ -24,22 +24,33 @@ def browser():
 
 @pytest.fixture
 def faults():
-    """Console errors, exceptions, dialogs and requests to other hosts. A test removes those that it expects."""
+    """Collect console errors, exceptions, dialogs and requests to other hosts. Any of them fails the test."""
     found = []
     yield found
     assert found == []
 
 
 @pytest.fixture
-def page(browser, faults):
+def locale():
+    """The browser's language. A test changes it by parametrising this name."""
+    return "en-US"
+
+
+@pytest.fixture
+def page(browser, faults, locale):
+    def note_error(message):
+        # Chromium logs every failed request. The page explains those itself, and tests look at that.
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            faults.append(message.text)
+
     def note_foreign(request):
         if urlsplit(request.url).hostname not in ("127.0.0.1", None):
             faults.append(request.url)
 
-    with browser.new_context(timezone_id="America/Sao_Paulo") as context:
+    with browser.new_context(locale=locale, timezone_id="America/Sao_Paulo") as context:
         context.set_default_timeout(PATIENCE)
         page = context.new_page()
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("console", note_error)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("dialog", lambda dialog: (faults.append(f"dialog: {dialog.message}"), dialog.dismiss()))
         page.on("request", note_foreign)

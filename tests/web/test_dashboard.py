@@ -1,196 +1,215 @@
-import csv
+"""What each view shows, in both languages, on a phone and behind a proxy."""
+
+import json
 import re
-from datetime import date
+from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from pydantic import SecretStr
 
-from tests.running import sql
+from tests.advised_market import DEAR, advised_market
+from tests.web.browsing import (
+    MINUS,
+    download_csv,
+    figure,
+    open_section,
+    percent,
+    pick_links,
+    picked,
+    type_into,
+)
 
 SCRIPT = "<script>alert(1)</script>"
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+UNFINISHED = ".loading, .pending, [aria-busy=true], .plot:not(:has(svg))"
 
 
-def percent(fraction):
-    return f"{fraction:+,.1%}".replace("-", "\N{MINUS SIGN}")
+def changed_reply(page, pattern, change):
+    """Let `change` alter the service's JSON, to reach a state that the shared market does not have."""
+
+    def answer(route):
+        body = route.fetch().json()
+        change(body)
+        route.fulfill(json=body)
+
+    page.route(pattern, answer)
 
 
-def names(picks):
-    return [pick["fund"]["name"] for pick in picks["picks"]]
-
-
-def pick_links(page):
-    return page.locator(".pick h2 a")
-
-
-def figure(page, name):
-    return page.locator(".figures > div").filter(has=page.get_by_text(name, exact=True)).locator("dd").first
-
-
-def section(page, name):
-    page.get_by_role("navigation", name="Sections").get_by_role("link", name=name).click()
-
-
-def download_csv(page):
-    with page.expect_download() as started:
-        page.get_by_role("link", name="CSV").first.click()
-    return list(csv.DictReader(started.value.path().read_text("utf-8-sig").splitlines()))
-
-
-def forgive(faults, status):
-    """Chromium logs every refused request as an error."""
-    faults[:] = [fault for fault in faults if f"responded with a status of {status}" not in fault]
-
-
-def test_from_the_picks_to_a_fund_to_its_backtest(page, served):
+def test_from_the_picks_to_a_fund_to_its_backtest_and_a_comparison(page, served):
     picks = served.get("/picks").json()
-    first = picks["picks"][0]
+    first, second = picks["picks"][:2]
     page.goto(f"{served.base_url}/")
-    expect(pick_links(page)).to_have_text(names(picks))
-    expect(page.locator(".provenance")).to_contain_text("As of 15 Jan 2025")
+    expect(pick_links(page)).to_have_text(picked(served))
+    expect(page.locator(".provenance")).to_contain_text(re.compile(r"List of Dec\s31,\s2024.*review: Jan\s31,\s2025"))
     expect(page.locator(".verdict")).to_contain_text("It is not proven")
-    expect(page.locator(".pick").first.locator(".reasons li")).to_have_count(len(first["reasons"]))
-    expect(page.locator("#banners")).to_have_text(re.compile(r"^Simulated market\.[^.]*\.$"))
+    expect(page.locator(".outlook").first).to_contain_text(" to ".join(map(percent, first["excess_range"])))
+    expect(page.get_by_label("Model", exact=True)).to_be_hidden()
+    page.get_by_text("Why its score is").first.click()
+    lines = page.locator(".pick").first.locator(".reasons li > :last-child").all_inner_texts()
+    *parts, score = (Decimal(line.replace(MINUS, "-")) for line in lines)
+    assert sum(parts) == score == round(Decimal(first["score"]), 3)
 
     pick_links(page).first.click()
-    expect(page.locator("h1")).to_have_text(first["fund"]["name"])
-    expect(figure(page, "Return, 12 months")).to_have_text(percent(first["return_12m"]))
-    expect(page.locator("figure.simulated .js-plotly-plot")).to_have_count(3)
+    today = served.get("/predictions", params={"funds": first["fund"]["id"]}).json()
+    expect(figure(page, "Rank")).to_have_text(f"{today['items'][0]['rank']} of {today['eligible_funds']}")
+    expect(figure(page, "Return, 12 months")).to_contain_text("252 business days")
+    expect(page.locator("figure[data-watermark] .js-plotly-plot")).to_have_count(3)
+    month = served.get(f"/funds/{first['fund']['id']}/returns").json()["items"][-1]
+    expect(page.locator(".returns tbody tr").nth(1)).to_contain_text(percent(month["ibovespa"]).lstrip("+"))
+    assert download_csv(page)[0] == f"drawdown-{first['fund']['id']}.csv"
 
     page.get_by_role("link", name="Backtest this fund").click()
     backtest = served.get("/backtests/custom", params={"funds": first["fund"]["id"]}).json()
     expect(figure(page, "Strategy")).to_contain_text(percent(backtest["total"]["all_funds"]))
-    expect(page.locator(".legend li")).to_contain_text(["Strategy", "Ibovespa", "CDI"])
-    expect(page.locator(".scatterlayer .trace")).to_have_count(page.locator(".legend li").count())
-    expect(page.locator(".callout li")).to_have_text(backtest["notes"])
-    assert [row["name"] for row in download_csv(page)] == [period["name"] for period in backtest["periods"]]
+    expect(page.locator(".callout li")).to_have_count(len(backtest["notes"]))
 
-
-def test_the_address_holds_the_state_through_reload_back_and_other_views(page, served):
-    default, monthly = (names(served.get(f"/picks{query}").json()) for query in ("", "?horizon=1m&n=5"))
-    page.goto(f"{served.base_url}/")
-    page.get_by_label("Horizon").select_option("1m")
-    page.get_by_text("Only funds that I can buy").click()
-    page.get_by_label("Funds to pick").fill("5")
+    page.go_back()
+    page.locator("main").get_by_role("link", name="Compare").click()
+    type_into(page, "Funds to compare", second["fund"]["cnpj"])
     page.keyboard.press("Enter")
-    expect(pick_links(page)).to_have_text(monthly)
-    expect(page.get_by_label("Funds to pick")).to_be_focused()
-    assert page.url.endswith("/#/picks?horizon=1m&n=5")
+    compared = served.get("/comparisons", params={"funds": [first["fund"]["id"], second["fund"]["id"]]}).json()
+    correlations = page.get_by_role("group", name="Correlations").locator(".heat")
+    expect(correlations).to_have_text([f"{value:.2f}" for row in compared["correlations"] for value in row])
+    expect(page.locator(".scatterlayer .trace")).to_have_count(4)
 
-    section(page, "portfolios")
+
+@pytest.mark.parametrize("locale", ["pt-BR"])
+def test_the_language_follows_the_browser_until_it_is_switched(page, served):
+    page.goto(f"{served.base_url}/#/picks?horizon=1m")
+    expect(page.locator(".provenance")).to_contain_text("Lista de 31/12/2024")
+    expect(page.locator("html")).to_have_attribute("lang", "pt-BR")
+    page.get_by_role("button", name="English").click()
+    expect(page.locator(".provenance")).to_contain_text("List of 31 Dec 2024")
     page.reload()
-    expect(page.locator(".scatterlayer .point")).to_have_count(6)  # five of four funds, and all five
-    expect(page.get_by_label("Horizon")).to_have_value("1m")
+    expect(page.get_by_label("Looking ahead")).to_have_value("1m")
 
-    for _ in range(3):
-        page.go_back()
-    expect(pick_links(page)).to_have_text(default)
-    expect(page.get_by_label("Horizon")).to_have_value("3m")
+
+def test_hindsight_shows_only_under_the_papers_assumptions(page, served):
+    for view in ("backtest?recipe=paper", "portfolios?recipe=paper&n=10"):
+        page.goto(f"{served.base_url}/#/{view}")
+        expect(page.locator("tbody .total").first).to_have_text(re.compile("Compounded|All the picks"))
+        expect(page.locator(".content")).not_to_contain_text(re.compile("hindsight|Best|Worst", re.IGNORECASE))
+        page.goto(f"{served.base_url}/#/{view}&assumptions=paper")
+        expect(page.locator("header > .badge").first).to_have_text("Hindsight")
+    expect(page.locator("tbody tr")).to_have_count(101)
+    expect(page.locator(".verdict")).to_be_visible()
+
+
+def test_a_baseline_that_beat_the_model_is_not_shown_in_green(page, served):
+    def trail(evidence):
+        lost = {"model_lead": -0.02, "model_beat_it": False, "model_lead_verdict": "inconclusive"}
+        evidence["baselines"]["return_12m"] |= {"verdict": "skill", **lost}
+
+    changed_reply(page, "**/evidence", trail)
+    page.goto(f"{served.base_url}/#/evidence")
+    row = page.get_by_role("row").filter(has_text="12-month return alone")
+    expect(row.locator(".badge.warn")).to_have_text("Model behind, unproven")
+    expect(row.locator(".good")).to_have_count(0)
+
+
+def test_fillers_and_retrainings_are_named_for_what_they_are(page, served):
+    def retrain(jobs):
+        job = jobs["items"][0]
+        job |= {"kind": "retrain", "arguments": {"version": "old"}, "result": job["result"] | {"trained": ["new"]}}
+
+    changed_reply(page, "**/picks?*", lambda body: [pick.update(filler=True) for pick in body["picks"]])
+    changed_reply(page, "**/jobs?*", retrain)
+    page.goto(f"{served.base_url}/#/picks?criterion=high_return")
+    expect(page.locator(".content")).to_contain_text("all of these were chosen by score")
+    expect(page.locator(".content")).not_to_contain_text("highest 1-month return")
+    open_section(page, "Operations")
+    expect(page.get_by_role("group", name="Jobs").get_by_role("link").first).to_have_text("new")
+
+
+def test_a_funds_page_opens_with_its_cheaper_twin(page, new_settings, serving):
+    with advised_market(new_settings) as run, serving(run.settings) as client:
+        twin = client.get(f"/funds/{DEAR}/alternatives").json()["items"][0]
+        page.goto(f"{client.base_url}/#/funds/{DEAR}")
+        offer = page.get_by_role("group", name="The same portfolio for less").get_by_role("row").nth(1)
+        expect(offer).to_contain_text(twin["fund"]["short_name"])
+        expect(offer).to_contain_text(percent(twin["yearly_saving"]))
+        expect(page.locator(UNFINISHED)).to_have_count(0)
+
+
+def test_a_stopped_funds_page_says_so(page, served):
+    funds = served.get("/funds", params={"eligible": False}).json()["items"]
+    stopped = next(fund for fund in funds if fund["status"] == "cancelled")
+    page.goto(f"{served.base_url}/#/funds/{stopped['id']}")
+    expect(page.locator(".callout.warn h2")).to_have_text("This fund has stopped filing, and cannot be picked")
+    expect(page.locator(".verdict")).to_have_count(0)
 
 
 def test_hostile_names_stay_text_in_the_page_and_the_csv(page, served):
-    scripted, formula = served.get("/funds", params={"q": "script"}).json(), served.get("/funds").json()
-    scripted, formula = scripted["items"][0], next(fund for fund in formula["items"] if fund["manager"] == "=1+1")
-    assert scripted["name"].endswith(SCRIPT)
+    scripted = served.get("/funds", params={"q": "script"}).json()["items"][0]
+    formula = next(fund for fund in served.get("/funds").json()["items"] if fund["manager"] == "=1+1")
+    assert SCRIPT in scripted["short_name"]
 
     page.goto(f"{served.base_url}/#/funds")
-    expect(page.get_by_role("link", name="Next")).to_be_visible()
-    rows = {row["id"]: row for row in download_csv(page)}
+    rows = {row["id"]: row for row in download_csv(page)[1]}
     assert rows[scripted["id"]]["name"] == scripted["name"]
     assert (rows[formula["id"]]["name"], rows[formula["id"]]["manager"]) == (formula["name"], "'=1+1")
 
-    page.get_by_label("Name, manager or CNPJ").fill(SCRIPT)
+    type_into(page, "Name, manager or CNPJ", SCRIPT)
     page.keyboard.press("Enter")
-    expect(page.locator("tbody .fund")).to_have_text([f"{scripted['name']}<b>GESTÃO</b>"])
-    page.get_by_role("link", name=SCRIPT).click()
-    expect(page.locator("h1")).to_have_text(scripted["name"])
-
-    page.goto(f"{served.base_url}/#/backtest/custom?funds={scripted['id']},{formula['id']}")
-    expect(page.locator(".held").first.locator("a")).to_have_text([scripted["name"], formula["name"]])
+    expect(page.locator("tbody .fund")).to_have_text([f"{scripted['short_name']}<b>GESTÃO</b>"])
+    page.goto(f"{served.base_url}/#/compare?funds={scripted['id']}")
+    expect(page.locator(".legend li").first).to_have_text(f"1. {scripted['short_name']}")
     expect(page.locator("body script")).to_have_count(0)
 
 
-def test_the_screener_takes_percentages(page, served):
-    returns = sorted(
-        fund["indicators"]["return_12m"] for fund in served.get("/funds", params={"eligible": True}).json()["items"]
-    )
-    page.goto(f"{served.base_url}/#/funds")
-    page.get_by_text("Screen by an indicator").click()
-    page.get_by_label("Value").fill(f"{50 * (returns[-3] + returns[-4]):.4f}")
-    page.get_by_role("button", name="Add").click()
-    expect(page.locator("tbody tr")).to_have_count(3)
-    page.get_by_role("link", name="Return, 12 months", exact=True).click()
-    expect(page.locator("tbody td").first).to_have_text(percent(returns[-1]).lstrip("+"))
+def serious_violations(page):
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text("utf-8"))
+    violations = page.evaluate("axe.run({resultTypes: ['violations']}).then(results => results.violations)")
+    return [(each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")]
 
 
-def test_every_view_fits_a_phone(page, served):
-    picks = served.get("/picks").json()
-    views = {
-        "picks?recipe=paper&as_of=2024-12-31&n=5": "Past date",
-        "avoid": "Chance to trail",
-        "portfolios": "16 portfolios",
-        "backtest": "15 combinations",
-        "backtest/naive?n=8&assumptions=paper": "70 combinations",
-        "backtest/custom": "Choose the funds",
-        "evidence": "Logistic regression",
-        "funds?where=sharpe_12m>=-9": "Sharpe ratio, 12 months: at least -9",
-        f"funds/{picks['picks'][0]['fund']['cnpj']}?years=1": "Rows set aside or linked",
-        f"models/{picks['model']['version']}": "Importance of each input",
-        "operations": "versions trained",
-        "operations?log=models&offset=2": "Training rows",
-        "operations?log=promotions": "passed its gates",
-        "nowhere": "No such page",
-    }
+def every_view(page, client):
+    """Open each view on a phone, and yield its address once it is drawn."""
+    picks = client.get("/picks").json()
+    funds = [pick["fund"]["id"] for pick in picks["picks"][:2]]
+    holdings = json.dumps([{"fund": funds[0], "amount": "5000", "bought": "2023-03-15"}])
     page.set_viewport_size({"width": 390, "height": 844})
-    for view, text in views.items():
-        page.goto(f"{served.base_url}/#/{view}")
-        expect(page.locator("main > .content")).to_contain_text(text)
-        expect(page.locator(".plot:not(:has(svg))")).to_have_count(0)
+    page.goto(f"{client.base_url}/#/nowhere")
+    page.evaluate("holdings => localStorage.setItem('fundpick-holdings:/', holdings)", holdings)
+    views = {
+        f"picks?held={funds[0]}": ".pick",
+        "avoid": ".verdict",
+        "portfolios?recipe=paper&assumptions=paper": ".rows",
+        "holdings": ".decision",
+        "backtest/naive?n=8&assumptions=paper": ".held",
+        "evidence": ".facts",
+        "funds?where=sharpe_12m>=-9": ".chip",
+        f"funds/{picks['picks'][0]['fund']['cnpj']}?years=1": ".returns",
+        f"compare?funds={','.join(funds)}": ".number",
+        f"models/{picks['model']['version']}": "code",
+        "operations?log=promotions": "td.prose",
+        f"funds/{funds[0]}/quotes": ".empty",
+    }
+    for view, landmark in views.items():
+        page.goto(f"{client.base_url}/#/{view}")
+        expect(page.locator(f"main {landmark}").first).to_be_attached()
+        expect(page.locator(UNFINISHED)).to_have_count(0)
+        page.evaluate("document.querySelectorAll('.controls details').forEach(panel => panel.open = true)")
+        yield view
+
+
+@pytest.mark.parametrize("locale", ["pt-BR"])
+def test_every_view_fits_a_phone_keeps_names_in_view_and_satisfies_axe(page, served):
+    names_stay = """() => [...document.querySelectorAll('.scroll')].every(box => {
+      box.scrollLeft = 9999;
+      return box.querySelector('tbody th').getBoundingClientRect().left >= box.getBoundingClientRect().left - 1;
+    })"""
+    for view in every_view(page, served):
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, view
-        assert not re.search(r"undefined|NaN|\[object", page.inner_text("main")), view
-
-
-def test_a_refused_filter_is_explained_beside_the_form_that_can_mend_it(page, served, faults):
-    page.goto(f"{served.base_url}/#/picks?category=<i>smal</i>")
-    expect(page.get_by_role("alert")).to_contain_text("No fund's category has the words '<i>smal</i>'")
-    page.get_by_label("ANBIMA categories").fill("")
-    page.keyboard.press("Enter")
-    expect(pick_links(page)).to_have_count(6)
-    forgive(faults, 404)
-
-
-def test_stale_data_says_so(page, populated, serving):
-    with serving(populated, today=date(2025, 3, 3)) as client:
-        page.goto(f"{client.base_url}/")
-        expect(page.locator("#banners")).to_contain_text("Stale data. Nothing here is newer than 15 Jan 2025")
-        expect(page.locator("h1")).to_have_text("Latest picks")
-
-
-def test_the_first_run_shows_its_progress_and_then_the_picks(page, settings, serving, served, proxying):
-    with serving(settings) as empty, proxying(empty) as proxy:
-        page.goto(proxy.url)
-        expect(page.locator("main")).to_contain_text("No update has started")
-        sql(
-            settings,
-            "INSERT INTO jobs (kind, arguments, actor, state, step, done, total) "
-            "VALUES ('update', '{}', 'scheduler', 'running', 'Fetching quotes', 30, 120)",
-        )
-        expect(page.locator("main")).to_contain_text("Fetching quotes (30 of 120)")
-        proxy.upstream = served
-        expect(pick_links(page)).to_have_count(6)
-
-
-def test_a_key_is_asked_for_once_and_is_sent_for_the_csv_too(page, populated, serving, faults):
-    with serving(populated.model_copy(update={"api_keys": [SecretStr("sesame")]})) as client:
-        page.goto(f"{client.base_url}/")
-        for key, then in [("wrong", "That key was refused"), ("sesame", "What moved its score most")]:
-            page.get_by_label("API key").fill(key)
-            page.keyboard.press("Enter")
-            expect(page.locator("main")).to_contain_text(then)
-        page.reload()
-        assert [row["label"] for row in download_csv(page)] == list("ABCDEF")
-        assert page.evaluate("[localStorage.length, document.cookie]") == [0, ""]
-    forgive(faults, 401)
+        assert page.evaluate(names_stay), view
+        assert page.locator("main [title], main [role=alert]").count() == 0, view
+        assert not re.search(r"undefined|NaN|\[object|[{}]", page.inner_text("main")), view
+        if AXE.exists():
+            assert serious_violations(page) == [], view
+    if not AXE.exists():
+        pytest.skip("the layout passed, but axe-core did not run: `make lint` installs it, with npm")
 
 
 @pytest.mark.parametrize(("strips", "slash"), [(True, "/"), (False, "")])
@@ -199,13 +218,16 @@ def test_the_dashboard_and_the_reference_work_behind_a_prefix(page, populated, s
         serving(populated.model_copy(update={"root_path": "/tools/funds"})) as client,
         proxying(client, "/tools/funds", strips) as proxy,
     ):
-        page.goto(f"{proxy.url}{slash}#/portfolios")
-        expect(page.locator(".scatterlayer .point")).to_have_count(16)
-        assert len(download_csv(page)) == 16
+        page.goto(f"{proxy.url}{slash}#/portfolios?recipe=paper")
+        assert len(download_csv(page)[1]) == 16
+        if not strips:
+            return  # The reference is slow to draw, and its addresses are the same in both cases.
 
         page.get_by_role("link", name="API reference").click()
-        page.locator('[data-path="/picks"]').click()
+        page.locator('[data-path="/health/live"]').click()
         page.get_by_role("button", name="Try it out").click()
         page.get_by_role("button", name="Execute").click()
-        expect(page.locator(".request-url")).to_contain_text(f"{proxy.url}/picks")
-        expect(page.locator(".live-responses-table")).to_contain_text('"as_of": "2025-01-15"')
+        expect(page.locator(".request-url")).to_contain_text(f"{proxy.url}/health/live")
+        expect(page.locator(".live-responses-table .response-col_status").last).to_have_text("200")
+        page.get_by_role("link", name="dashboard").click()
+        expect(pick_links(page).first).to_be_visible()

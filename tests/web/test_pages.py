@@ -3,9 +3,7 @@ import re
 import pytest
 from pydantic import SecretStr
 
-from fundpick.api.pages import WEB
-from fundpick.quant.market.cleaning import Note
-from fundpick.quant.recipes.recipe import recipe_named
+from fundpick.texts import catalogue
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +33,5 @@ def test_only_the_dashboards_own_files_are_served(locked, name):
     assert locked.get(f"/static/{name}").json()["type"] == "urn:fundpick:not-found"
 
 
-def test_every_input_and_cleaning_note_has_plain_words():
-    named = re.findall(r'^  (\w+): "', (WEB / "words.js").read_text("utf-8"), re.MULTILINE)
-    assert {*(name for features in recipe_named("peer").feature_sets for name in features.names), *Note} <= set(named)
+def test_the_whole_catalogue_is_served_without_a_key(locked):
+    assert locked.get("/static/texts.json").json() == catalogue()

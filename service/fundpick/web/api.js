@@ -1,35 +1,49 @@
-// The public API. Every address is relative, so the dashboard works behind a path prefix.
+// Calls the public API. Every address is relative, so the dashboard works behind a path prefix.
 
-const KEY = `fundpick-key:${location.pathname}`;
+import { storedKey } from "./storage.js";
+
 export const LARGEST_PAGE = 5000;
+export const MOST_COMPARED = 10;
+const TIMEOUT = 30_000; // milliseconds
 
+/** A problem document of the API, or one made here for a service that does not answer. */
 export class Problem extends Error {
-  constructor({ type, title, detail }) {
+  constructor({ type, detail, code, values, errors = [] }) {
     super(detail);
-    Object.assign(this, { kind: type?.split(":").pop(), title });
+    Object.assign(this, { kind: type.split(":").pop(), detail, code, values, errors });
   }
 }
 
-export const storedKey = () => sessionStorage.getItem(KEY);
-export const storeKey = (key) => sessionStorage.setItem(KEY, key);
-
-/** `path?query`, less the parameters that are empty. */
+/** Return `path?query`, without the parameters that are empty. */
 export function address(path, query = {}) {
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => (value ?? "") !== "")).toString();
   return given ? `${path}?${given}` : path;
 }
 
-export async function request(url) {
-  const reply = await fetch(url, { headers: storedKey() ? { "X-API-Key": storedKey() } : {} }).catch(() => null);
-  if (reply?.ok) return reply;
-  if (reply?.headers.get("Content-Type") === "application/problem+json") throw new Problem(await reply.json());
-  const detail = reply ? `A server on the way answered ${reply.status}.` : "Check your connection, and that it runs.";
-  throw new Problem({ type: "unreachable", title: "The service does not answer", detail });
+/** Send a request, and return what `read` makes of the reply. Every failure is thrown as a Problem. */
+export async function request(url, options = {}, read = (reply) => reply.json()) {
+  const key = storedKey.read();
+  const headers = { ...options.headers, ...(key && { "X-API-Key": key }) };
+  const cancel = new AbortController();
+  const timer = setTimeout(() => cancel.abort(), TIMEOUT);
+  try {
+    const reply = await fetch(url, { ...options, headers, signal: cancel.signal });
+    if (reply.ok) return await read(reply);
+    if (reply.headers.get("Content-Type") === "application/problem+json") throw new Problem(await reply.json());
+    throw new Problem({ type: "unreachable", detail: `HTTP ${reply.status}` });
+  } catch (error) {
+    throw error instanceof Problem ? error : new Problem({ type: cancel.signal.aborted ? "timeout" : "unreachable" });
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
-export const get = async (path, query) => (await request(address(path, { ...query, format: null }))).json();
+export const get = (path, query) => request(address(path, { ...query, format: null }));
 
-/** A list with every one of its pages. */
+export const post = (url, body, read) =>
+  request(url, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) }, read);
+
+/** Get a list with every one of its pages. */
 export async function getAll(path, query) {
   const whole = await get(path, { ...query, limit: LARGEST_PAGE });
   for (let offset = LARGEST_PAGE; offset < whole.total; offset += LARGEST_PAGE) {
@@ -38,7 +52,7 @@ export async function getAll(path, query) {
   return whole;
 }
 
-/** Null where there is no such answer, for a part of a page that can do without. */
+/** Turn "not found" into null, for a part of a page that can do without the answer. */
 export function orNothing(problem) {
   if (problem.kind === "not-found") return null;
   throw problem;

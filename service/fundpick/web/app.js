@@ -1,122 +1,73 @@
-// Draws the view that the address names.
-//
-// A view module exports `heading(place)`, `body(place, status)` and optionally `form(place)`. `shares` names the
-// parameters that it takes over from the view before, and `needsPicks` makes it wait for the first run.
+// The frame around every page: the menu, the banners and the footer.
 
-import { get, Problem } from "./api.js";
-import { fill, h, refresh } from "./dom.js";
-import { here, href, only } from "./route.js";
-import { askForKey, banners, failure, waiting } from "./states.js";
-import * as avoid from "./views/avoid.js";
-import * as backtest from "./views/backtest.js";
-import * as evidence from "./views/evidence.js";
-import * as fund from "./views/fund.js";
-import * as funds from "./views/funds.js";
-import * as model from "./views/model.js";
-import * as operations from "./views/operations.js";
-import * as picks from "./views/picks.js";
-import * as portfolios from "./views/portfolios.js";
+import { h } from "./html.js";
+import { language, locale, switchLanguage } from "./language.js";
+import { useStatus } from "./loading.js";
+import { asLeft, lastPath, rememberChoices, rememberPosition } from "./memory.js";
+import { Page } from "./page.js";
+import { usePlace } from "./route.js";
+import { askForKey, banners } from "./states.js";
+import { t } from "./texts.js";
+import { render } from "./vendor/preact.js";
+import { MENU, sectionOf, viewAt } from "./views/index.js";
 
-const SECTIONS = { picks, avoid, portfolios, backtest, evidence, funds, operations };
-const WITH_SUBJECT = { funds: fund, models: model, backtest };
-const NOWHERE = {
-  heading: () => ["Not found"],
-  body: () => Promise.reject(new Problem({ type: "not-found", title: "No such page", detail: "Choose one above." })),
-};
-const PASSING_PROBLEMS = ["not-ready", "unreachable", "database-unavailable", "busy"];
-const BUSY_POLL = 2000; // milliseconds
-const IDLE_POLL = 60_000;
-
-const main = document.querySelector("main");
-const links = Object.keys(SECTIONS).map((name) => h("a", name));
-const [head, options, content] = [h("header.heading"), h("div"), h("div.content")];
-let status;
-let drawn = {}; // the path on show, and whether it waits for something that a later status may bring
-let turn = 0;
-let timer;
-
-const own = (views, name) => (Object.hasOwn(views, name) ? views[name] : NOWHERE);
-const viewAt = (place) => own(place.subject ? WITH_SUBJECT : SECTIONS, place.view);
-
-function setHeading(title, about) {
-  fill(head, h(title.length > 30 ? "h1.long" : "h1", title), about && h("p", about));
-  document.title = `${status?.simulated ? "Simulated · " : ""}${title} · fundpick`;
+function menuLink(name, current) {
+  const path = name === "backtest" ? lastPath(name) : name;
+  const href = asLeft(path, viewAt(path).shares);
+  return h("a", { href, "aria-current": name === current ? "page" : undefined }, t(`menu.${name}`));
 }
 
-/** The navigation, heading and form, which need no answer. */
-function drawFrame() {
-  const place = here();
-  const [view, moved, focused] = [viewAt(place), place.path !== drawn.path, document.activeElement.id];
-  const section = place.view === "models" ? "operations" : place.view;
-  Object.entries(SECTIONS).forEach(([name, { shares = [] }], at) => {
-    links[at].href = href(name, only(place.query, shares));
-    links[at].setAttribute("aria-current", name === section ? "page" : "false");
-  });
-  if (!head.isConnected) fill(main, head, options, content);
-  if (moved) {
-    setHeading(...view.heading(place));
-    fill(content, h("div.card.loading", "Loading…"));
-    scrollTo(0, 0);
-    if (drawn.path !== undefined) main.focus({ preventScroll: true });
-  }
-  if (options.querySelector("form")?.dataset.shows !== location.hash) fill(options, view.form?.(place));
-  document.getElementById(focused)?.focus({ preventScroll: true });
-  drawn = { path: place.path };
+const masthead = (place) =>
+  h(
+    "header.masthead",
+    h(
+      "div.page",
+      h(
+        "a.brand",
+        { href: "#/picks" },
+        h("img", { src: "static/icon.svg", alt: "", width: 26, height: 26 }),
+        "fundpick",
+      ),
+      h(
+        "nav",
+        { "aria-label": t("menu.label") },
+        MENU.map((name) => menuLink(name, sectionOf(place))),
+      ),
+      h(
+        "button.language",
+        { type: "button", lang: language === "pt" ? "en" : "pt-BR", onClick: switchLanguage },
+        t("menu.other_language"),
+      ),
+    ),
+  );
+
+const footer = () =>
+  h(
+    "footer",
+    h(
+      "div.page",
+      h("p", h("strong", t("footer.no_advice")), " ", t("footer.warning")),
+      h("p", t("footer.sources"), " ", h("a", { href: "docs" }, t("footer.reference"))),
+    ),
+  );
+
+function App() {
+  const place = usePlace(rememberPosition);
+  const service = useStatus();
+  const view = viewAt(place.path);
+  rememberChoices(place, view.shares);
+  const locked = service.problem?.kind === "unauthorized";
+  return [
+    h("button", { id: "skip", type: "button", onClick: () => document.querySelector("main").focus() }, t("menu.skip")),
+    masthead(place),
+    h("div", { id: "banners", role: "status" }, !locked && banners(service)),
+    h("main.page", { tabindex: -1 }, locked ? askForKey() : h(Page, { key: place.path, place, view, service })),
+    footer(),
+  ];
 }
 
-async function drawBody({ unasked } = {}) {
-  const [place, mine] = [here(), ++turn];
-  const view = viewAt(place);
-  let body, heading, problem;
-  try {
-    if (!status) await readStatus();
-    heading = view.heading(place);
-    if (view.needsPicks && !status.ready) throw new Problem({ type: "not-ready" });
-    body = await view.body({ ...place, retitle: (...parts) => (heading = parts) }, status);
-  } catch (error) {
-    problem = error;
-    if (!(error instanceof Problem)) console.error(error);
-  }
-  if (mine !== turn) return; // the reader has moved on
-  content.ariaBusy = "false";
-  drawn.waits = problem ? PASSING_PROBLEMS.includes(problem.kind) : view.live;
-  if (problem?.kind === "unauthorized") {
-    drawn = {};
-    return fill(main, askForKey(draw)).querySelector("input").focus();
-  }
-  if (problem) body = problem.kind === "not-ready" ? waiting(status, problem.message) : failure(problem, draw);
-  if (heading) setHeading(...heading);
-  const focused = document.activeElement.id;
-  if (unasked) refresh(content, body);
-  else fill(content, body);
-  document.getElementById(focused)?.focus({ preventScroll: true });
-  poll();
-}
-
-function draw() {
-  drawFrame();
-  content.ariaBusy = "true";
-  drawBody();
-}
-
-async function readStatus() {
-  status = await get("status");
-  refresh(document.getElementById("banners"), banners(status));
-}
-
-/** Redraws a view that is waiting, or that newer data has overtaken. */
-function poll() {
-  const answers = () => JSON.stringify([status?.last_update?.id, status?.models]);
-  clearTimeout(timer);
-  timer = setTimeout(async () => {
-    const before = answers();
-    if (!document.hidden) await readStatus().catch(() => null); // a view reports its own failure when next drawn
-    if (head.isConnected && !document.hidden && (drawn.waits || answers() !== before)) drawBody({ unasked: true });
-    else poll();
-  }, status?.running || (drawn.waits && !viewAt(here()).live) ? BUSY_POLL : IDLE_POLL);
-}
-
-fill(document.querySelector("nav"), links);
-document.getElementById("skip").onclick = () => main.focus();
-addEventListener("hashchange", draw);
-draw();
+history.scrollRestoration = "manual";
+document.documentElement.lang = locale;
+const root = document.getElementById("app");
+root.replaceChildren();
+render(h(App), root);

@@ -1,18 +1,19 @@
-// Figures as text. One that is missing is a dash.
+// Figures and dates, written in the reader's way. A missing one is a dash.
 
-const MISSING = "–";
-export const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+import { language, locale } from "./language.js";
+
+export const MISSING = "–";
 
 const known = (write) => (value) => (value == null ? MISSING : write(value));
+const places = (digits) => ({ minimumFractionDigits: digits, maximumFractionDigits: digits });
 
 function figure(options) {
-  const format = new Intl.NumberFormat("en-US", { signDisplay: "negative", ...options });
+  const format = new Intl.NumberFormat(language, { signDisplay: "negative", ...options });
   return known((value) => format.format(value).replace("-", "−"));
 }
 
-const places = (digits) => ({ minimumFractionDigits: digits, maximumFractionDigits: digits });
-
 export const count = figure(places(0));
+export const number = figure({ maximumFractionDigits: 6 });
 export const decimal = figure(places(2));
 export const fine = figure(places(3));
 export const quota = figure(places(6));
@@ -21,21 +22,40 @@ export const share = figure({ style: "percent", ...places(0) });
 export const percent = figure({ style: "percent", ...places(1) });
 export const fee = figure({ style: "percent", maximumFractionDigits: 2 });
 export const gain = figure({ style: "percent", ...places(1), signDisplay: "exceptZero" });
-
-const compact = figure({ notation: "compact", maximumSignificantDigits: 3 });
-const exact = figure({ maximumFractionDigits: 2 });
-export const reais = known((value) => `R$\u00a0${Math.abs(value) < 1e6 ? exact(value) : compact(value)}`);
-export const days = known((value) => plural(value, "day"));
-export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const amount = figure({ ...places(2), trailingZeroDisplay: "stripIfInteger" });
 export const text = known(String);
-export const yesNo = known((value) => (value ? "Yes" : "No"));
-export const range = (write, ends) => (ends ? `${write(ends[0])} to ${write(ends[1])}` : MISSING);
-export const words = known((name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " "));
 
-// Days are read as text: through Date they would move with the reader's time zone.
-export const month = known((iso) => `${MONTHS[iso.slice(5, 7) - 1]}\u00a0${iso.slice(0, 4)}`);
-export const day = known((iso) => `${Number(iso.slice(8, 10))}\u00a0${month(iso)}`);
-export const moment = known((time) => {
-  const iso = new Date(time).toISOString();
-  return `${day(iso)},\u00a0${iso.slice(11, 16)}\u00a0UTC`;
-});
+const BRL = { style: "currency", currency: "BRL" };
+const compact = figure({ ...BRL, notation: "compact", maximumSignificantDigits: 3 });
+const whole = figure({ ...BRL, trailingZeroDisplay: "stripIfInteger" });
+export const money = figure(BRL);
+export const moneyGain = figure({ ...BRL, signDisplay: "exceptZero" });
+
+/** Write a fund's size or minimum, which is shortened from a million up. */
+export const reais = known((value) => (Math.abs(value) < 1e6 ? whole(value) : compact(value)));
+
+/** A day has no time zone. It is read and written as UTC, or it would move with the reader's clock. */
+function dated(options) {
+  const format = new Intl.DateTimeFormat(locale, { timeZone: "UTC", ...options });
+  return known((iso) => format.format(new Date(iso)).replaceAll(" ", "\u00a0"));
+}
+
+const NUMERIC = { day: "2-digit", month: "2-digit", year: "numeric" };
+const DAY = language === "pt" ? NUMERIC : { day: "numeric", month: "short", year: "numeric" };
+const monthName = dated({ month: "short" });
+
+export const MONTHS = Array.from({ length: 12 }, (_, at) => monthName(Date.UTC(2000, at)).replace(".", ""));
+export const day = dated(DAY);
+export const numericDay = dated(NUMERIC);
+export const month = known(
+  (iso) => `${MONTHS[iso.slice(5, 7) - 1]}${language === "pt" ? "/" : "\u00a0"}${iso.slice(0, 4)}`,
+);
+export const moment = dated({ ...DAY, hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZone: undefined });
+
+/** The order in which the reader types a date, such as ["day", "month", "year"]. */
+export const DATE_ORDER = new Intl.DateTimeFormat(locale, NUMERIC)
+  .formatToParts()
+  .map((part) => part.type)
+  .filter((type) => type !== "literal");
+
+export const cnpj = (id) => id.replace(/^(\w{2})(\w{3})(\w{3})(\w{4})(\d\d)$/, "$1.$2.$3/$4-$5");

@@ -1,55 +1,77 @@
-// What stands above or in place of a view: warnings about the data, first-run progress, errors, the key.
+// What stands above or in place of a view: warnings about the data, progress, and the request for a key.
 
-import { storedKey, storeKey } from "./api.js";
-import { field } from "./controls.js";
-import { h, link, list, note } from "./dom.js";
-import * as format from "./format.js";
+import { h } from "./html.js";
+import { useAnswer } from "./loading.js";
+import { link, list, note } from "./parts.js";
+import { failure } from "./problems.js";
+import { storedKey } from "./storage.js";
+import { said, t } from "./texts.js";
+import { useMemo } from "./vendor/hooks.js";
+import { stepName } from "./words.js";
 
-export const step = (job) => `${job.step ?? "Starting"}${job.total > 1 ? ` (${job.done} of ${job.total})` : ""}`;
-
-export function banners(status) {
-  const banner = (tone, title, ...text) => h(`div.banner.${tone}`, h("p.page", h("strong", title), " ", text));
-  const newest = format.day(status.latest_complete_day);
-  return [
-    status.simulated && banner("simulated", "Simulated market.", "Every fund and figure here is invented."),
-    status.stale && status.latest_complete_day &&
-      banner("warn", "Stale data.", `Nothing here is newer than ${newest}. `, link("See why", "operations")),
-    status.ready && status.running && !status.last_update &&
-      banner("note", "Still filling in the past.", "Evidence and backtests are incomplete until that ends."),
-  ];
+export function step(job) {
+  const name = stepName(job.step);
+  return job.total > 1 ? t("step.progress", { ...job, step: name }) : name;
 }
 
-export function waiting(status, detail) {
-  const job = status.running;
-  return h("section.card.empty", { role: "status" },
-    h("h2", job ? "Preparing the first picks" : "There are no picks yet"),
+export function banners({ status, problem }) {
+  const banner = (tone, title, ...text) => h(`div.banner.${tone}`, h("p.page", h("strong", title), " ", text));
+  const why = link(t("banner.why"), "operations");
+  return (
+    status && [
+      status.simulated && banner("simulated", t("banner.simulated"), t("banner.simulated_text")),
+      problem && banner("bad", t("banner.lost"), t("problem.retrying")),
+      status.stale && status.as_of && banner("warn", t("banner.stale"), t("banner.stale_text", status), " ", why),
+      status.ready && status.backfilling && banner("note", t("banner.backfilling"), t("banner.backfilling_text")),
+    ]
+  );
+}
+
+const waitingText = (slow) => (slow ? t("loading.slow") : t("loading.usual"));
+
+export const loading = (slow) => h("div.card.loading", { role: "status" }, waitingText(slow));
+
+export function waiting({ running: job, messages }) {
+  const problems = messages.filter((message) => message.code !== "update_running");
+  return h(
+    "section.card.empty",
+    { role: "status" },
+    h("h2", job ? t("waiting.running") : t("waiting.idle")),
     job && [
-      h("p", "fundpick is reading the funds' history and training its models. This page carries on by itself."),
-      h("progress", { "aria-label": job.step, max: job.total || 1, value: job.total > 1 ? job.done : null }),
+      h("p", t("waiting.text")),
+      h("progress", { "aria-label": stepName(job.step), ...(job.total > 1 && { max: job.total, value: job.done }) }),
       h("p", h("strong", step(job))),
     ],
-    !job && (detail ? h("p", detail) : list(status.problems)),
-    note(link("Sources and jobs", "operations")),
+    problems.length > 0 && list(problems.map(said)),
+    note(link(t("waiting.more"), "operations")),
   );
 }
 
-export const failure = (problem, retry) =>
-  h("section.card.empty.failure", { role: "alert" },
-    h("h2", problem.title ?? "This page broke"),
-    h("p", problem.message),
-    !["not-found", "invalid-input"].includes(problem.kind) && h("button.button", { onclick: retry }, "Try again"),
-  );
+/** A part of a page that loads by itself, so that the rest does not wait for it or fail with it. */
+export function Part({ name, load, draw, title, revision }) {
+  const { answer, problem, busy, slow, retry } = useAnswer(name, load, revision);
+  // Drawing a chart is slow, so it is repeated only for a new answer, or for a new address that its links depend on.
+  const drawn = useMemo(() => !busy && !problem && draw(answer), [answer, busy, problem, location.hash]);
+  if (problem) return failure(problem, retry, title);
+  return busy ? h("p.muted.pending", waitingText(slow)) : drawn;
+}
 
-export function askForKey(retry) {
-  function onsubmit(event) {
+export function askForKey() {
+  function onSubmit(event) {
     event.preventDefault();
-    storeKey(event.target.elements.key.value.trim());
-    retry();
+    storedKey.write(event.target.elements.key.value.trim());
+    location.reload();
   }
-  return h("form.card.empty", { onsubmit },
-    h("h1", "This service needs a key"),
-    storedKey() ? h("p.down", { role: "alert" }, "That key was refused.") : h("p", "It is kept until this tab closes."),
-    field({ name: "key", label: "API key", type: "password", required: true, pattern: "[ -~]+" }),
-    h("button.button.primary", "Continue"),
+  return h(
+    "form.card.empty",
+    { onSubmit },
+    h("h1", t("problem.unauthorized.title")),
+    storedKey.read() ? h("p.down", { role: "alert" }, t("key.refused")) : h("p", t("key.kept")),
+    h(
+      "div.field",
+      h("label", { for: "key" }, t("key.label")),
+      h("input", { id: "key", type: "password", required: true, pattern: "[ -~]+", ref: (input) => input?.focus() }),
+    ),
+    h("button.button.primary", t("key.continue")),
   );
 }

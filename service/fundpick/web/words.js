@@ -1,66 +1,49 @@
-// The API's names, in a reader's words.
+// The API's names, in the reader's words.
 
 import * as format from "./format.js";
+import { counted, hasText, t } from "./texts.js";
 
-export const WINDOWS = { "1m": "1 month", "3m": "3 months", "6m": "6 months", "12m": "12 months", "24m": "24 months" };
-export const MEASURES = {
-  return: "Return",
-  volatility: "Volatility",
-  beta: "Beta to the Ibovespa",
-  tracking_error: "Tracking error",
-  sharpe: "Sharpe ratio",
-  information_ratio: "Information ratio",
-};
+export const WINDOWS = ["1m", "3m", "6m", "12m", "24m"];
+export const MEASURES = ["return", "volatility", "beta", "tracking_error", "sharpe", "information_ratio"];
+export const CLASSES = [t("class.trail"), t("class.keep_pace"), t("class.lead")];
+
+export const months = (window) => counted("count.months", Number.parseInt(window, 10));
+export const days = (count) => (count == null ? format.MISSING : counted("count.days", count));
+export const fundCount = (count) => counted("count.funds", count);
+export const range = (write, ends) =>
+  ends ? t("word.range", { from: write(ends[0]), to: write(ends[1]) }) : format.MISSING;
+
+export function yesNo(value) {
+  if (value == null) return format.MISSING;
+  return value ? t("word.yes") : t("word.no");
+}
+
+/** Return the words for a value of which CVM or an older release may know more kinds than the catalogue. */
+export function named(group, value) {
+  if (value == null) return format.MISSING;
+  return hasText(`${group}.${value}`) ? t(`${group}.${value}`) : value.replaceAll("_", " ");
+}
+
 export const INDICATORS = Object.fromEntries(
-  Object.entries(MEASURES).flatMap(([measure, name]) =>
-    Object.entries(WINDOWS).map(([window, span]) => [`${measure}_${window}`, `${name}, ${span}`]),
+  MEASURES.flatMap((measure) =>
+    WINDOWS.map((window) => [`${measure}_${window}`, `${t(`measure.${measure}`)}, ${months(window)}`]),
   ),
 );
 export const isPercent = (indicator) => /^(return|volatility|tracking_error)/.test(indicator);
 export const indicatorFormat = (indicator) => (isPercent(indicator) ? format.percent : format.decimal);
 
-const INPUTS = {
-  ...INDICATORS,
-  recent_alpha: "Lead over other funds, last few months",
-  lasting_alpha: "Lead over other funds, last two years",
-  alpha_to_risk: "Lead over other funds, for its risk",
-  specific_alpha: "Lead over funds that invest alike",
-  consistency: "How steadily it led, week by week",
-  relative_momentum: "Recent, steady lead over other funds",
-  style_alpha: "Return beyond its style, 2 years",
-  recent_style_alpha: "Return beyond its style, lately",
-  net_assets: "Size",
-};
-export const inputName = (input) => INPUTS[input] ?? format.words(input);
+export const featureName = (feature) => INDICATORS[feature] ?? named("feature", feature);
 
-export const CLASSES = ["Trail", "Keep pace", "Lead"];
-export const AUDIENCES = { general: "General public", qualified: "Qualified investors", professional: "Professionals" };
-export const CRITERIA = {
-  score: "Highest score",
-  low_vol_high_return: "Low volatility, high return",
-  high_return: "Highest 1-month return",
-};
-export const VERDICTS = {
-  skill: { tone: "good", name: "Skill", headline: "These rankings have shown skill" },
-  inconclusive: { tone: "warn", name: "Inconclusive", headline: "It is not proven that these rankings work" },
-  harmful: { tone: "bad", name: "Harmful", headline: "These rankings have done worse than chance" },
-};
-export const INELIGIBLE = {
-  not_equity: "it is not classed as equity",
-  no_valid_quota: "it filed no valid quota",
-  too_few_shareholders: "it has too few shareholders",
-  history_too_short: "it has under two years of quotas",
-  too_many_days_missing: "too many of its days are missing",
-};
-export const NOTES = {
-  not_a_business_day: "Not a business day",
-  invalid_quota: "The quota is missing or not above zero",
-  duplicate: "Filed more than once",
-  other_subclass: "Of a subclass that is not followed",
-  misplaced_decimal: "A misplaced decimal point",
-  split: "A split of the quota, which is no return",
-  unconfirmed_jump: "A jump that net assets do not confirm",
-  line_continued: "The same series, under a new subclass or regime",
-  line_changed: "Another subclass is followed from here",
-  large_move_believed: "A large move, believed",
-};
+export function featureMeaning(feature) {
+  const name = feature in INDICATORS ? feature.replace(/_\d+m$/, "") : feature;
+  return hasText(`meaning.${name}`) ? t(`meaning.${name}`) : null;
+}
+
+/** A job's step is English, and may end in a recipe and a horizon. Its first words choose the text. */
+export function stepName(step) {
+  const [, words, model] = (step ?? "Starting").match(/^(.*?):?( \w+ \d+m)?$/);
+  const name = `step.${words.toLowerCase().replace(/\W+/g, "_")}`;
+  return hasText(name) ? `${t(name)}${model ? `:${model}` : ""}` : step;
+}
+
+export const rankOf = (rank, total) => (rank == null ? format.MISSING : t("word.rank_of", { rank, total }));

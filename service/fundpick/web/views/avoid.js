@@ -1,43 +1,51 @@
+// The funds that the model expects to trail.
+
 import { get, LARGEST_PAGE } from "../api.js";
-import { AS_OF, controls, MODEL, names } from "../controls.js";
-import { badge, card, csv, empty, fundCell, gauge, h, link, pager, provenance, signed, table } from "../dom.js";
+import { csv } from "../download.js";
 import * as format from "../format.js";
-import { only } from "../route.js";
-import { verdict } from "./evidence.js";
+import { AS_OF, advancedPanel, HORIZON, RECIPE } from "../forms/options.js";
+import { h } from "../html.js";
+import { badge, card, empty, fundCell, gauge, signed } from "../parts.js";
+import { here, only } from "../route.js";
+import { pager, table } from "../table.js";
+import { counted, t } from "../texts.js";
+import { months, named } from "../words.js";
+import { DAY_CHOICES, provenance } from "./lists.js";
+import { fetchedVerdict } from "./verdict.js";
 
 const PAGE = 50;
-const RULES = {
-  peer: "Of each one's three chances, that of trailing stands furthest above its usual level.",
-  paper: "Of each one's three chances, that of trailing is the highest.",
-};
+const WORST_FIRST = { predicted_class: 0, sort: "score" };
 
+export { listTabs as tabs } from "./lists.js";
 export const needsPicks = true;
-export const shares = names(MODEL, AS_OF);
-export const heading = () => ["Funds to avoid", "Those that the model expects to trail, worst score first."];
-export const form = () => controls([...MODEL, AS_OF]);
+export const shares = DAY_CHOICES;
+export const heading = () => [t("avoid.title"), t("avoid.about")];
+export const form = () => ({ fields: [HORIZON, AS_OF], panels: [advancedPanel(RECIPE)] });
+export const load = ({ query }) => get("predictions", { ...query, ...WORST_FIRST, limit: PAGE });
 
-export async function body({ query }) {
-  const asked = { ...query, predicted_class: 0, sort: "score" };
-  const [page, evidence] = await Promise.all([
-    get("predictions", { ...asked, limit: PAGE }),
-    get("evidence", only(query, shares)),
-  ]);
-  const model = only(query, names(MODEL));
+export function draw(page, { query }) {
   const columns = [
-    ["Fund", ({ fund, barred }) => [fundCell(fund, model), barred && badge(format.words(barred), "warn")]],
-    ["Score", (row) => signed(row.score, format.score)],
-    ["Chance to trail", ({ probabilities }) => gauge(probabilities[0], format.share(probabilities[0]), "bad")],
-    ["To keep pace", (row) => format.share(row.probabilities[1])],
-    ["To lead", (row) => format.share(row.probabilities[2])],
+    [
+      t("word.fund"),
+      ({ fund, barred }) => [fundCell(fund, only(query, shares)), barred && badge(named("barred", barred), "warn")],
+    ],
+    [t("word.score"), (row) => signed(row.score, format.score)],
+    page.items[0]?.expected_excess != null && [t("verdict.excess"), (row) => signed(row.expected_excess)],
+    [t("avoid.trail"), ({ probabilities }) => gauge(probabilities[0], format.share(probabilities[0]), "bad")],
+    [t("avoid.lead"), (row) => format.share(row.probabilities[2])],
+    [t("word.rank"), (row) => format.count(row.rank)],
   ];
+  const about = t("avoid.scope", { ...page, horizon: months(page.horizon) });
   return [
-    provenance(page, query, csv("predictions", { ...asked, limit: LARGEST_PAGE, offset: "" })),
-    verdict(evidence, page.horizon, link("See the evidence", "evidence", only(query, shares))),
+    provenance(page, csv("predictions", { ...here().query, ...WORST_FIRST, limit: LARGEST_PAGE, offset: "" })),
+    fetchedVerdict(query),
     page.total
-      ? card(`${format.plural(page.total, "fund")} to avoid`, { about: RULES[page.model.recipe] },
-          table("Funds to avoid", page.items, columns),
+      ? card(
+          counted("avoid.count", page.total),
+          { about },
+          table(t("avoid.title"), page.items, columns),
           pager(page, PAGE, query.offset),
         )
-      : h("div.card", empty("None on this day", "The model expects no eligible fund to trail.")),
+      : h("div.card", empty(t("avoid.none"), t("avoid.none_text"))),
   ];
 }

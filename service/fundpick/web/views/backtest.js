@@ -1,154 +1,262 @@
+// The backtests of the picks, of last month's winners, and of the reader's own funds.
+
 import { get } from "../api.js";
 import { benchmarks, COLOURS, lines, riskReturn } from "../charts.js";
-import { amount, choice, controls, COUNT, FILTERS, MODEL, names, ORDER, SELECTION, tabs } from "../controls.js";
-import {
-  backfilled, badge, card, csv, empty, figures, fundLink, h, hindsight, link, list, signed, table,
-} from "../dom.js";
+import { csv } from "../download.js";
 import * as format from "../format.js";
-import { href, only } from "../route.js";
+import {
+  ASSUMPTIONS,
+  advancedPanel,
+  COUNT,
+  field,
+  filtersPanel,
+  HORIZON,
+  KEEP_WITHIN,
+  menu,
+  names,
+  ORDER,
+  options,
+  RECIPE,
+  SELECTION,
+  SINGLE_STOCK,
+} from "../forms/options.js";
+import { MONTH, wholeNumber } from "../forms/typed.js";
+import { h } from "../html.js";
+import { asLeft } from "../memory.js";
+import {
+  backfilled,
+  badge,
+  card,
+  empty,
+  figures,
+  fold,
+  fundLink,
+  hindsight,
+  list,
+  sentences,
+  signed,
+  simulatedBadge,
+  tabs,
+} from "../parts.js";
+import { here } from "../route.js";
+import { table } from "../table.js";
+import { counted, said, t } from "../texts.js";
+import { fundCount, range } from "../words.js";
 
-const MONTH = { type: "month", min: "2000-01", pattern: "\\d{4}-\\d\\d", placeholder: "YYYY-MM" };
-const SPAN = [
-  { ...MONTH, name: "start", label: "From" },
-  { ...MONTH, name: "end", label: "To" },
-  choice("assumptions", "Assumptions", { realistic: "Realistic", paper: "The paper's" }),
-];
-const TRADING = [
-  choice("rebalance", "Rebalance", { quarterly: "Quarterly", monthly: "Monthly" }),
-  choice("cost_per_trade", "Cost per trade", { "": "None", 0.001: "0.1%", 0.0025: "0.25%", 0.005: "0.5%", 0.01: "1%" }),
-  { ...amount("size", "Funds per combination", 4), min: 1, max: 20 },
-];
-const WEIGHTING = choice("weighting", "Weights", { equal: "Equal", score: "By score" });
-const FUNDS = { name: "funds", label: "CNPJs of 1 to 20 funds, with commas", type: "search" };
-const STRATEGIES = {
-  "": { title: "The picks", fields: [...MODEL, ...SPAN], more: [...ORDER, COUNT, WEIGHTING, ...TRADING, ...FILTERS] },
-  naive: { title: "Last month's winners", fields: SPAN, more: [{ ...COUNT, placeholder: 20 }, ...TRADING] },
-  custom: { title: "Your own funds", fields: [FUNDS, ...SPAN], more: TRADING },
+const SPAN = [field("start", { kind: MONTH }), field("end", { kind: MONTH })];
+const COST = menu(
+  "cost_per_trade",
+  ["0", "0.001", "0.0025", "0.005", "0.01"].map((cost) => [cost, format.fee(cost)]),
+);
+const SIZE = field("size", { kind: wholeNumber(1, 20), placeholder: "4" });
+const WEIGHTING = menu("weighting", options("weighting", "equal", "score"));
+const FIXED_LIST = [menu("rebalance", options("rebalance", "never", "quarterly", "monthly")), COST, ASSUMPTIONS, SIZE];
+const OWN_FUNDS = field("funds", { label: t("backtest.own_funds"), most: 20 });
+
+const STRATEGY = t("backtest.strategy");
+const AVERAGE = t("word.average_fund");
+const EXTREMES = { best: t("backtest.best"), worst: t("backtest.worst") };
+const MEASURES = {
+  total_return: signed,
+  after_tax: signed,
+  annual_return: signed,
+  volatility: format.percent,
+  max_drawdown: format.percent,
+  sharpe: format.decimal,
+  sortino: format.decimal,
+  calmar: format.decimal,
+  omega: format.decimal,
+  deflated_sharpe: format.share,
+  turnover: format.share,
 };
-const MEASURES = [
-  ["total_return", "Total return", signed],
-  ["after_tax", "After 15% tax", signed],
-  ["annual_return", "Return a year", signed],
-  ["volatility", "Volatility", format.percent],
-  ["max_drawdown", "Deepest fall", format.percent],
-  ["sharpe", "Sharpe ratio", format.decimal],
-  ["sortino", "Sortino ratio", format.decimal],
-  ["calmar", "Calmar ratio", format.decimal],
-  ["omega", "Omega ratio", format.decimal],
-  ["deflated_sharpe", "Deflated Sharpe", format.share],
-  ["turnover", "Turnover a year", format.share],
-];
 
-export const shares = SELECTION;
-export const heading = () => ["Backtest", "What a strategy would have returned, beside the CDI and the Ibovespa."];
+const pathOf = (subject) => (subject ? `backtests/${subject}` : "backtests");
 
-export function form({ subject, query }) {
-  const { fields, more } = STRATEGIES[subject] ?? STRATEGIES[""];
-  const span = only(query, names(SPAN));
-  const tab = ([name, { title }]) => [title, href(name ? `backtest/${name}` : "backtest", span), name === subject];
-  return [tabs("Strategy", Object.entries(STRATEGIES).map(tab)), controls(fields, more, "More options")];
+function backtest(title, about, form, shares = []) {
+  return {
+    title,
+    shares: [...shares, ...names(SPAN)],
+    heading: () => [t("menu.backtest"), about],
+    tabs: (place) =>
+      tabs(
+        STRATEGY,
+        Object.entries(BACKTESTS).map(([path, view]) => [view.title, asLeft(path, view.shares), path === place.path]),
+      ),
+    form,
+    load: ({ subject, query }) => (subject === "custom" && !query.funds ? null : get(pathOf(subject), query)),
+    draw,
+  };
 }
 
-export async function body({ subject, query }) {
-  if (subject === "custom" && !query.funds) {
-    const search = link("find a fund", "funds");
-    return h("div.card", empty("Choose the funds", "Enter their CNPJs above, or ", search, " and go from its page."));
-  }
-  const path = subject ? `backtests/${encodeURIComponent(subject)}` : "backtests";
-  const test = await get(path, query);
+export const BACKTESTS = {
+  backtest: backtest(
+    t("backtest.picks"),
+    t("backtest.picks_about"),
+    () => ({
+      fields: [HORIZON, ...SPAN, menu("rebalance", options("rebalance", "quarterly", "monthly"))],
+      panels: [
+        filtersPanel(COUNT, SINGLE_STOCK),
+        advancedPanel(RECIPE, ORDER, KEEP_WITHIN, WEIGHTING, COST, ASSUMPTIONS, SIZE),
+      ],
+    }),
+    SELECTION,
+  ),
+  "backtest/custom": backtest(t("backtest.custom"), t("backtest.custom_about"), () => ({
+    fields: [OWN_FUNDS, ...SPAN],
+    panels: [advancedPanel(FIXED_LIST)],
+  })),
+  "backtest/naive": backtest(t("backtest.naive"), t("backtest.naive_about"), () => ({
+    fields: SPAN,
+    panels: [advancedPanel({ ...COUNT, placeholder: "20" }, FIXED_LIST)],
+  })),
+};
+
+function draw(test, { subject }) {
+  if (!test) return h("div.card", empty(t("backtest.choose"), t("backtest.choose_text")));
   const { total, measures } = test;
-  const named = (id, place) => [place > 0 && " · ", fundLink({ id, name: test.fund_names[id] })];
-  const combined = test.portfolios.name.length > 1;
+  // The best and worst combinations are known only afterwards, so they belong to the paper's experiment alone.
+  const withHindsight = test.assumptions === "paper" && test.portfolios.name.length > 1;
+  const yearly = (curve) => t("backtest.yearly", { gain: format.gain(measures[curve].annual_return) });
   return [
-    h("div.provenance", h("p",
-      h("strong", `${format.month(test.start)} to ${format.month(test.end)}`),
-      test.simulated && badge("Simulated", "simulated"),
-      test.periods.some((period) => period.backfilled) && backfilled(),
-      subject === "custom" && hindsight(),
-      test.assumptions === "paper" && badge("No delays, costs or tax", "warn"),
-      h("small", subject === "custom" ? test.periods[0].funds.map(named) : `${format.words(test.strategy)}.`),
-    )),
-    h("div.card", figures([
-      ["Strategy", format.gain(total.all_funds), `${format.gain(measures.all_funds.annual_return)} a year`],
-      total.after_tax != null && ["After tax", format.gain(total.after_tax), "15% of gains"],
-      ["Ibovespa", format.gain(total.ibovespa), `${format.gain(measures.ibovespa.annual_return)} a year`],
-      ["CDI", format.gain(total.cdi), `${format.gain(measures.cdi.annual_return)} a year`],
-      ["Average fund", format.gain(total.average_fund), "before costs"],
-      ["Deepest fall", format.percent(measures.all_funds.max_drawdown), "of the strategy"],
-    ])),
-    curvesCard(test, combined),
-    periodsCard(test, combined, csv(path, query)),
-    card("Risk measures", {}, measuresTable(test, combined)),
-    combined && combinationsCard(test),
+    h(
+      "div.provenance",
+      h(
+        "p",
+        h("strong", range(format.month, [test.start, test.end])),
+        simulatedBadge(test),
+        test.periods.some((period) => period.backfilled) && backfilled(),
+        subject === "custom" && hindsight(),
+        test.assumptions === "paper" && badge(t("backtest.no_costs"), "warn"),
+      ),
+      h("div.actions", csv(pathOf(subject), here().query)),
+    ),
+    h(
+      "div.card",
+      figures([
+        [STRATEGY, format.gain(total.all_funds), yearly("all_funds")],
+        total.after_tax != null && [t("measure.after_tax"), format.gain(total.after_tax), t("backtest.tax")],
+        ["Ibovespa", format.gain(total.ibovespa), yearly("ibovespa")],
+        ["CDI", format.gain(total.cdi), yearly("cdi")],
+        total.average_fund != null && [AVERAGE, format.gain(total.average_fund), t("backtest.before_costs")],
+        [t("measure.max_drawdown"), format.percent(measures.all_funds.max_drawdown), t("backtest.of_strategy")],
+      ]),
+    ),
+    curvesCard(test, withHindsight),
+    periodsCard(test, withHindsight),
+    measuresCard(test, withHindsight),
+    withHindsight && combinationsCard(test),
   ];
 }
 
-function curvesCard({ curves, simulated, notes, ...test }, combined) {
+function curvesCard({ curves, simulated, messages, ...test }, withHindsight) {
   const extreme = (side, dash) => ({
-    name: `${format.words(side)} in hindsight (${test[`${side}_portfolio`]})`,
-    values: curves[side], color: COLOURS.faint, dash, width: 1,
+    name: t("backtest.extreme", { side: EXTREMES[side], name: test[`${side}_portfolio`] }),
+    values: curves[side],
+    color: COLOURS.faint,
+    dash,
+    width: 1,
   });
-  const average = { name: "Average fund", values: curves.average_fund, color: COLOURS.peer };
-  return card("Cumulative return", { about: "The strategy holds the whole list. After costs, before tax." },
-    lines({ label: "The strategy beside its benchmarks, as in the tables below", simulated }, curves.dates, [
-      { name: "Strategy", values: curves.all_funds, color: COLOURS.own, width: 2.4 },
+  const notes = messages.filter((message) => withHindsight || message.code !== "backtest.hindsight");
+  return card(
+    t("chart.cumulative"),
+    { about: t("backtest.curve_about") },
+    lines({ label: t("backtest.curve_label"), simulated }, curves.dates, [
+      { name: STRATEGY, values: curves.all_funds, color: COLOURS.own, width: 2.4 },
       ...benchmarks(curves.cdi, curves.ibovespa),
-      ...(test.total.average_fund == null ? [] : [average]),
-      ...(combined ? [extreme("best", "solid"), extreme("worst", "dot")] : []),
+      ...(test.total.average_fund == null ? [] : [{ name: AVERAGE, values: curves.average_fund, color: COLOURS.peer }]),
+      ...(withHindsight ? [extreme("best", "solid"), extreme("worst", "dot")] : []),
     ]),
-    h("div.callout.note", list(notes)),
+    notes.length > 0 && h("div.callout.note", list(notes.map(said))),
   );
 }
 
-function periodsCard(test, combined, download) {
-  const held = ({ funds, stopped }) =>
-    h("details",
-      h("summary", format.plural(funds.length, "fund"), stopped[0] && badge(`${stopped.length} stopped`, "warn")),
-      h("ol.held", funds.map((id) =>
-        h("li", fundLink({ id, name: test.fund_names[id] }), stopped.includes(id) && " (stopped filing)"))),
+function periodName({ name, partial }) {
+  const [year, quarter] = name.split("Q");
+  const text = quarter ? t("backtest.quarter", { year, quarter }) : format.month(name);
+  return [h("span.nowrap", text), partial && h("small", t("backtest.part"))];
+}
+
+function periodsCard(test, withHindsight) {
+  const stoppedMark = badge(t("backtest.stopped"), "warn");
+  const held = ({ name, funds, stopped, signal }) =>
+    fold(
+      { id: `held in ${name}`, title: [fundCount(funds.length), stopped.length > 0 && stoppedMark] },
+      h(
+        "ol.held",
+        funds.map((id) =>
+          h(
+            "li",
+            fundLink({ id, short_name: test.fund_names[id] }, { as_of: signal }),
+            " ",
+            stopped.includes(id) && stoppedMark,
+          ),
+        ),
+      ),
     );
-  const extreme = (title, side) => [
-    [title, " ", hindsight()],
-    (row) => [format.gain(row[side]), h("small.inline", row[`${side}_portfolio`])],
-  ];
-  const totals = [{ ...test.total, name: "Compounded" }];
-  if (test.assumptions === "paper") totals.push({ ...test.sum_of_quarters, name: "Added up, as in the paper" });
-  const about = ["Newest first.", combined && " Best and worst are chosen anew after each period."];
-  return card("Period by period", { about, aside: download },
-    table("Returns by period", [...totals, ...test.periods.toReversed()], [
-      ["Period", (row) => (row.funds ? [row.name, row.partial && h("small.inline", "part")] : h("b.total", row.name))],
-      ["Strategy", (row) => signed(row.all_funds)],
-      ["Ibovespa", (row) => format.gain(row.ibovespa)],
-      ["CDI", (row) => format.gain(row.cdi)],
-      ["Average fund", (row) => format.gain(row.average_fund)],
-      ...(combined ? [extreme("Best", "highest"), extreme("Worst", "lowest")] : []),
-      ["Held", (row) => row.funds && held(row), "text"],
-    ]),
+  const extreme = (title, side) =>
+    withHindsight && [
+      [title, " ", hindsight()],
+      (row) => [format.gain(row[side]), h("small.inline", row[`${side}_portfolio`])],
+    ];
+  const totals = [{ ...test.total, name: t("backtest.compounded") }];
+  if (test.assumptions === "paper") totals.push({ ...test.sum_of_quarters, name: t("backtest.added") });
+  const title = t("backtest.periods");
+  const about = sentences(t("backtest.newest_first"), withHindsight && t("backtest.chosen_anew"));
+  return card(
+    title,
+    { about },
+    table(
+      title,
+      [...totals, ...test.periods.toReversed()],
+      [
+        [t("word.period"), (row) => (row.funds ? periodName(row) : h("b.total", row.name))],
+        [STRATEGY, (row) => signed(row.all_funds)],
+        ["Ibovespa", (row) => format.gain(row.ibovespa)],
+        ["CDI", (row) => format.gain(row.cdi)],
+        [AVERAGE, (row) => format.gain(row.average_fund)],
+        extreme(EXTREMES.best, "highest"),
+        extreme(EXTREMES.worst, "lowest"),
+        [t("backtest.held"), (row) => row.funds && held(row), "text"],
+      ],
+    ),
   );
 }
 
-function measuresTable({ measures, ...test }, combined) {
-  const column = (title, curve) => [title, ([name, , write]) => write(measures[curve][name])];
-  const extreme = (side) => column([`${format.words(side)} (${test[`${side}_portfolio`]}) `, hindsight()], side);
-  return table("Risk measures", MEASURES, [
-    ["Measure", ([, title]) => title],
-    column("Strategy", "all_funds"),
-    column("Ibovespa", "ibovespa"),
-    column("CDI", "cdi"),
-    column("Average fund", "average_fund"),
-    ...(combined ? [extreme("best"), extreme("worst")] : []),
-  ]);
+function measuresCard({ measures, ...test }, withHindsight) {
+  const column = (title, curve) => [title, ([name, write]) => write(measures[curve][name])];
+  const extreme = (side) =>
+    withHindsight && column([`${EXTREMES[side]} (${test[`${side}_portfolio`]}) `, hindsight()], side);
+  const title = t("backtest.risk");
+  return card(
+    title,
+    {},
+    table(title, Object.entries(MEASURES), [
+      [t("word.measure"), ([name]) => t(`measure.${name}`)],
+      column(STRATEGY, "all_funds"),
+      column("Ibovespa", "ibovespa"),
+      column("CDI", "cdi"),
+      column(AVERAGE, "average_fund"),
+      extreme("best"),
+      extreme("worst"),
+    ]),
+  );
 }
 
 function combinationsCard({ portfolios, measures, simulated, portfolio_count }) {
   const points = portfolios.name.map((name, at) => [name, portfolios.volatility[at], portfolios.annual_return[at]]);
-  const single = (name, { volatility, annual_return }, color) =>
-    ({ name, color, size: 15, points: [[name, volatility, annual_return]] });
-  const about = "A stands for the first fund of each period's list, and so on. Choosing among these now is hindsight.";
-  return card(format.plural(portfolio_count, "combination"), { about },
-    riskReturn({ label: "Each combination's volatility and yearly return", simulated }, "Return a year", [
-      { name: "Combinations", points, color: COLOURS.faint, size: points.length > 100 ? 4 : 10 },
-      single("Strategy", measures.all_funds, COLOURS.own),
+  const single = (name, { volatility, annual_return }, color) => ({
+    name,
+    color,
+    size: 15,
+    points: [[name, volatility, annual_return]],
+  });
+  const about = t("backtest.combinations_about");
+  return card(
+    counted("count.combinations", portfolio_count),
+    { about, aside: hindsight() },
+    riskReturn({ label: t("backtest.combinations_label"), simulated }, t("measure.annual_return"), [
+      { name: t("portfolios.title"), points, color: COLOURS.faint, size: points.length > 100 ? 4 : 10 },
+      single(STRATEGY, measures.all_funds, COLOURS.own),
       single("Ibovespa", measures.ibovespa, COLOURS.ibovespa),
     ]),
   );

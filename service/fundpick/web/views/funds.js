@@ -1,86 +1,90 @@
+// The search for funds, and the screener.
+
 import { get, LARGEST_PAGE } from "../api.js";
-import { AS_OF, choice, controls, field, FILTERS } from "../controls.js";
-import { badge, card, csv, empty, fundCell, h, pager, table } from "../dom.js";
+import { csv } from "../download.js";
 import * as format from "../format.js";
-import { changed, listed } from "../route.js";
-import { indicatorFormat, INDICATORS, isPercent } from "../words.js";
+import { Bounds, boundParts } from "../forms/bounds.js";
+import { AS_OF, field, filtersPanel, menu } from "../forms/options.js";
+import { WORDS } from "../forms/typed.js";
+import { h } from "../html.js";
+import { badge, card, empty, fundCell } from "../parts.js";
+import { changed, here, listed, only } from "../route.js";
+import { pager, table } from "../table.js";
+import { t } from "../texts.js";
+import { fundCount, INDICATORS, indicatorFormat, named } from "../words.js";
 
 const PAGE = 25;
 const DEFAULT_SORT = "-net_assets";
 const USUAL_INDICATORS = ["return_12m", "volatility_12m", "sharpe_12m"];
-const SIGNS = { ">=": "at least", "<=": "at most", ">": "above", "<": "below" };
+const FACTS = {
+  net_assets: (fund) => format.reais(fund.net_assets),
+  management_fee: (fund) => format.fee(fund.terms.management_fee),
+  minimum_investment: (fund) => format.reais(fund.terms.minimum_investment),
+  shareholders: (fund) => format.count(fund.shareholders),
+};
 const SORTS = {
-  net_assets: "Net assets", name: "Name", management_fee: "Yearly fee", minimum_investment: "Minimum", ...INDICATORS,
+  ...Object.fromEntries([...Object.keys(FACTS), "name"].map((key) => [key, t(`fact.${key}`)])),
+  ...INDICATORS,
 };
 
-export const heading = () => ["Funds", "Search every fund ever classed as equity, or screen the eligible ones."];
+export const heading = () => [t("menu.funds"), t("funds.about")];
 
-export function form() {
-  const sorts = Object.entries(SORTS).flatMap(([key, name]) => [[`-${key}`, `${name} ↓`], [key, `${name} ↑`]]);
-  return controls([
-    { name: "q", label: "Name, manager or CNPJ", type: "search", placeholder: "Type, then Enter", maxlength: 200 },
-    choice("eligible", "Show", { "": "All funds", true: "Eligible", false: "Not eligible" }),
-    choice("sort", "Sort by", Object.fromEntries(sorts)),
+export const form = () => ({
+  fields: [
+    field("q", { kind: WORDS, wide: true, placeholder: t("funds.search_hint") }),
+    menu("eligible", [
+      ["", t("funds.all")],
+      ["true", t("fund.eligible")],
+      ["false", t("fund.not_eligible")],
+    ]),
+    menu(
+      "sort",
+      Object.entries(SORTS).flatMap(([key, name]) => [
+        [`-${key}`, `${name} ↓`],
+        [key, `${name} ↑`],
+      ]),
+    ),
     AS_OF,
-  ], FILTERS);
+  ],
+  panels: [filtersPanel(), { id: "bounds", title: t("field.where"), fields: [field("where", { control: Bounds })] }],
+});
+
+export const load = ({ query }) => get("funds", { sort: DEFAULT_SORT, ...query, limit: PAGE });
+
+function standing({ eligible, status }) {
+  if (eligible) return null;
+  return badge(status && status !== "active" ? named("status", status) : t("fund.not_eligible"));
 }
 
-export async function body({ query }) {
-  const asked = { sort: DEFAULT_SORT, ...query };
-  const page = await get("funds", { ...asked, limit: PAGE });
-  const bounds = listed(query.where);
-  const wanted = [...USUAL_INDICATORS, asked.sort.replace("-", ""), ...bounds.map((bound) => parts(bound)[0])];
-
-  function sortable(key, read) {
-    const arrow = { [key]: "\u00a0↑", [`-${key}`]: "\u00a0↓" }[asked.sort];
-    const to = changed({ sort: asked.sort === `-${key}` ? key : `-${key}` });
+export function draw(page, { query }) {
+  const sort = query.sort ?? DEFAULT_SORT;
+  function sortable(key) {
+    const arrow = { [key]: "\u00a0↑", [`-${key}`]: "\u00a0↓" }[sort];
+    const to = changed({ sort: sort === `-${key}` ? key : `-${key}` });
+    const read = FACTS[key] ?? ((fund) => indicatorFormat(key)(fund.indicators?.[key]));
     return [h("a", { href: to, id: `sort-${key}` }, SORTS[key].replace(/(\d) /, "$1\u00a0"), arrow), read];
   }
-  const standing = ({ eligible, status }) =>
-    !eligible && badge(status && status !== "active" ? format.words(status) : "Not eligible");
-  const columns = [
-    ["Fund", (fund) => [fundCell(fund), standing(fund)]],
-    ...[...new Set(wanted)]
-      .filter((key) => key in INDICATORS)
-      .map((key) => sortable(key, (fund) => indicatorFormat(key)(fund.indicators?.[key]))),
-    sortable("net_assets", (fund) => format.reais(fund.net_assets)),
-    sortable("management_fee", (fund) => format.fee(fund.terms.management_fee)),
-    sortable("minimum_investment", (fund) => format.reais(fund.terms.minimum_investment)),
+  // The sorted column comes next to the names, where a phone shows it without scrolling.
+  const bounded = listed(query.where).map((bound) => boundParts(bound)[0]);
+  const keys = [
+    sort.replace("-", ""),
+    ...bounded,
+    ...USUAL_INDICATORS,
+    "net_assets",
+    "management_fee",
+    "minimum_investment",
   ];
-  return card(format.plural(page.total, "fund"), {
-    about: page.as_of && `Funds eligible on ${format.day(page.as_of)} have that day's figures. Terms are today's.`,
-    aside: csv("funds", { ...asked, limit: LARGEST_PAGE, offset: "" }),
-  },
-    screener(bounds),
-    page.total ? table("Funds", page.items, columns) : empty("No fund matches", "Try fewer words or filters."),
+  const columns = [
+    [t("word.fund"), (fund) => [fundCell(fund, only(query, ["as_of"])), standing(fund)]],
+    ...[...new Set(keys)].filter((key) => key !== "name").map(sortable),
+  ];
+  return card(
+    fundCount(page.total),
+    {
+      about: page.as_of && t("funds.day", page),
+      aside: csv("funds", { sort: DEFAULT_SORT, ...here().query, limit: LARGEST_PAGE, offset: "" }),
+    },
+    page.total ? table(t("menu.funds"), page.items, columns) : empty(t("funds.none"), t("funds.none_text")),
     pager(page, PAGE, query.offset),
-  );
-}
-
-const parts = (bound) => bound.split(/([<>]=?)/);
-
-function screener(bounds) {
-  function onsubmit(event) {
-    event.preventDefault();
-    const { indicator, sign, limit } = Object.fromEntries(new FormData(event.target));
-    const number = (limit / (isPercent(indicator) ? 100 : 1)).toFixed(8).replace(/\.?0+$/, "");
-    location.hash = changed({ where: [...new Set([...bounds, `${indicator}${sign}${number}`])].join(",") });
-  }
-  function chip(bound) {
-    const [indicator, sign, number] = parts(bound);
-    const text = `${INDICATORS[indicator]}: ${SIGNS[sign]} ${isPercent(indicator) ? format.fee(number) : number}`;
-    const without = changed({ where: bounds.filter((other) => other !== bound).join(",") });
-    return h("a.badge.good", { href: without, "aria-label": `Remove ${text}` }, `${text} ×`);
-  }
-  const withUnits = Object.entries(INDICATORS).map(([key, name]) => [key, isPercent(key) ? `${name} (%)` : name]);
-  return h("details.screener", { open: bounds.length > 0 },
-    h("summary", "Screen by an indicator"),
-    h("form.fields", { onsubmit },
-      field(choice("indicator", "Indicator", Object.fromEntries(withUnits)), "return_12m"),
-      field(choice("sign", "Comparison", SIGNS)),
-      field({ name: "limit", label: "Value", type: "number", step: "any", required: true }),
-      h("button.button", { id: "add-bound" }, "Add"),
-    ),
-    bounds.length > 0 && h("div.actions", bounds.map(chip)),
   );
 }

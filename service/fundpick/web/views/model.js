@@ -1,46 +1,74 @@
+// The card of one model version.
+
 import { get } from "../api.js";
-import { card, facts, gauge, h, list } from "../dom.js";
 import * as format from "../format.js";
-import { CLASSES, inputName } from "../words.js";
-import { verdict } from "./evidence.js";
+import { h } from "../html.js";
+import { card, facts, gauge, list } from "../parts.js";
+import { t } from "../texts.js";
+import { CLASSES, featureMeaning, featureName, fundCount, range } from "../words.js";
 import { versionBadges } from "./operations.js";
+import { verdict } from "./verdict.js";
 
-export const heading = () => ["Model card"];
+export const heading = ({ subject }) => [subject, t("model.about")];
+export const load = ({ subject }) => get(`models/${subject}`);
 
-export async function body({ subject, retitle }) {
-  const model = await get(`models/${encodeURIComponent(subject)}`);
-  const { class_limits: limits, importances } = model;
-  const scope = limits.pooled ? "pooled over all months" : "the mean of each month's own";
-  const largest = Math.max(...Object.values(importances));
+const asGiven = (entries) => entries.map(([name, value]) => [name, h("code", String(value))]);
+
+function trainingCard({ class_limits: limits, ...model }) {
+  const scope = limits.pooled ? t("model.pooled") : t("model.monthly");
+  return card(
+    t("model.training"),
+    {},
+    facts([
+      [t("model.trained"), format.moment(model.trained_at), `${format.decimal(model.training_seconds)} s`],
+      [t("word.months"), range(format.month, [model.first_month, model.last_month])],
+      [t("model.rows"), format.count(model.row_count), fundCount(model.fund_count)],
+      ...CLASSES.map((name, at) => [
+        t("model.labelled", { name: name.toLowerCase() }),
+        format.count(model.class_counts[at]),
+      ]),
+      [t("model.limits"), range(format.gain, [limits.lower, limits.upper]), scope],
+    ]),
+  );
+}
+
+export function draw(model) {
+  const largest = Math.max(...Object.values(model.importances));
   const faults = [...model.failed_gates, model.file_fault].filter(Boolean);
-  const asGiven = (values) => Object.entries(values).map(([name, value]) => [name, h("code", String(value))]);
-  retitle(model.version, "Model card. A version never changes; a retrain is a new one.");
+  const importance = ([feature, weight]) => [
+    [featureName(feature), h("small", featureMeaning(feature))],
+    gauge(weight / largest, format.percent(weight)),
+  ];
   return [
-    h("div.provenance", h("p", h("strong", `Cutoff ${format.day(model.cutoff)}`), versionBadges(model))),
-    faults.length > 0 && h("div.callout.bad", list(faults)),
-    verdict(model.results, model.horizon, "Only the month-ends that this version answered for count here."),
-    h("div.columns",
-      h("div.content",
-        card("Training", {}, facts([
-          ["Trained", format.moment(model.trained_at), `in ${format.decimal(model.training_seconds)} s`],
-          ["Months", `${format.month(model.first_month)} to ${format.month(model.last_month)}`],
-          ["Rows", format.count(model.row_count), `of ${format.plural(model.fund_count, "fund")}`],
-          ...CLASSES.map((name, at) => [`Labelled “${name.toLowerCase()}”`, format.count(model.class_counts[at])]),
-          ["Class limits", `${format.gain(limits.lower)} and ${format.gain(limits.upper)}`, scope],
-        ])),
-        card("Lineage", { about: "With the SHA-256 of its training rows and of its file." }, facts(asGiven({
-          Data: model.data_fingerprint,
-          File: format.text(model.file),
-          Checksum: format.text(model.checksum),
-          ...model.libraries,
-        }))),
-      ),
-      h("div.content",
-        card("Importance of each input", { about: "Its share of the decrease in impurity." },
-          facts(Object.entries(importances).map(([input, weight]) =>
-            [inputName(input), gauge(weight / largest, format.percent(weight))])),
+    h("div.provenance", h("p", h("strong", t("model.cutoff", model)), versionBadges(model))),
+    faults.length > 0 && h("div.callout.bad", { lang: "en" }, list(faults)),
+    verdict(model.results, model.horizon, t("model.own_months")),
+    h(
+      "div.columns",
+      h(
+        "div.stack",
+        trainingCard(model),
+        card(
+          t("model.lineage"),
+          { about: t("model.lineage_about") },
+          facts(
+            asGiven([
+              [t("model.data"), model.data_fingerprint],
+              [t("model.file"), format.text(model.file)],
+              ["Checksum", format.text(model.checksum)],
+              ...Object.entries(model.libraries),
+            ]),
+          ),
         ),
-        card("Forest", {}, facts(asGiven(model.parameters))),
+      ),
+      h(
+        "div.stack",
+        card(
+          t("model.importance"),
+          { about: t("model.importance_about") },
+          facts(Object.entries(model.importances).map(importance)),
+        ),
+        card(t("model.parameters"), {}, facts(asGiven(Object.entries(model.parameters)))),
       ),
     ),
   ];

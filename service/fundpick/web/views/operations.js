@@ -1,110 +1,158 @@
+// The health of the service, and the history of its jobs, versions and promotions.
+
 import { get, LARGEST_PAGE } from "../api.js";
-import { tabs } from "../controls.js";
-import { backfilled, badge, card, csv, figures, h, list, pager, table, versionLink } from "../dom.js";
+import { csv } from "../download.js";
 import * as format from "../format.js";
+import { h } from "../html.js";
+import { backfilled, badge, card, figures, list, tabs, versionLink } from "../parts.js";
+import { technical } from "../problems.js";
 import { changed } from "../route.js";
-import { step } from "../states.js";
-import { verdictBadge } from "./evidence.js";
+import { Part, step } from "../states.js";
+import { pager, table } from "../table.js";
+import { said, t } from "../texts.js";
+import { days, named } from "../words.js";
+import { verdictBadge } from "./verdict.js";
 
 const PAGE = 12;
-const SOURCES = {
-  cvm_quotes: "CVM quotes", cvm_registry: "CVM registry", cdi: "BCB CDI", selic: "BCB Selic", ibovespa: "B3 Ibovespa",
-};
 const JOB_TONES = { succeeded: "good", running: "note", failed: "bad", crashed: "bad", stopped: "warn" };
+const VERSION = t("operations.version");
+const STATE = t("operations.state");
+const ACTOR = t("operations.actor");
 
 const seconds = ({ started_at, finished_at }) =>
   started_at && finished_at && `${format.count((new Date(finished_at) - new Date(started_at)) / 1000)} s`;
-const rankCorrelation = ({ evidence: { rank_ic, live_months, backfilled_months } }) =>
-  [format.fine(rank_ic), h("small", `${live_months} months live, ${backfilled_months} backfilled`)];
 
 export const versionBadges = (version) => [
-  version.active && badge("Live", "good"),
-  version.failed_gates.length > 0 && badge("Failed its gates", "bad"),
-  version.file_fault && badge("File unusable", "bad"),
+  version.active && badge(t("version.live"), "good"),
+  version.failed_gates.length > 0 && badge(t("version.rejected"), "bad"),
+  version.file_fault && badge(t("version.unusable"), "bad"),
   version.backfilled && backfilled(),
 ];
 
-function outcome({ result, errors, ...job }) {
-  const done = [
-    `${format.plural(result.files_read, "file")} read`,
-    `${format.plural(result.rows_stored, "row")} stored`,
-    `${format.plural(result.trained.length, "version")} trained`,
-  ].join(", ");
-  const summary = job.state === "succeeded" ? (job.arguments.version ?? done) : job.step && step(job);
-  return [summary, [...errors, ...result.blockers].map((error) => h("small.down", error))];
+/** A retraining is named by the versions that it made, and a promotion by the one that it was asked for. */
+function summary({ kind, state, result, ...job }) {
+  if (state !== "succeeded") return job.step && step(job);
+  if (kind === "promote") return job.arguments.version && versionLink(job.arguments);
+  const made = [...result.trained, ...Object.keys(result.rejected)];
+  if (kind === "retrain") return made.map((version) => [versionLink({ version }), " "]);
+  return t("operations.done", { ...result, versions: made.length });
+}
+
+function outcome(job) {
+  const errors = [...job.errors, ...job.result.blockers, ...Object.values(job.result.rejected).flat()];
+  return [summary(job), errors.length > 0 && technical(`job ${job.id}`, ...errors)];
 }
 
 const LOGS = {
-  jobs: ["Jobs", [
-    ["Job", (job) => h("span.nowrap", `${job.id} · ${format.words(job.kind)}`)],
-    ["State", (job) => badge(format.words(job.state), JOB_TONES[job.state]), "text"],
-    ["Asked by", (job) => job.actor, "text"],
-    ["Queued", (job) => format.moment(job.queued_at)],
-    ["Took", seconds],
-    ["Progress or result", outcome, "prose"],
-  ]],
-  models: ["Versions", [
-    ["Version", versionLink],
-    ["Cutoff", (version) => format.day(version.cutoff)],
-    ["Training rows", (version) => format.count(version.row_count)],
-    ["Trained", (version) => format.moment(version.trained_at)],
-    ["State", (version) => h("div.actions", versionBadges(version)), "text"],
-  ]],
-  promotions: ["Promotions", [
-    ["Version", versionLink],
-    ["In force from", (promotion) => format.day(promotion.effective_from)],
-    ["Promoted", (promotion) => format.moment(promotion.promoted_at)],
-    ["By", (promotion) => promotion.actor, "text"],
-    ["Reason", (promotion) => [promotion.reason, " ", promotion.backfilled && backfilled()], "prose"],
-  ]],
+  jobs: [
+    [t("operations.job"), (job) => h("span.nowrap", `${job.id} · ${named("job", job.kind)}`)],
+    [STATE, (job) => badge(named("state", job.state), JOB_TONES[job.state]), "text"],
+    [t("operations.result"), outcome, "prose"],
+    [ACTOR, (job) => named("actor", job.actor), "text"],
+    [t("operations.queued"), (job) => format.moment(job.queued_at)],
+    [t("operations.took"), seconds],
+  ],
+  models: [
+    [VERSION, versionLink],
+    [STATE, (version) => h("div.actions", versionBadges(version)), "text"],
+    [t("operations.cutoff"), (version) => format.day(version.cutoff)],
+    [t("model.rows"), (version) => format.count(version.row_count)],
+    [t("model.trained"), (version) => format.moment(version.trained_at)],
+  ],
+  promotions: [
+    [VERSION, versionLink],
+    [t("operations.effective"), (promotion) => format.day(promotion.effective_from)],
+    [t("operations.promoted"), (promotion) => format.moment(promotion.promoted_at)],
+    [ACTOR, (promotion) => named("actor", promotion.actor), "text"],
+    [t("word.reason"), (promotion) => [promotion.reason, " ", promotion.backfilled && backfilled()], "prose"],
+  ],
 };
 
-export const live = true;
-export const heading = () => ["Operations", "Which models are live, how fresh the data is, and what has been running."];
+export const heading = () => [t("menu.operations"), t("operations.about")];
+export const load = () => get("status");
 
-export async function body({ query }) {
-  const log = Object.hasOwn(LOGS, query.log) ? query.log : "jobs";
-  const [status, page] = await Promise.all([get("status"), get(log, { limit: PAGE, offset: query.offset })]);
-  const [title, columns] = LOGS[log];
+export function draw(loaded, { query }, polled) {
+  const status = polled ?? loaded;
+  const { running, messages } = status;
   return [
-    status.problems.length
-      ? h("section.callout.warn", h("h2", "Needs attention"), list(status.problems))
-      : h("section.callout.good", h("h2", "All is well")),
-    h("div.card", figures([
-      ["Latest complete day", format.day(status.latest_complete_day)],
-      ["Eligible funds", format.count(status.eligible_funds)],
-      ["Schedulers running", format.count(status.workers)],
-      ["Now", status.running ? format.words(status.running.kind) : "Idle", status.running && step(status.running)],
-    ])),
-    card("Live models", { about: "Drift is the median population stability index of the inputs, against training." },
-      table("Live models", status.models, [
-        ["Version", versionLink],
-        ["Newest answer", (model) => format.day(model.as_of)],
-        ["Since its cutoff", (model) => format.days(model.age_days)],
-        ["Drift", (model) => format.decimal(model.drift)],
-        ["Rank correlation", rankCorrelation],
-        ["Verdict", (model) => verdictBadge(model.evidence), "text"],
+    messages.length
+      ? h(
+          "section.callout.warn",
+          h("h2", t("operations.attention")),
+          list(
+            messages.map((message) => (message.code === "update_running" && running ? step(running) : said(message))),
+          ),
+        )
+      : h("section.callout.good", h("h2", t("operations.well"))),
+    h(
+      "div.card",
+      figures([
+        [t("operations.latest"), format.day(status.latest_complete_day)],
+        [t("operations.eligible"), format.count(status.eligible_funds)],
+        [t("operations.workers"), format.count(status.workers)],
+        [t("operations.now"), running ? named("job", running.kind) : t("operations.idle"), running && step(running)],
       ]),
     ),
-    card("Sources", {}, table("Sources", status.sources, [
-      ["Source", ({ source }) => h("span.nowrap", SOURCES[source] ?? source)],
-      ["Newest day", (source) => format.day(source.newest_day)],
-      ["State", freshness, "text"],
-      ["Last checked", (source) => format.moment(source.checked_at)],
-      ["Last changed", (source) => format.moment(source.changed_at)],
-    ])),
-    card("History", { aside: csv(log, { limit: LARGEST_PAGE }) },
-      tabs("Log", Object.entries(LOGS).map(([name, [text]]) => [text, changed({ log: name }), name === log])),
-      table(title, page.items, columns),
-      pager(page, PAGE, query.offset),
-    ),
+    modelsCard(status.models),
+    sourcesCard(status.sources),
+    historyCard(query, status),
   ];
 }
 
-function freshness({ failing_since, error, stale, newest_day }) {
-  if (failing_since) {
-    return [badge("Failing", "bad"), h("small.prose", `Since ${format.moment(failing_since)}: ${error}`)];
-  }
-  if (!newest_day) return badge("Nothing yet");
-  return stale ? badge("Stale", "warn") : badge("Fresh", "good");
+function modelsCard(models) {
+  const title = t("operations.models");
+  const correlation = ({ evidence }) => [format.fine(evidence.rank_ic), h("small", t("operations.months", evidence))];
+  return card(
+    title,
+    { about: t("operations.models_about") },
+    table(title, models, [
+      [VERSION, versionLink],
+      [t("word.verdict"), (model) => verdictBadge(model.evidence.verdict), "text"],
+      [t("evidence.correlation"), correlation],
+      [t("operations.newest_answer"), (model) => format.day(model.as_of)],
+      [t("operations.age"), (model) => days(model.age_days)],
+      [t("operations.drift"), (model) => format.decimal(model.drift)],
+    ]),
+  );
+}
+
+function freshness({ source, failing_since, error, stale, newest_day }) {
+  if (failing_since) return [badge(t("source.failing"), "bad"), technical(source, error)];
+  if (!newest_day) return badge(t("source.empty"));
+  return stale ? badge(t("badge.stale"), "warn") : badge(t("source.fresh"), "good");
+}
+
+function sourcesCard(sources) {
+  const title = t("operations.sources");
+  return card(
+    title,
+    {},
+    table(title, sources, [
+      [t("operations.source"), ({ source }) => h("span.nowrap", named("source", source))],
+      [STATE, freshness, "text"],
+      [t("operations.newest_day"), (source) => format.day(source.newest_day)],
+      [t("operations.checked"), (source) => format.moment(source.checked_at)],
+      [t("operations.changed"), (source) => format.moment(source.changed_at)],
+    ]),
+  );
+}
+
+function historyCard({ offset, ...query }, status) {
+  const log = Object.hasOwn(LOGS, query.log) ? query.log : "jobs";
+  const title = t("operations.history");
+  return card(
+    title,
+    { aside: csv(log, { limit: LARGEST_PAGE }) },
+    tabs(
+      title,
+      Object.keys(LOGS).map((name) => [t(`log.${name}`), changed({ log: name }), name === log]),
+    ),
+    h(Part, {
+      name: `${log} from ${offset}`,
+      revision: JSON.stringify([status.running, status.last_update, status.models]),
+      title: t("problem.part"),
+      load: () => get(log, { limit: PAGE, offset }),
+      draw: (page) => [table(t(`log.${log}`), page.items, LOGS[log]), pager(page, PAGE, offset)],
+    }),
+  );
 }

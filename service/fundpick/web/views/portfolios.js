@@ -1,50 +1,96 @@
+// The paper's combinations of four picks. Their past returns are hindsight, so only its assumptions show them.
+
 import { get } from "../api.js";
 import { COLOURS, riskReturn } from "../charts.js";
-import { MODEL, names } from "../controls.js";
-import { card, csv, fundCell, h, hindsight, provenance, signed, table } from "../dom.js";
+import { csv } from "../download.js";
 import * as format from "../format.js";
-import { only } from "../route.js";
-import { backtestButton, noFundPasses } from "./picks.js";
+import { ASSUMPTIONS } from "../forms/options.js";
+import { h } from "../html.js";
+import { card, fundCell, hindsight, sentences, signed } from "../parts.js";
+import { here, only } from "../route.js";
+import { table } from "../table.js";
+import { t } from "../texts.js";
+import { INDICATORS } from "../words.js";
+import {
+  backtestButton,
+  DAY_CHOICES,
+  LIST_CHOICES,
+  listForm,
+  listMessages,
+  noFundPasses,
+  provenance,
+} from "./lists.js";
+import { linkedVerdict } from "./verdict.js";
 
 const MOST_ROWS = 100;
-const MOST_LABELS = 20;
+const ALL = t("portfolios.all");
 
-export { form, needsPicks, shares } from "./picks.js";
-export const heading = () => ["Portfolios", "Every combination of four picks, and all together, at equal weights."];
+export { listTabs as tabs } from "./lists.js";
+export const needsPicks = true;
+export const shares = LIST_CHOICES;
+export const heading = () => [t("portfolios.title"), t("portfolios.about")];
+export const form = () => listForm(ASSUMPTIONS);
 
-export async function body({ query }) {
-  const [answer, { picks }] = await Promise.all([get("portfolios", query), get("picks", query)]);
-  const { portfolios, simulated } = answer;
-  const top = provenance(answer, query, backtestButton(query), csv("portfolios", query));
-  if (!portfolios.length) return [top, noFundPasses()];
+const forApi = (query) => ({ ...query, assumptions: "" });
+export const load = ({ query }) => Promise.all([get("portfolios", forApi(query)), get("picks", forApi(query))]);
 
-  const points = portfolios.map((each) => [each.name, each.volatility, each.trailing_return]);
-  const few = points.length <= MOST_LABELS;
-  const plot = riskReturn({ label: "Volatility and return, as in the table below", simulated }, "Return, 12 months", [
-    { name: "Four funds", points: points.slice(0, -1), color: COLOURS.own, size: few ? 10 : 5, labelled: few },
-    { name: "All the picks", points: points.slice(-1), color: COLOURS.ibovespa, size: 15, labelled: true },
-  ]);
-  const model = only(query, names(MODEL));
-  const calmest = portfolios.toSorted((one, other) => one.volatility - other.volatility).slice(0, MOST_ROWS);
-  const cut = calmest.length < portfolios.length ? ` The CSV has those after the first ${MOST_ROWS}.` : "";
+export function draw([answer, { picks }], { query }) {
+  const withHindsight = query.assumptions === "paper";
+  const letter = ({ label, fund }) => h("li", h("span.label", label), fundCell(fund, only(query, DAY_CHOICES)));
   return [
-    top,
-    card("Risk and return", {
-      about: "Over the last 12 months. The funds were chosen at their end, so these returns forecast nothing.",
-      aside: hindsight(),
-    }, plot),
-    h("div.columns",
-      card(format.plural(portfolios.length, "portfolio"), { about: `By volatility.${cut}`, aside: hindsight() },
-        table("Portfolios", calmest, [
-          ["Portfolio", (row) => h("b", row.name)],
-          ["Volatility", (row) => format.percent(row.volatility)],
-          ["Return", (row) => signed(row.trailing_return)],
-          ["Sharpe", (row) => format.decimal(row.sharpe)],
-        ]),
-      ),
-      card("The letters", {},
-        h("ul.letters", picks.map(({ label, fund }) => h("li", h("span.label", label), fundCell(fund, model)))),
-      ),
-    ),
+    provenance(answer, backtestButton(), csv("portfolios", forApi(here().query))),
+    linkedVerdict(answer.evidence, answer.horizon, query),
+    listMessages(answer),
+    answer.portfolios.length
+      ? [
+          withHindsight && chartCard(answer),
+          h(
+            "div.columns",
+            tableCard(answer.portfolios, withHindsight),
+            h("div.stack", card(t("portfolios.letters"), {}, h("ul.rows", picks.map(letter)))),
+          ),
+        ]
+      : noFundPasses(),
   ];
+}
+
+function chartCard({ portfolios, simulated }) {
+  const points = portfolios.map((each) => [each.name, each.volatility, each.trailing_return]);
+  const about = t("portfolios.hindsight");
+  return card(
+    t("portfolios.chart"),
+    { about, aside: hindsight() },
+    riskReturn({ label: t("portfolios.chart_label"), simulated }, INDICATORS.return_12m, [
+      {
+        name: t("portfolios.four"),
+        points: points.slice(0, -1),
+        color: COLOURS.own,
+        size: points.length > 20 ? 5 : 10,
+      },
+      { name: ALL, points: points.slice(-1), color: COLOURS.ibovespa, size: 15 },
+    ]),
+  );
+}
+
+function tableCard(portfolios, withHindsight) {
+  const [whole, ...fours] = [portfolios.at(-1), ...portfolios.slice(0, -1)];
+  const calmest = fours.toSorted((one, other) => one.volatility - other.volatility).slice(0, MOST_ROWS);
+  const about = sentences(
+    t("portfolios.order"),
+    calmest.length < fours.length && t("portfolios.cut", { shown: MOST_ROWS, total: fours.length }),
+  );
+  return card(
+    t("portfolios.title"),
+    { about, aside: withHindsight && hindsight() },
+    table(
+      t("portfolios.title"),
+      [whole, ...calmest],
+      [
+        [t("menu.funds"), (row) => (row === whole ? h("b.total", ALL) : row.name)],
+        [t("measure.volatility"), (row) => format.percent(row.volatility)],
+        withHindsight && [t("measure.return"), (row) => signed(row.trailing_return)],
+        withHindsight && ["Sharpe", (row) => format.decimal(row.sharpe)],
+      ],
+    ),
+  );
 }

@@ -1,0 +1,72 @@
+// The fields that several views share. Each is named after the API's parameter.
+
+import * as format from "../format.js";
+import { t } from "../texts.js";
+import { months } from "../words.js";
+import { ShelfMenu } from "./shelf.js";
+import { DAY, MONEY, WORDS, wholeNumber } from "./typed.js";
+
+export const field = (name, rest) => ({ name, label: t(`field.${name}`), ...rest });
+export const menu = (name, options, rest) => field(name, { options, ...rest });
+
+/** Return a menu's options for these values, whose texts are `group.value` in the catalogue. */
+export const options = (group, ...values) => values.map((value) => [value, t(`${group}.${value}`)]);
+export const names = (...fields) => fields.flat().map((each) => each.name);
+
+const ANY = t("option.any");
+const USUAL = ["", t("option.usual")];
+
+// Only the default model looks twelve months ahead, so choosing either one undoes the other.
+export const HORIZON = menu(
+  "horizon",
+  ["3m", "1m", "12m"].map((horizon) => [horizon, months(horizon)]),
+  { implies: (horizon) => horizon === "12m" && { recipe: "" } },
+);
+export const RECIPE = menu("recipe", options("recipe", "peer", "paper"), {
+  implies: (recipe, query) => recipe === "paper" && query.horizon === "12m" && { horizon: "" },
+});
+export const MODEL = [HORIZON, RECIPE];
+export const AS_OF = field("as_of", { kind: DAY });
+export const COUNT = field("n", { kind: wholeNumber(1, 20), placeholder: "6" });
+export const ASSUMPTIONS = menu("assumptions", options("assumptions", "realistic", "paper"));
+
+export const ORDER = [
+  menu("criterion", [USUAL, ...options("criterion", "score", "low_vol_high_return", "high_return")]),
+  menu("diversify", [USUAL, ["true", t("option.diversify")], ["false", t("word.no")]]),
+];
+
+export const KEEP_WITHIN = menu("keep_within", [
+  USUAL,
+  ...["0.1", "0.25", "0.5"].map((share) => [share, t("option.keep", { share: format.share(share) })]),
+  ["0", t("option.keep_none")],
+]);
+
+const FILTERS = [
+  menu("audience", [["", ANY], ...options("investor", "general", "qualified", "professional")]),
+  field("max_minimum_investment", { kind: MONEY, placeholder: ANY }),
+  field("max_days_to_redeem", { kind: wholeNumber(0, 9999), placeholder: ANY }),
+  field("min_net_assets", { kind: MONEY }),
+  field("category", { kind: WORDS, placeholder: "small caps, dividendos" }),
+  field("exclude_categories", { kind: WORDS, placeholder: "indexados, setoriais" }),
+  field("exclude_managers", { kind: WORDS, placeholder: t("option.managers") }),
+  menu("include_unknown", [
+    ["false", t("option.leave_out")],
+    ["true", t("option.keep_in")],
+  ]),
+  field("shelf", { control: ShelfMenu }),
+];
+const FUND_LISTS = [field("funds", { most: 200 }), field("exclude_funds", { most: 200 })];
+export const SINGLE_STOCK = menu("include_single_stock", [
+  USUAL,
+  ["true", t("option.keep_in")],
+  ["false", t("option.leave_out")],
+]);
+
+export const SELECTION = names(MODEL, ORDER, COUNT, FILTERS, FUND_LISTS, SINGLE_STOCK, KEEP_WITHIN);
+
+export const filtersPanel = (...more) => ({
+  id: "filters",
+  title: t("panel.filters"),
+  fields: [...FILTERS, ...more, ...FUND_LISTS],
+});
+export const advancedPanel = (...fields) => ({ id: "advanced", title: t("panel.advanced"), fields: fields.flat() });
