@@ -54,7 +54,7 @@ def test_from_the_picks_to_a_fund_to_its_backtest_and_a_comparison(page, served)
     today = served.get("/predictions", params={"funds": first["fund"]["id"]}).json()
     expect(figure(page, "Rank")).to_have_text(f"{today['items'][0]['rank']} of {today['eligible_funds']}")
     expect(figure(page, "Return, 12 months")).to_contain_text("252 business days")
-    expect(page.locator("figure[data-watermark] .js-plotly-plot")).to_have_count(3)
+    expect(page.locator("[data-watermark] .js-plotly-plot")).to_have_count(3)
     month = served.get(f"/funds/{first['fund']['id']}/returns").json()["items"][-1]
     expect(page.locator(".returns tbody tr").nth(1)).to_contain_text(percent(month["ibovespa"]).lstrip("+"))
     assert download_csv(page)[0] == f"drawdown-{first['fund']['id']}.csv"
@@ -63,6 +63,7 @@ def test_from_the_picks_to_a_fund_to_its_backtest_and_a_comparison(page, served)
     backtest = served.get("/backtests/custom", params={"funds": first["fund"]["id"]}).json()
     expect(figure(page, "Strategy")).to_contain_text(percent(backtest["total"]["all_funds"]))
     expect(page.locator(".callout li")).to_have_count(len(backtest["notes"]))
+    expect(page.locator(".held a").first).to_have_text(first["fund"]["short_name"])
 
     page.go_back()
     page.locator("main").get_by_role("link", name="Compare").click()
@@ -120,6 +121,12 @@ def test_fillers_and_retrainings_are_named_for_what_they_are(page, served):
     expect(page.locator(".content")).not_to_contain_text("highest 1-month return")
     open_section(page, "Operations")
     expect(page.get_by_role("group", name="Jobs").get_by_role("link").first).to_have_text("new")
+
+
+def test_a_banner_says_that_the_past_is_still_being_filled_in(page, served):
+    changed_reply(page, "**/status", lambda status: status.update(backfilling=True))
+    page.goto(f"{served.base_url}/#/nowhere")
+    expect(page.locator("#banners")).to_contain_text("Still filling in the past.")
 
 
 def test_a_funds_page_opens_with_its_cheaper_twin(page, new_settings, serving):

@@ -99,10 +99,13 @@ function Chart({ label, simulated, short, traces, layout }) {
     h("li", h(`span.${line ? (line.dash ?? "solid") : "point"}`, { style: { color: (line ?? marker).color } }), name);
   return h(
     "figure",
-    { "data-watermark": simulated ? t("badge.simulated") : undefined },
     traces.length > 1 && h("ul.legend", traces.map(key)),
     failed && note(t("chart.failed")),
-    h(short ? "div.frame.short" : "div.frame", { role: "img", "aria-label": label }, h("div.plot", { ref: element })),
+    h(
+      short ? "div.frame.short" : "div.frame",
+      { role: "img", "aria-label": label, "data-watermark": simulated ? t("badge.simulated") : undefined },
+      h("div.plot", { ref: element }),
+    ),
   );
 }
 

@@ -1,13 +1,14 @@
 // Draws one view: its heading, its form, and the answer to what the form says.
 //
-// A view has `heading(place, answer)`, which returns [title, subtitle], and `draw(answer, place, status)`. It may have:
+// A view has `heading(place, answer)`, which returns [title, subtitle], and `draw(answer, place)`. It may have:
 // - `load(place)`, which fetches the answer;
 // - `form()`, which returns the fields and panels of a Form;
 // - `useInput(mistakes)`, a hook for input that stays out of the address. It returns {element, value}, and `load` and
 //   `draw` are given the value too;
 // - `tabs(place)`, for links to the views beside it;
 // - `shares`, the parameters that it has in common with other views;
-// - `needsPicks`, which makes it wait for the service's first run.
+// - `needsPicks`, which makes it wait for the service's first run;
+// - `live`, which makes it load again whenever the service's status is read.
 
 import { Form, mistakesNotice, useMistakes } from "./forms/form.js";
 import { h } from "./html.js";
@@ -21,13 +22,14 @@ import { useErrorBoundary, useLayoutEffect, useMemo } from "./vendor/hooks.js";
 let isFirstPage = true;
 
 function Body(props) {
-  const [error] = useErrorBoundary();
+  const [error, forgetError] = useErrorBoundary();
+  useLayoutEffect(() => error && forgetError(), [props.loaded]);
   return error ? failure(error) : h(Drawing, props);
 }
 
 /** The figures are drawn for the place that they answer. A new place only renews the links among them. */
-function Drawing({ view, loaded, place, status, input }) {
-  return useMemo(() => view.draw(loaded.answer, loaded.place, status, input), [loaded, place, status, input]);
+function Drawing({ view, loaded, place, input }) {
+  return useMemo(() => view.draw(loaded.answer, loaded.place, input), [loaded, place, input]);
 }
 
 export function Page({ place, view, service }) {
@@ -36,7 +38,11 @@ export function Page({ place, view, service }) {
   const input = view.useInput?.(mistakes);
   const held = view.needsPicks && !service.problem && !status?.ready;
   const load = async () => ({ place, answer: await view.load?.(place, input?.value) });
-  const asked = useAnswer(held ? null : JSON.stringify([place.key, input?.value]), load, service.revision);
+  const asked = useAnswer(
+    held ? null : JSON.stringify([place.key, input?.value]),
+    load,
+    view.live ? status : service.revision,
+  );
   const [title, subtitle] = view.heading(place, asked.answer?.answer);
 
   useLayoutEffect(() => {
@@ -52,9 +58,7 @@ export function Page({ place, view, service }) {
     if (view.needsPicks && service.problem && !status?.ready && !asked.answer) return failure(service.problem);
     if (held && status) return waiting(status);
     if (asked.problem) return failure(asked.problem, asked.retry);
-    return asked.answer
-      ? h(Body, { view, loaded: asked.answer, place, status, input: input?.value })
-      : loading(asked.slow);
+    return asked.answer ? h(Body, { view, loaded: asked.answer, place, input: input?.value }) : loading(asked.slow);
   }
 
   const busy = asked.busy && !mistakes.all.length && !(held && status);

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from fundpick.answers.backtests.queries import BacktestQuery
 from fundpick.answers.backtests.schemas import Backtest
-from fundpick.answers.base import Message
+from fundpick.answers.base import FundName, Message
 from fundpick.answers.funds.queries import Filters
 from fundpick.answers.funds.reader import read_funds
 from fundpick.errors import NotFound
@@ -108,6 +108,7 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
             if due.units[-1]
         ],
         "fund_names": {fund: facts[fund]["name"] for fund in market.funds},
+        "short_names": {fund: FundName.of(facts[fund]).short_name for fund in market.funds},
     }
     return Backtest.model_validate(answer)
 

@@ -141,3 +141,4 @@ class Backtest(MarketAnswer):
     curves: Curves = Field(description="Cumulative returns by day, ready to plot.")
     redemptions: list[RedemptionEntry] = Field(description="The whole list's redemptions, under `realistic`.")
     fund_names: dict[str, str | None] = Field(description="Today's name of each fund, by id.")
+    short_names: dict[str, str] = Field(description="Each fund's name without its legal form, by id.")

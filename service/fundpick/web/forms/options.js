@@ -23,6 +23,7 @@ export const HORIZON = menu(
   { implies: (horizon) => horizon === "12m" && { recipe: "" } },
 );
 export const RECIPE = menu("recipe", options("recipe", "peer", "paper"), {
+  hint: t("hint.recipe"),
   implies: (recipe, query) => recipe === "paper" && query.horizon === "12m" && { horizon: "" },
 });
 export const MODEL = [HORIZON, RECIPE];
@@ -31,15 +32,21 @@ export const COUNT = field("n", { kind: wholeNumber(1, 20), placeholder: "6" });
 export const ASSUMPTIONS = menu("assumptions", options("assumptions", "realistic", "paper"));
 
 export const ORDER = [
-  menu("criterion", [USUAL, ...options("criterion", "score", "low_vol_high_return", "high_return")]),
-  menu("diversify", [USUAL, ["true", t("option.diversify")], ["false", t("word.no")]]),
+  menu("criterion", [USUAL, ...options("criterion", "score", "low_vol_high_return", "high_return")], {
+    hint: t("hint.criterion"),
+  }),
+  menu("diversify", [USUAL, ["true", t("option.diversify")], ["false", t("word.no")]], { hint: t("hint.diversify") }),
 ];
 
-export const KEEP_WITHIN = menu("keep_within", [
-  USUAL,
-  ...["0.1", "0.25", "0.5"].map((share) => [share, t("option.keep", { share: format.share(share) })]),
-  ["0", t("option.keep_none")],
-]);
+export const KEEP_WITHIN = menu(
+  "keep_within",
+  [
+    USUAL,
+    ...["0.1", "0.25", "0.5"].map((share) => [share, t("option.keep", { share: format.share(share) })]),
+    ["0", t("option.keep_none")],
+  ],
+  { hint: t("hint.keep_within") },
+);
 
 const FILTERS = [
   menu("audience", [["", ANY], ...options("investor", "general", "qualified", "professional")]),
@@ -56,11 +63,11 @@ const FILTERS = [
   field("shelf", { control: ShelfMenu }),
 ];
 const FUND_LISTS = [field("funds", { most: 200 }), field("exclude_funds", { most: 200 })];
-export const SINGLE_STOCK = menu("include_single_stock", [
-  USUAL,
-  ["true", t("option.keep_in")],
-  ["false", t("option.leave_out")],
-]);
+export const SINGLE_STOCK = menu(
+  "include_single_stock",
+  [USUAL, ["true", t("option.keep_in")], ["false", t("option.leave_out")]],
+  { hint: t("hint.single_stock") },
+);
 
 export const SELECTION = names(MODEL, ORDER, COUNT, FILTERS, FUND_LISTS, SINGLE_STOCK, KEEP_WITHIN);
 

@@ -93,7 +93,7 @@ export const BACKTESTS = {
     t("backtest.picks"),
     t("backtest.picks_about"),
     () => ({
-      fields: [HORIZON, ...SPAN, menu("rebalance", options("rebalance", "quarterly", "monthly"))],
+      fields: [...SPAN, HORIZON, menu("rebalance", options("rebalance", "quarterly", "monthly"))],
       panels: [
         filtersPanel(COUNT, SINGLE_STOCK),
         advancedPanel(RECIPE, ORDER, KEEP_WITHIN, WEIGHTING, COST, ASSUMPTIONS, SIZE),
@@ -186,7 +186,7 @@ function periodsCard(test, withHindsight) {
         funds.map((id) =>
           h(
             "li",
-            fundLink({ id, short_name: test.fund_names[id] }, { as_of: signal }),
+            fundLink({ id, short_name: test.short_names[id] }, { as_of: signal }),
             " ",
             stopped.includes(id) && stoppedMark,
           ),

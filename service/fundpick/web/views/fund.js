@@ -137,8 +137,9 @@ function twinsCard(answer) {
   const title = t("fund.twins");
   const about = t("fund.twins_about", answer);
   const remarks = [...new Set(answer.items.flatMap((twin) => twin.messages.map(said)))];
-  const name = ({ fund }) => [
+  const name = ({ fund, warnings: signs }) => [
     fundCell(fund),
+    signs.map((sign) => h("small.caution", said(sign))),
     fund.subclass_id && h("small", `${t("fact.subclass")} ${fund.subclass_id}`),
   ];
   return card(

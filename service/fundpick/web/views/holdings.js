@@ -6,7 +6,20 @@ import * as format from "../format.js";
 import { AS_OF, advancedPanel, filtersPanel, HORIZON } from "../forms/options.js";
 import { h } from "../html.js";
 import { language } from "../language.js";
-import { badge, card, empty, figures, fundCell, fundLink, list, note, signed, simulatedBadge } from "../parts.js";
+import {
+  backfilled,
+  badge,
+  card,
+  empty,
+  facts,
+  figures,
+  fundCell,
+  fundLink,
+  list,
+  note,
+  signed,
+  simulatedBadge,
+} from "../parts.js";
 import { here, listed } from "../route.js";
 import { table } from "../table.js";
 import { said, t, text } from "../texts.js";
@@ -50,7 +63,7 @@ async function printHandout(body) {
   }
 }
 
-export function draw({ holdings, review }, _place, _status, currentHoldings) {
+export function draw({ holdings, review }, _place, currentHoldings) {
   if (!holdings) return h("div.card", empty(t("holdings.incomplete"), t("holdings.incomplete_text")));
   if (!review) return h("div.card", empty(t("holdings.empty"), t("holdings.empty_text")));
   const isLimit = ({ code }) => code.startsWith("review.limit_") || code === "review.not_advice";
@@ -63,6 +76,7 @@ export function draw({ holdings, review }, _place, _status, currentHoldings) {
         h("strong", text("handout.dated", { day: review.as_of })),
         simulatedBadge(review),
         review.stale && badge(t("badge.stale"), "warn"),
+        review.backfilled && [backfilled(), h("small", t("holdings.backfilled"))],
       ),
       h(
         "div.actions",
@@ -134,16 +148,24 @@ function decisionCard(purchases, review) {
     h("p", said({ code: first.reason_code, values: first.reason_values, detail: first.reason })),
     warnings.map((warning) => h("p.callout.warn", said(warning))),
     alternative && switchCallout(alternative, review),
-    table(fund.short_name, purchases, [
-      [text("handout.bought"), (row) => format.day(row.bought)],
-      [text("handout.value"), (row) => format.money(row.value)],
-      [text("handout.gain"), (row) => signed(row.gain, format.moneyGain)],
-      [text("handout.amount"), (row) => format.money(row.amount)],
-      [text("handout.tax_due"), (row) => format.money(row.tax_due)],
-      [text("handout.cash_date"), (row) => format.day(row.cash_date)],
-    ]),
+    purchasesTable(purchases),
     remarks.map((remark) => note(remark)),
   );
+}
+
+/** A single purchase is shown as tiles, which a phone has room for. */
+function purchasesTable(purchases) {
+  const columns = [
+    [text("handout.bought"), (row) => format.day(row.bought)],
+    [text("handout.amount"), (row) => format.money(row.amount)],
+    [text("handout.value"), (row) => format.money(row.value)],
+    [text("handout.gain"), (row) => signed(row.gain, format.moneyGain)],
+    [text("handout.tax_due"), (row) => format.money(row.tax_due)],
+    [text("handout.cash_date"), (row) => format.day(row.cash_date)],
+  ];
+  const [first] = purchases;
+  if (purchases.length > 1) return table(first.fund.short_name, purchases, columns);
+  return facts(columns.map(([name, read]) => [name, read(first)]));
 }
 
 function switchCallout(alternative, { payback_months }) {
@@ -156,5 +178,6 @@ function switchCallout(alternative, { payback_months }) {
     h("p", h("strong", text("handout.move", { amount, fund: name, months: payback_months, gain: net_gain }))),
     fundCell(fund),
     termsFacts(alternative),
+    alternative.warnings.map((warning) => h("p.caution", said(warning))),
   );
 }

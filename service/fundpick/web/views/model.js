@@ -14,6 +14,16 @@ export const load = ({ subject }) => get(`models/${subject}`);
 
 const asGiven = (entries) => entries.map(([name, value]) => [name, h("code", String(value))]);
 
+const resultsCard = (results) =>
+  card(
+    t("model.results"),
+    { about: t("model.own_months") },
+    facts([
+      [t("word.months"), format.count(results.months)],
+      [t("evidence.correlation"), format.fine(results.rank_ic)],
+    ]),
+  );
+
 function trainingCard({ class_limits: limits, ...model }) {
   const scope = limits.pooled ? t("model.pooled") : t("model.monthly");
   return card(
@@ -42,11 +52,12 @@ export function draw(model) {
   return [
     h("div.provenance", h("p", h("strong", t("model.cutoff", model)), versionBadges(model))),
     faults.length > 0 && h("div.callout.bad", { lang: "en" }, list(faults)),
-    verdict(model.results, model.horizon, t("model.own_months")),
+    verdict(model.record, model.horizon, t("model.record")),
     h(
       "div.columns",
       h(
         "div.stack",
+        resultsCard(model.results),
         trainingCard(model),
         card(
           t("model.lineage"),

@@ -69,10 +69,10 @@ const LOGS = {
 };
 
 export const heading = () => [t("menu.operations"), t("operations.about")];
+export const live = true;
 export const load = () => get("status");
 
-export function draw(loaded, { query }, polled) {
-  const status = polled ?? loaded;
+export function draw(status, { query }) {
   const { running, messages } = status;
   return [
     messages.length

@@ -14,14 +14,16 @@ const TONES = { skill: "good", inconclusive: "warn", harmful: "bad" };
 
 export const verdictBadge = (name) => badge(t(`verdict.${name}`), TONES[name]);
 
-function picksFinding({ picks_excess: excess, picks_excess_interval: interval, followed_months }, horizon) {
+function luck({ verdict: overall, picks_excess_interval: interval }) {
+  if (!interval || (interval[0] <= 0 && interval[1] >= 0)) return t("verdict.luck");
+  return overall === "inconclusive" ? t("verdict.partly") : t("verdict.clear");
+}
+
+function picksFinding(evidence, horizon) {
+  const { picks_excess: excess, followed_months } = evidence;
   if (excess == null) return null;
   const values = { months: months(followed_months), excess: Math.abs(excess), horizon: months(horizon) };
-  const isClear = interval && (interval[0] > 0 || interval[1] < 0);
-  return sentences(
-    excess >= 0 ? t("verdict.ahead", values) : t("verdict.behind", values),
-    isClear ? t("verdict.clear") : t("verdict.luck"),
-  );
+  return sentences(excess >= 0 ? t("verdict.ahead", values) : t("verdict.behind", values), luck(evidence));
 }
 
 function finding(evidence, horizon) {
