@@ -107,6 +107,7 @@ def test_a_baseline_that_beat_the_model_is_not_shown_in_green(page, served):
     row = page.get_by_role("row").filter(has_text="12-month return alone")
     expect(row.locator(".badge.warn")).to_have_text("Model behind, unproven")
     expect(row.locator(".good")).to_have_count(0)
+    expect(page.locator(".content")).not_to_contain_text("Hindsight")
 
 
 def test_fillers_and_retrainings_are_named_for_what_they_are(page, served):

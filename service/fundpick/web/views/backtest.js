@@ -43,6 +43,7 @@ import { table } from "../table.js";
 import { counted, said, t } from "../texts.js";
 import { fundCount, range } from "../words.js";
 
+const MOST_ROWS = 100;
 const SPAN = [field("start", { kind: MONTH }), field("end", { kind: MONTH })];
 const COST = menu(
   "cost_per_trade",
@@ -259,5 +260,13 @@ function combinationsCard({ portfolios, measures, simulated, portfolio_count }) 
       single(STRATEGY, measures.all_funds, COLOURS.own),
       single("Ibovespa", measures.ibovespa, COLOURS.ibovespa),
     ]),
+    fold(
+      { id: "combinations", title: t("backtest.combinations_table") },
+      table(t("portfolios.title"), points.toSorted((one, other) => other[2] - one[2]).slice(0, MOST_ROWS), [
+        [t("menu.funds"), ([name]) => name],
+        [t("measure.annual_return"), ([, , gain]) => signed(gain)],
+        [t("measure.volatility"), ([, volatility]) => format.percent(volatility)],
+      ]),
+    ),
   );
 }

@@ -110,13 +110,17 @@ function monthlyCard({ monthly, simulated }) {
   );
 }
 
-function groupsCard({ by_origin, by_market }) {
+/** The market's direction is known only in hindsight, so only the paper's model is split by it. */
+function groupsCard({ recipe, by_origin, by_market }) {
   const title = t("evidence.groups");
   const name = ([group]) => [t(`group.${group}`), group in by_market && [" ", hindsight()]];
   return card(
     title,
     { about: t("evidence.groups_about") },
-    table(title, Object.entries({ ...by_origin, ...by_market }), [[t("evidence.group"), name], ...SKILL]),
+    table(title, Object.entries({ ...by_origin, ...(recipe === "paper" && by_market) }), [
+      [t("evidence.group"), name],
+      ...SKILL,
+    ]),
   );
 }
 

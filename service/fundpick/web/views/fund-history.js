@@ -16,6 +16,7 @@ import { CLASSES, named } from "../words.js";
 const RECENT_YEARS = 3;
 const MOST_NOTED = 200;
 const STRONGEST_MONTH = 0.12; // A month's return of this size gets the deepest colour.
+const LONGEST_GAP = 14 * 86_400_000; // This is two weeks, in milliseconds.
 const DAY = t("word.day");
 
 const listPart = (path, query, draw) =>
@@ -44,7 +45,11 @@ export function curveCard(fund, span) {
 }
 
 function curves({ items, max_drawdown, simulated }) {
-  const column = (name) => items.map((day) => day[name]);
+  // An empty point breaks the lines, which would otherwise pass a long silence off as steady growth.
+  const points = items.flatMap((day, at) =>
+    at && Date.parse(day.date) - Date.parse(items[at - 1].date) > LONGEST_GAP ? [{ date: day.date }, day] : [day],
+  );
+  const column = (name) => points.map((day) => day[name] ?? null);
   const fall = t("fund.fall");
   return [
     lines({ label: t("fund.curve_label"), simulated }, column("date"), [
