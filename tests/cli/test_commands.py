@@ -16,7 +16,7 @@ def test_json_is_the_apis_answer(populated, served):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("picks", "3m picks as of 2025-01-15, stale: peer-3m-2024q4, by score"),
+        ("picks", "3m picks as of 2024-12-31, stale, backfilled: peer-3m-2024q4, by score"),
         ("status", "The answers are stale: they are as of 2025-01-15"),
         ("models --active", "paper-1m-2024q4"),
         ("models show peer-3m-2024q3", "2024-09-30"),
