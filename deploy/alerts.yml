@@ -170,5 +170,5 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.recipe }} {{ $labels.horizon }} has ranked funds worse than chance."
+          summary: "{{ $labels.recipe }} {{ $labels.horizon }} has done worse than chance."
           runbook: docs/operations.md#fundpickevidenceharmful

@@ -83,6 +83,19 @@ def test_by_default_no_pick_is_a_single_stock_fund_a_tiny_one_or_expected_to_tra
     assert counts == {"picks.short_list": None} | {f"excluded.{name}": n for name, n in answer["excluded"].items()}
 
 
+def test_only_their_own_category_asks_for_single_stock_funds(served):
+    assert "single_stock" in served.get("/picks?category=ação,livre").json()["excluded"]
+    assert "single_stock" not in served.get("/picks?category=mono").json()["excluded"]
+
+
+def test_a_full_list_says_when_better_funds_were_left_out_for_unknown_terms(new_populated):
+    with new_populated() as settings, serving(settings) as client:
+        best = ids(client.get("/picks").json())[0]
+        sql(settings, f"UPDATE funds SET minimum_investment = CASE WHEN id <> '{best}' THEN 1 END")
+        (message,) = client.get("/picks?max_minimum_investment=5&n=2").json()["messages"]
+    assert (message["code"], message["values"]) == ("picks.better_with_unknown_terms", {"funds": 1})
+
+
 def test_held_funds_stay_while_they_rank_well_and_leave_with_a_reason(served):
     ranked = [item for item in served.get(f"/predictions?{LISTED}").json()["items"] if not item["barred"]]
     near, far = [item for item in ranked if item["rank"] <= 12][-1], ranked[-1]

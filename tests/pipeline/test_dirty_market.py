@@ -120,11 +120,12 @@ def thinned(new_settings, tmp_path):
         yield thin
 
 
-def test_thin_days_are_never_used_wherever_they_lie(thinned):
+def test_a_thin_file_never_becomes_the_market_wherever_it_lies(thinned):
     month_end = date(2024, 2, 29)
     history = read_history(thinned(month_end, month_end))
     assert (history.market.last_day, history.blockers) == (date(2024, 4, 30), [])
-    assert list(history.universes(history.month_ends[-4:-1])) == [date(2024, 1, 31), date(2024, 3, 28)]
+    day_before, thin_day = history.universes([shift(month_end, -1), month_end]).values()
+    assert len(thin_day) > 10 and thin_day["fund_id"].equals(day_before["fund_id"])
 
     outcome = catch_up(thinned(date(2024, 3, 15), date(2024, 4, 30)))
     assert outcome.latest_complete_day == date(2024, 3, 14)

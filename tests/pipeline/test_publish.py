@@ -9,12 +9,17 @@ from datetime import date
 import httpx
 import pytest
 
+from fundpick.answers.backtests.queries import PicksBacktestQuery
+from fundpick.answers.backtests.strategies import picks_backtest
+from fundpick.answers.models.reader import rollback_target
+from fundpick.answers.operations.status import status
+from fundpick.answers.queries import ModelChoice
 from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.run import Run
 from fundpick.simulator import Scenario, simulate, stand_in, write_market
 from fundpick.store.database import open_database
 from fundpick.store.jobs import Kind
-from tests.running import command, run_job, serving, sql
+from tests.running import TODAY, command, read, run_job, serving, sql
 
 SCENARIO = Scenario(date(2021, 3, 1), date(2024, 11, 8), equity_funds=40, widely_held=1, seed=3)
 FIRST_UPDATE = date(2024, 9, 12)
@@ -136,6 +141,11 @@ def test_a_deserted_pick_is_warned_of_and_then_leaves_with_its_reason(story):
     ]
 
 
+def test_a_horizon_that_waits_for_more_history_says_so_itself_and_is_no_problem(story):
+    assert "Too short to train peer 12m" in story.client.get("/picks?horizon=12m").json()["detail"]
+    assert not any("Too short" in problem for problem in story.client.get("/status").json()["problems"])
+
+
 def test_a_poller_sees_every_event_once_and_in_order(story):
     assert story.polled == story.client.get("/events").json()["items"]
     live = [event for event in story.polled if event["horizon"] == "3m" and event["day"] >= "2024-09-30"]
@@ -180,3 +190,26 @@ def test_diff_foretells_what_a_rollback_then_does(story):
     after = json.loads(command(story.settings, "picks", "--json").stdout)
     assert after["edition"] == 2
     assert set(funds(after)) == {fund["id"] for fund in diff["picks"]["kept"] + diff["picks"]["entered"]}
+
+
+def test_each_rollback_goes_further_back(new_populated):
+    with new_populated(recipes=["peer"]) as settings:
+        for expected in ("peer-3m-2024q3", "peer-3m-2024q2"):
+            assert read(settings, rollback_target, ModelChoice()).version == expected
+            run_job(settings, Kind.PROMOTE, version=expected, reason="Rollback: a test")
+        run_job(settings, Kind.PROMOTE, version="peer-3m-2023q4", reason="By hand")
+        assert read(settings, rollback_target, ModelChoice()).version == "peer-3m-2024q2"
+
+
+def test_a_month_end_without_a_list_is_reported_and_a_follower_holds_on_through_it(new_populated):
+    def drop_list(day):
+        sql(settings, f"ALTER TABLE lists DISABLE TRIGGER append_only; DELETE FROM lists WHERE day = '{day}'")
+
+    with new_populated(recipes=["peer"]) as settings:
+        drop_list("2024-06-28")
+        backtest = read(settings, picks_backtest, PicksBacktestQuery())
+        assert (backtest.start, len(backtest.periods)) == ("2024-01", 5)
+        assert "backtest.missing_lists" in [message.code for message in backtest.messages]
+        drop_list("2024-12-31")
+        now = read(settings, status, TODAY, settings)
+        assert now.stale and "list_missing" in [message.code for message in now.messages]

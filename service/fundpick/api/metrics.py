@@ -39,7 +39,7 @@ _OF_MODEL: dict[str, tuple[str, Callable[[LiveModel], object]]] = {
         lambda m: m.evidence.rank_ic,
     ),
     "evidence_months": ("Matured months behind the rank IC.", lambda m: m.evidence.months),
-    "evidence_harmful": ("The rank IC's interval is below zero.", lambda m: m.evidence.verdict == "harmful"),
+    "evidence_harmful": ("The verdict on the picks is `harmful`.", lambda m: m.evidence.verdict == "harmful"),
 }
 
 

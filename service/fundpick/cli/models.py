@@ -49,13 +49,14 @@ def promote(
 @with_query
 def rollback(
     query: ModelChoice,
-    reason: Annotated[str, typer.Option(help="The reason, for the promotion log.")] = "Rolled back",
+    reason: Annotated[str, typer.Option(help="The reason, for the promotion log.")] = "No reason was given",
     as_json: AsJson = False,
 ) -> None:
-    """Go back to the version that was live before the present one."""
+    """Go back to the version that was live before the present one. Run it again to go further back."""
     from fundpick.answers.models.reader import rollback_target
+    from fundpick.store.versions import ROLLBACK
 
-    run_job("promote", {"version": read(rollback_target, query).version, "reason": reason}, as_json)
+    run_job("promote", {"version": read(rollback_target, query).version, "reason": f"{ROLLBACK}: {reason}"}, as_json)
 
 
 @commands.command()

@@ -20,7 +20,6 @@ from fundpick.store.quotes import read_quotes
 @dataclass(frozen=True)
 class CompleteMarket:
     market: Market  # It ends on the latest complete day.
-    thin_days: frozenset[date]  # These are its few thin days, on which nothing may be scored or trained.
     blockers: list[str]  # These say why it ends before the stored quotes do.
 
 
@@ -45,7 +44,7 @@ def load_complete_market(
                 f"{_describe(stretch)} Load the whole files of those months with `fundpick ingest FILE`, "
                 "or start later with FUNDPICK_HISTORY_START."
             )
-    return CompleteMarket(market, frozenset(day for stretch in stretches for day in stretch.days), blockers)
+    return CompleteMarket(market, blockers)
 
 
 def _describe(stretch: ThinStretch) -> str:

@@ -39,7 +39,7 @@ def read_history(run: Run) -> History:
                 f"The {name} series lacks {len(missing)} business days between {missing[0]} and {missing[-1]}. "
                 "Load them with `fundpick ingest FILE`, or start later with FUNDPICK_HISTORY_START."
             )
-    return History(market, timeline, min_shareholders, complete.thin_days, complete.blockers)
+    return History(market, timeline, min_shareholders, complete.blockers)
 
 
 def covering(connection: Connection, history: History | None, universe: pl.DataFrame) -> History:

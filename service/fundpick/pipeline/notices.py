@@ -36,6 +36,9 @@ def store_notices(run: Run, history: History, days: Iterable[date]) -> None:
         )
         for day, recent in lookback.items():
             listed = {fund for each in recent if each in stored for fund in members[stored[each]]}
+            # A new database stores its past month-ends only after today's picks.
+            unstored = history.universes(each for each in recent if each not in stored and each in history.month_ends)
+            listed.update(fund for rows in unstored.values() for fund in rows["fund_id"])
             funds, row = sorted(listed.intersection(market.funds)), market.row(day)
             warnings = fund_warnings(market, row, _statuses(history, day, funds))
             gone = sorted(set(funds).difference(members[stored[day]]))

@@ -79,9 +79,8 @@ def _do_what_is_due(run: Run) -> Outcome:
     _make_todays_picks(run, history, {model: plan[model] for model in plan if model[0] not in postponed}, outcome)
     update_twins(run, history.market.first_day, latest)
 
-    added = store_universes(run, history, due - recent)
-    # The newest day's notices look back over two month-ends, which may only now have been stored.
-    store_notices(run, history, {latest, *history.month_ends} if added else set(history.month_ends) - recent)
+    store_universes(run, history, due - recent)
+    store_notices(run, history, set(history.month_ends) - recent)
     for recipe in (default, *further):
         own = {model: plan[model] for model in plan if model[0] is recipe}
         if recipe is not default and _untrained(run, own):
@@ -156,10 +155,18 @@ def _plan(run: Run, history: History, with_funds: set[date], outcome: Outcome) -
         )
     models = offered_models(run.settings)
     plan = {(recipe, horizon): cutoffs(months, latest, recipe.label, horizon) for recipe, horizon in models}
-    if waiting := [f"{recipe.name} {horizon}" for (recipe, horizon), found in plan.items() if not found]:
-        outcome.blockers.append(
-            f"Too short to train {', '.join(waiting)}: a first version needs {FIRST_CUTOFF_MONTHS} labelled months by "
-            f"a quarter's end, and {len(months)} month-ends have eligible funds. Set an earlier FUNDPICK_HISTORY_START."
+    too_short = {
+        f"{recipe.name} {horizon}": (recipe.name, horizon) for (recipe, horizon), found in plan.items() if not found
+    }
+    if too_short:
+        with run.database.reading() as connection:
+            any_is_live = any(live_version(connection, *model) for model in too_short.values())
+        # A longer horizon needs a longer history. While the default model trains, its waiting is no fault.
+        is_fault = any_is_live or not plan[models[0]]
+        (outcome.blockers if is_fault else outcome.waiting).append(
+            f"Too short to train {', '.join(too_short)}: a first version needs {FIRST_CUTOFF_MONTHS} labelled months "
+            f"by a quarter's end, and {len(months)} month-ends have eligible funds. "
+            "Set an earlier FUNDPICK_HISTORY_START."
         )
     return plan
 

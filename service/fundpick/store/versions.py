@@ -15,6 +15,8 @@ from fundpick.store.events import EventKind, add_event
 from fundpick.store.tables.jobs import file_faults
 from fundpick.store.tables.models import pending_files, promotions, universe_funds, universes, versions
 
+ROLLBACK = "Rollback"  # A promotion whose reason starts with this undoes the one before it.
+
 
 @dataclass(frozen=True)
 class Version:
@@ -154,15 +156,17 @@ def min_shareholders_in_force(connection: Connection, setting: int) -> int:
 
 
 def previous_version(connection: Connection, live: Version) -> str | None:
-    """Return the version of the same definition that was live before this one."""
-    query = sa.select(promotions.c.version).filter_by(
-        recipe=live.recipe, horizon=live.horizon, definition=live.definition
-    )
-    query = query.where(promotions.c.version != live.version)
-    name: str | None = connection.scalar(
-        query.order_by(promotions.c.effective_from.desc(), promotions.c.id.desc()).limit(1)
-    )
-    return name
+    """Return the version of the same definition that was live before this one, and has not been rolled back from."""
+    query = sa.select(*promotions.c["version", "reason"]).order_by(promotions.c.effective_from, promotions.c.id)
+    succession: list[str] = []
+    for name, reason in connection.execute(
+        query.filter_by(recipe=live.recipe, horizon=live.horizon, definition=live.definition)
+    ):
+        if reason.startswith(ROLLBACK) and succession[-2:-1] == [name]:
+            succession.pop()
+        else:
+            succession.append(name)
+    return succession[-2] if len(succession) > 1 else None
 
 
 def add_pending_file(connection: Connection, name: str) -> None:

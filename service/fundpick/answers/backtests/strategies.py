@@ -46,8 +46,12 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     definition = live_definition(connection, query.recipe, query.horizon)
     record = {edition.day: edition for edition in first_editions(connection, query.recipe, query.horizon, definition)}
     spans = _spans(query, record, _latest_day(connection), what)
-    editions = [record[signal] for signal, _ in spans]
-    choices = choose(connection, editions, query, follow=True)
+    # Where a month-end has no list, the follower still has the one before it.
+    days = [max(day for day in record if day <= signal) for signal, _ in spans]
+    followed = choose(connection, [record[day] for day in dict.fromkeys(days)], query, follow=True)
+    by_day = {choice.edition.day: choice for choice in followed}
+    choices = [by_day[day] for day in days]
+    editions = [choice.edition for choice in choices]
     if not any(choice.selection.picks for choice in choices):
         raise NotFound.of("backtest.no_fund_passes")
     periods = [
@@ -64,12 +68,14 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     rules, notes = choices[-1].rules, []
     if backfilled := sum(edition.backfilled for edition in editions):
         notes.append(Message.of("backtest.backfilled_lists", backfilled=backfilled, lists=len(spans)))
+    if missing := sum(signal not in record for signal, _ in spans):
+        notes.append(Message.of("backtest.missing_lists", periods=missing))
     if depends_on_todays_terms(rules, query):
         notes.append(Message.of("backtest.chosen_on_todays_terms"))
     description = f"{query.n} {what} by {rules.criterion}" + (", diversified" if rules.diversify else "")
     description += f", in {query.weighting} weights, rebalanced {query.rebalance}"
     if rules.keep_within:
-        description += f", each kept while it ranks within the best {rules.keep_within:.0%}"
+        description += f", each kept while it ranks within the top {rules.keep_within:.0%}"
     scorings = [replace(edition.scoring, backfilled=edition.backfilled) for edition in editions]
     strategy = Strategy(description, periods, query.n, notes, scorings, recipe_named(query.recipe).configurations_tried)
     return results(connection, _market(connection, periods), strategy, query)
@@ -79,7 +85,7 @@ def naive_backtest(connection: Connection, query: NaiveBacktestQuery) -> Backtes
     """Run the paper's S3: the eligible funds with the best last month before the start, kept throughout."""
     _check(query, query.n)
     universes = universe_ids(connection)
-    spans = _spans(query, universes, _latest_day(connection), "eligible funds", kept=True, quarters=4)
+    spans = _spans(query, universes, _latest_day(connection), "eligible funds", quarters=4)
     signal = spans[0][0]
     eligible = read_universe(connection, universes[signal], ["fund_id", "return_1m"])
     funds = eligible.sort(-pl.col("return_1m"), "fund_id", nulls_last=True)["fund_id"].head(query.n).to_list()
@@ -119,7 +125,7 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
     newest = universe_as_of(connection, None)
     last_day = min(benchmarked[-1], newest.day if newest else max(days[-1] for days in quoted.values()))
     try:
-        spans = _spans(query, signals, last_day, "quotas of all these funds", kept=True)
+        spans = _spans(query, signals, last_day, "quotas of all these funds")
     except NotFound as error:
         if error.code == "span.reversed":
             raise
@@ -174,10 +180,9 @@ def _spans(
     last_day: date,
     what: str,
     *,
-    kept: bool = False,
     quarters: int = MOST_MONTHS // 3,
 ) -> list[tuple[date, date]]:
-    """Return each period's signal and end. Every signal must be `known`, or just the first where the list is `kept`.
+    """Return each period's signal and end. The first signal must be among the `known` days.
 
     With no start asked for, it is the earliest that works within that many `quarters`.
     """
@@ -190,11 +195,10 @@ def _spans(
         raise NotFound.of("span.reversed", start=query.start, end=query.end)
     if start is None:
         earliest = month_start(stop, 3 - 3 * quarters - (stop.month - 1) % 3)
-        gaps = [] if kept else [day for day, _ in schedule(earliest, stop, query.months_held) if day not in known]
-        usable = [day for day in signals if max([month_end(earliest, -1), *gaps]) <= day < stop]
+        usable = [day for day in signals if month_end(earliest, -1) <= day < stop]
         start = month_start(usable[0], 1) if usable else month_start(stop)
     spans = schedule(start, min(stop, last_day), query.months_held)
-    lacking = [signal for signal, _ in (spans[:1] if kept else spans) if signal not in signals]
+    lacking = [signal for signal, _ in spans[:1] if signal not in signals]
     too_late = max(start, stop) > month_end(last_day)
     if lacking or too_late:
         cause = f"The data ends on {last_day}" if too_late else f"There are no {what} for {lacking[0]}"

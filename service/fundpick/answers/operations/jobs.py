@@ -6,7 +6,7 @@ from datetime import date, datetime
 from pydantic import Field
 from sqlalchemy import Connection
 
-from fundpick.answers.base import Answer, Page
+from fundpick.answers.base import Answer, Message, Page
 from fundpick.answers.operations.problems import progress_without_picks, update_problems
 from fundpick.answers.operations.queries import JobsQuery
 from fundpick.errors import NotFound
@@ -27,6 +27,7 @@ class JobResult(Answer):
     trained: list[str] = Field([], description="The new versions that passed their gates.")
     rejected: dict[str, list[str]] = Field({}, description="The new versions that failed, each with its failed gates.")
     blockers: list[str] = Field([], description="What kept the job from training or predicting.")
+    waiting: list[str] = Field([], description="Why a model other than the default one cannot be trained yet.")
     gave_way: bool = Field(False, description="True if past versions were left for a later job, as other work waited.")
     given_up: bool = Field(False, description="True if the job crashed three times in a row, and is not resumed.")
 
@@ -72,6 +73,8 @@ def job(connection: Connection, job_id: int) -> Job:
 def why_not_ready(connection: Connection) -> str:
     """Describe the progress so far, and whatever is blocking it."""
     messages = update_problems(connection, source_health(connection))
+    if not messages and (last := jobs.last_update(connection)) and (waiting := last.result.get("waiting")):
+        messages = [Message.of("update_blocked", cause=cause) for cause in waiting]
     if jobs.running(connection) or not messages:
         messages.insert(0, progress_without_picks(connection))
     return " ".join(message.detail for message in messages)

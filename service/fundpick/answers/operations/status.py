@@ -12,10 +12,11 @@ from fundpick.answers.evidence.summary import evidence_summary, version_results
 from fundpick.answers.models.offered import offered_models
 from fundpick.answers.operations import problems
 from fundpick.answers.operations.jobs import Job, job_of
-from fundpick.quant.market.calendar import is_stale
+from fundpick.quant.market.calendar import is_stale, last_month_end, month_end
 from fundpick.quant.vocabulary import Horizon, RecipeName
 from fundpick.settings import Settings
 from fundpick.store import jobs
+from fundpick.store.lists import list_span
 from fundpick.store.predictions import Scoring, scoring_as_of
 from fundpick.store.source_files import SourceHealth, source_health
 from fundpick.store.training_progress import is_backfilling, rejected_newest
@@ -46,7 +47,10 @@ class LiveModel(Answer):
     cutoff: date = Field(description="The last day of data that the version was trained on.")
     age_days: int = Field(description="The number of calendar days since its cutoff.")
     as_of: date = Field(description="The newest day that it has scored.")
-    stale: bool = Field(description="True if that day is more than five business days ago.")
+    list_as_of: date | None = Field(description="The month-end of its newest list.")
+    stale: bool = Field(
+        description="True if its newest day is over five business days old, or its next list is as overdue."
+    )
     drift: float | None = Field(
         description="The median population stability index of that day's features against those of training."
     )
@@ -137,6 +141,9 @@ def _model_problems(models: list[LiveModel], latest: date | None) -> list[Messag
         messages.append(
             Message.of("versions_rejected", versions=", ".join(rejected), live=", ".join(rejected.values()))
         )
+    if unlisted := [model for model in models if model.list_as_of and model.list_as_of < last_month_end(model.as_of)]:
+        names, day = ", ".join(model.version for model in unlisted), last_month_end(unlisted[0].as_of)
+        messages.append(Message.of("list_missing", versions=names, day=day))
     if lagging := [model for model in models if latest and model.as_of < latest]:
         names, as_of = ", ".join(model.version for model in lagging), min(model.as_of for model in lagging)
         messages.append(Message.of("answers_lag", versions=names, as_of=as_of, latest=latest))
@@ -153,11 +160,13 @@ def _source(health: SourceHealth, today: date) -> Source:
 
 def _live_model(connection: Connection, scoring: Scoring, today: date) -> LiveModel:
     version = read_version(connection, scoring.version)
+    _, listed = list_span(connection, scoring.recipe, scoring.horizon) or (None, None)
     return LiveModel(
         **asdict(scoring),
         age_days=(today - scoring.cutoff).days,
         as_of=scoring.day,
-        stale=is_stale(scoring.day, today),
+        list_as_of=listed,
+        stale=is_stale(min(scoring.day, month_end(listed, 1) if listed else date.max), today),
         file_fault=version.file_fault,
         results=version_results(connection, version),
         rejected_successor=rejected_newest(connection, scoring.recipe, scoring.horizon),

@@ -58,8 +58,9 @@ def find_list(connection: Connection, model: ModelChoice, as_of: date | None, nu
 def rules_for(edition: Edition, query: Selection) -> Rules:
     """Return the rules that the list was published with, as far as the request leaves them alone."""
     asked: dict[str, Any] = {name: getattr(query, name) for name in ("criterion", "diversify", "keep_within")}
-    # Whoever names categories gets single-stock funds only by naming theirs, which is asking for them.
-    asked["include_single_stock"] = True if query.category else query.include_single_stock
+    asked["include_single_stock"] = query.include_single_stock
+    if query.include_single_stock is None and any("mono" in words.lower() for words in query.category):
+        asked["include_single_stock"] = True  # To name their category, "Mono Ação", is to ask for them.
     if query.min_net_assets is not None:
         asked["min_net_assets"] = 0  # The request's own filter takes the default's place.
     return replace(edition.rules, count=query.n, **{name: value for name, value in asked.items() if value is not None})

@@ -20,7 +20,6 @@ class History:
     market: Market
     timeline: pl.DataFrame  # The funds' facts, as a TIMELINE.
     min_shareholders: int
-    thin_days: frozenset[date] = frozenset()  # Most of the market is missing on these, so no fund is eligible.
     blockers: Sequence[str] = ()  # These say why the market ends before the stored quotes do.
     _universes: dict[date, pl.DataFrame | None] = field(default_factory=dict, init=False)
     _features: dict[tuple[FeatureSet, date, str], pl.DataFrame] = field(default_factory=dict, init=False)
@@ -33,7 +32,7 @@ class History:
     def universes(self, days: Iterable[date]) -> dict[date, pl.DataFrame]:
         """Return the eligible funds of those `days` that have any, oldest first."""
         wanted = sorted(days)
-        if new := [day for day in wanted if day not in self._universes and day not in self.thin_days]:
+        if new := [day for day in wanted if day not in self._universes]:
             rows = universe(self.market, self.timeline, new, self.min_shareholders)
             self._universes.update(dict.fromkeys(new))
             if rows.height:

@@ -57,7 +57,7 @@ export function provenance(answer, ...actions) {
       simulatedBadge(answer),
       answer.stale && badge(t("badge.stale"), "warn"),
       answer.backfilled && backfilled(),
-      answer.editions > 1 && badge(t("picks.edition", answer), "note"),
+      answer.edition > 1 && badge(t("picks.edition", answer), "note"),
       remarks && h("small", remarks),
     ),
     h("div.actions", actions),
