@@ -10,7 +10,8 @@ import { t } from "./texts.js";
 export function table(label, rows, everyColumn) {
   if (!rows.length) return none();
   const columns = everyColumn.filter(Boolean);
-  const cell = (tag, scope, at, content) => h(tag, { scope, class: at ? columns[at][2] : "text" }, content);
+  const cell = (tag, scope, at, content) =>
+    h(tag, { ...(scope && { scope }), class: at ? columns[at][2] : "text" }, content);
   const head = h(
     "tr",
     columns.map(([heading], at) => cell("th", "col", at, heading)),
