@@ -15,8 +15,9 @@ from fundpick.pipeline.publish import publish
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation import drift
 from fundpick.quant.market.history import History
+from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes import gates
-from fundpick.quant.recipes.fitting import Model, fit, probabilities
+from fundpick.quant.recipes.fitting import fit, probabilities
 from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import Horizon
@@ -62,12 +63,15 @@ def train(
     card = _lineage(data) | {"version": name, "revision": revision, "backfilled": backfilled, "importances": {}}
     model, failures = None, gates.row_failures(data.rows)
     if not failures:
-        model = fit(data.rows, data.recipe, data.horizon)
-        card["importances"] = model.importances
-        run.check_lock()
-        file = model_files.save(run.settings.models_folder, name, model.contents(), partial(_note_pending, run))
+        newest = data.rows.filter(pl.col("day") == pl.max("day"))
+        file, card["importances"], fitted = _fit_and_save(run, data, name, newest)
+        try:
+            model = load_model(run, file)
+            failures = gates.probability_failures(fitted, probabilities(model, newest))
+        except UnusableModel as error:
+            failures = [str(error)]
         path = run.settings.models_folder / file.name
-        if failures := _file_failures(run, model, file, data.rows.filter(pl.col("day") == pl.max("day"))):
+        if failures:
             path.unlink(missing_ok=True)
         else:
             card |= {"file": file.name, "checksum": file.checksum, "file_bytes": path.stat().st_size}
@@ -82,6 +86,19 @@ def train(
             log_promotion(connection, version, since, reason, actor, backfilled=backfilled and not is_retrain)
             publish(run, connection, LoadedVersion(version, model), data.history)
     return name, failures
+
+
+def _fit_and_save(
+    run: Run, data: TrainingSet, name: str, rows: pl.DataFrame
+) -> tuple[model_files.ModelFile, dict[str, float], Floats]:
+    """Return the file, the importances, and the probabilities of `rows`.
+
+    The fitted model is dropped here, so that it and the copy that is loaded from its file are never both in memory.
+    """
+    model = fit(data.rows, data.recipe, data.horizon)
+    run.check_lock()
+    file = model_files.save(run.settings.models_folder, name, model.contents(), partial(_note_pending, run))
+    return file, model.importances, probabilities(model, rows)
 
 
 def _note_pending(run: Run, file_name: str) -> None:
@@ -112,11 +129,3 @@ def _lineage(data: TrainingSet) -> dict[str, Any]:
             "min_shareholders": data.history.min_shareholders,
         },
     }
-
-
-def _file_failures(run: Run, model: Model, file: model_files.ModelFile, rows: pl.DataFrame) -> list[str]:
-    try:
-        reloaded = load_model(run, file)
-    except UnusableModel as error:
-        return [str(error)]
-    return gates.probability_failures(probabilities(model, rows), probabilities(reloaded, rows))
