@@ -5,9 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the `fundpick` command does, and for the alternatives too
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The `fundpick` command does this. The alternatives get it too.
 
-from benchmarks import core, ingest, interfaces, service, twins
+from benchmarks import core, ingest, interfaces, service, twins, validation
 from benchmarks.harness import heading
 from fundpick.simulator import REAL_SIZE, simulate, write_market
 
@@ -20,12 +20,13 @@ PARTS = [
     "service",
     "throughput",
     "latency",
+    "validation",
     "precision",
     "scaling",
 ]
 
 parser = argparse.ArgumentParser(
-    description="Prints Markdown tables. All parts take about 15 minutes, and 7 GB of disk."
+    description="Prints Markdown tables. All parts take about 20 minutes, and 7 GB of disk."
 )
 parser.add_argument(
     "parts", nargs="*", default=PARTS, help=f"of {', '.join(PARTS)}; `service` builds the next two's store"
@@ -42,8 +43,6 @@ with tempfile.TemporaryDirectory(prefix="fundpick-bench-") as scratch:
     market, store = folder / "market", folder / "store"
     if not market.exists():
         write_market(simulate(REAL_SIZE), market)
-    if "service" in given.parts:
-        shutil.rmtree(store / "data", ignore_errors=True)
     measures = {
         "ingest": lambda: ingest.measure(market),
         "indicators": core.measure_indicators,
@@ -53,6 +52,7 @@ with tempfile.TemporaryDirectory(prefix="fundpick-bench-") as scratch:
         "service": lambda: service.measure(market, store),
         "throughput": lambda: interfaces.measure_throughput(store),
         "latency": lambda: interfaces.measure_latency(store),
+        "validation": lambda: validation.measure(funds=500, years=20),
         "precision": core.measure_precision,
         "scaling": core.measure_scaling,
     }

@@ -1,4 +1,4 @@
-"""Indicators, training and backtests, on arrays in memory."""
+"""Times indicators, training and backtests, on arrays in memory."""
 
 import tempfile
 import tracemalloc
@@ -29,7 +29,7 @@ from fundpick.quant.vocabulary import INDICATORS, WINDOWS, Assumptions, Horizon
 from fundpick.simulator import simulate
 from fundpick.store import model_files
 
-CUTOFF = date(2025, 6, 30)  # by which there are about 44,000 training rows
+CUTOFF = date(2025, 6, 30)  # By then there are about 46,000 training rows.
 
 
 def _month_end_rows(market: Market) -> np.ndarray:
@@ -37,7 +37,7 @@ def _month_end_rows(market: Market) -> np.ndarray:
 
 
 def _rolling(market: Market, rows: np.ndarray) -> np.ndarray:
-    """The indicators by pandas's rolling windows."""
+    """Compute the indicators with pandas's rolling windows."""
     fund, index, selic = pd.DataFrame(market.returns), pd.Series(market.ibovespa), pd.Series(market.selic)
     active, logs, products = fund.sub(index, axis=0), np.log1p(fund), fund.mul(index, axis=0)
     found = []
@@ -63,7 +63,7 @@ def measure_indicators() -> None:
 
 
 def measure_precision() -> None:
-    """Against two-pass sums in extended precision, over ten years with a day's return of a billion early on."""
+    """Compare with two-pass sums in extended precision, over ten years with a day's return of a billion early on."""
     market = simulate(replace(MARKET, equity_funds=50))
     returns = market.true_returns.copy()
     returns[520] = 1e9
@@ -111,7 +111,7 @@ def measure_training() -> None:
 
 def measure_backtest() -> None:
     import skfolio
-    import vectorbt  # noqa: F401  # adds `.vbt` to frames
+    import vectorbt  # noqa: F401  # This adds `.vbt` to frames.
 
     simulation = simulate(replace(MARKET, equity_funds=20))
     market = replace(simulation.market, returns=simulation.true_returns)
@@ -119,7 +119,7 @@ def measure_backtest() -> None:
     weights = equal_weights(combinations(20)[:-1], 20).T.copy()
     days = slice(market.row(periods[0].signal) + 1, market.row(periods[-1].end) + 1)
     returns, rate = market.returns[days].copy(), market.cdi[days].mean()
-    returns[[market.row(period.signal) + 1 - days.start for period in periods]] = 0  # as the paper skips them
+    returns[[market.row(period.signal) + 1 - days.start for period in periods]] = 0  # The paper skips these days.
 
     def ours() -> list[np.ndarray]:
         values = backtest(market, periods, weights > 0, Assumptions.PAPER, {}).values
@@ -148,7 +148,7 @@ def measure_backtest() -> None:
 
 
 def measure_scaling() -> None:
-    """From a market in memory to picks: every month-end's inputs, a `peer` version, today's scores and twins."""
+    """Time the way from a market in memory to picks: all features, a `peer` version, today's scores and twins."""
     heading("Eligible funds", "Time", "Peak memory of arrays")
     for funds in (MARKET.equity_funds, MARKET.equity_funds * 10):
         simulation = simulate(replace(MARKET, equity_funds=funds))

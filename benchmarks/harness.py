@@ -8,7 +8,7 @@ Result = TypeVar("Result")
 
 
 def timed(work: Callable[[], Result], runs: int = 1) -> tuple[float, Result]:
-    """The fastest of some runs, in seconds, and the last result."""
+    """Return the seconds that the fastest of some runs took, and the last result."""
     times = []
     for _ in range(runs):
         started = time.perf_counter()

@@ -118,6 +118,7 @@ def measure(market: Path, folder: Path) -> None:
             _wait_for_step(client, "paper")
             milestone("To all of `peer`: every horizon, past version and its evidence, and the twins")
             _wait_for_step(client, "Past versions: paper")
+            milestone("To `paper`'s first picks")
             publish(23)
             job = _queue(client, {"kind": "update"})
             _wait_until(lambda: client.get("/predictions?limit=1").json()["as_of"] == "2026-12-23")

@@ -32,7 +32,7 @@ from fundpick.store.predictions import Scoring, read_predictions
 from fundpick.store.universes import universe_ids
 from fundpick.store.versions import read_version
 
-SAME = 1e-12  # returns this close differ only by rounding
+SAME = 1e-12  # Returns this close differ only by rounding.
 
 
 def evaluate(run: Run, market: Market) -> int:
@@ -52,7 +52,7 @@ def evaluate(run: Run, market: Market) -> int:
         ]
         members = evidence.read_members(connection, {*universes.values(), *(each.universe_id for each in scorings)})
         funds = set().union(*members.values())
-        if not funds.issubset(market.funds):  # a fund that was eligible once counts, whatever has changed since
+        if not funds.issubset(market.funds):  # A fund that was eligible once counts, whatever has changed since.
             market = load_market(connection, funds, market.first_day, market.last_day)
         stored = evidence.read_average_fund(connection)
         average = {

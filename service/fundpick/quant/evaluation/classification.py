@@ -63,9 +63,9 @@ def auc(actual: Indices, probabilities: Floats) -> float:
 
 
 def calibration_sums(actual: Indices, probabilities: Floats) -> Floats:
-    """(classes, bins, 3): by tenth of probability, the funds, their summed probability, and those in the class.
+    """Return a (classes, bins, 3) array of sums, so that months can be added together.
 
-    Sums, so that months can be added together.
+    A bin is a tenth of probability. It has its funds' count, their summed probability, and how many were in the class.
     """
     bins = np.minimum((probabilities * CALIBRATION_BINS).astype(np.intp), CALIBRATION_BINS - 1)
     sums = [

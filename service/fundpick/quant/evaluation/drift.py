@@ -7,7 +7,7 @@ _BINS = 10
 
 
 def reference(rows: pl.DataFrame, inputs: list[str]) -> dict[str, list[list[float]]]:
-    """For each input with any value: its deciles' inner edges, and the share of rows in each bin."""
+    """Return, for each input with any value, the inner edges of its deciles and the share of rows in each bin."""
     found = {}
     for name in inputs:
         if len(values := rows[name].drop_nulls().to_numpy()):
@@ -17,7 +17,7 @@ def reference(rows: pl.DataFrame, inputs: list[str]) -> dict[str, list[list[floa
 
 
 def drift(rows: pl.DataFrame, trained_on: dict[str, list[list[float]]]) -> float | None:
-    """The median input's population stability index, on values before any ranking. Zero is no drift."""
+    """Return the median input's population stability index, on values before any ranking. Zero is no drift."""
     indices = []
     for name, (edges, expected) in trained_on.items():
         if len(values := rows[name].drop_nulls().to_numpy()):
@@ -27,6 +27,6 @@ def drift(rows: pl.DataFrame, trained_on: dict[str, list[list[float]]]) -> float
 
 
 def _shares(values: np.ndarray, edges: list[float]) -> np.ndarray:
-    counts = np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1) + 0.5  # no bin is ever empty
+    counts = np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1) + 0.5  # No bin is ever empty.
     shares: np.ndarray = counts / counts.sum()
     return shares

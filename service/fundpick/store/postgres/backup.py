@@ -32,15 +32,15 @@ NOT_BACKED_UP = ("alembic_version", "changed_months")  # A restore fills these t
 class Manifest(BaseModel, frozen=True):
     format: Literal[1] = 1
     taken_at: datetime
-    revision: str = Field(pattern=r"^\d+$")  # of the schema
-    columns: dict[str, list[str]]  # by table
+    revision: str = Field(pattern=r"^\d+$")  # This is the schema's revision.
+    columns: dict[str, list[str]]  # This maps each table to its columns.
     rows: int
     models: list[Annotated[str, Field(pattern=r"^\w[\w.-]*$")]]
-    models_left_out: list[str]  # missing or altered when the backup was taken
+    models_left_out: list[str]  # These were missing or altered when the backup was taken.
 
 
 def back_up(database: Database, models_folder: Path, path: Path) -> Manifest:
-    """Safe while the service runs: the tables are one snapshot, and a registered model file never changes."""
+    """Write a backup. The service may be running, as the tables are one snapshot and model files never change."""
     if path.exists():
         raise Conflict(f"{path} exists already. Give the backup another name.")
     try:
@@ -84,7 +84,7 @@ def _write_archive(connection: Connection, models_folder: Path, archive: ZipFile
 
 
 def restore(database: Database, models_folder: Path, path: Path) -> Manifest:
-    """Fills an empty database and brings it to the newest schema: all of it or none."""
+    """Fill an empty database and bring it to the newest schema. A failure leaves it empty."""
     with ExitStack() as opened:
         try:
             archive = opened.enter_context(ZipFile(path))
@@ -116,7 +116,7 @@ def _checked_manifest(archive: ZipFile) -> Manifest:
     manifest = Manifest.model_validate_json(archive.read(MANIFEST))
     for name in [f"tables/{name}" for name in manifest.columns] + [f"models/{name}" for name in manifest.models]:
         with archive.open(name) as member:
-            while member.read(CHUNK):  # the checksum is compared at the end
+            while member.read(CHUNK):  # The checksum is compared when the end is reached.
                 pass
     return manifest
 
@@ -147,7 +147,7 @@ def _load_tables(connection: Connection, archive: ZipFile, manifest: Manifest) -
 
 
 def _place_model(archive: ZipFile, name: str, folder: Path) -> bool:
-    """Whether the file is new. An equal one, as an interrupted restore leaves, is kept."""
+    """Write a model file and return whether it is new. An equal one, as an interrupted restore leaves, is kept."""
     content = archive.read(f"models/{name}")
     if (folder / name).exists():
         if (folder / name).read_bytes() != content:
@@ -160,7 +160,7 @@ def _place_model(archive: ZipFile, name: str, folder: Path) -> bool:
 
 
 def _tables(connection: Connection) -> dict[str, sa.Table]:
-    """As the database has them, which may be an older schema's. Each comes after those it refers to."""
+    """Return the database's own tables, which may be an older schema's. Each comes after those it refers to."""
     metadata = sa.MetaData()
     metadata.reflect(connection)
     return {table.name: table for table in metadata.sorted_tables if table.name not in NOT_BACKED_UP}

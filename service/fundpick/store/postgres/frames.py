@@ -1,4 +1,4 @@
-"""Frames into and out of Postgres, through COPY."""
+"""Moves frames into and out of Postgres, through COPY."""
 
 import io
 from typing import Any, cast
@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 _DTYPES: dict[type, Any] = {
     sa.ARRAY: pl.String,
-    sa.Boolean: pl.String,  # Postgres writes t and f
+    sa.Boolean: pl.String,  # Postgres writes a flag as t or f.
     sa.Date: pl.Date,
     sa.Float: pl.Float64,
     sa.Integer: pl.Int64,
@@ -19,14 +19,14 @@ _DTYPES: dict[type, Any] = {
 
 
 def driver(connection: Connection) -> psycopg.Connection[Any]:
-    """psycopg's own connection, inside the same transaction."""
+    """Return psycopg's own connection, inside the same transaction."""
     if not connection.in_transaction():
         connection.begin()
     return cast(psycopg.Connection[Any], connection.connection.driver_connection)
 
 
 def write_frame(connection: Connection, table: sa.Table, frame: pl.DataFrame) -> None:
-    """Appends the frame's columns to those of the same names. Lists, of numbers, dates or ids, become arrays."""
+    """Append the frame's columns to those of the same names. Lists, of numbers, dates or ids, become arrays."""
     arrays = (
         pl.format(
             "{{{}}}", pl.col(name).list.eval(pl.element().cast(pl.String).fill_null("NULL")).list.join(",")
@@ -42,7 +42,7 @@ def write_frame(connection: Connection, table: sa.Table, frame: pl.DataFrame) ->
 
 
 def read_frame(connection: Connection, query: sa.Select[*tuple[Any, ...]]) -> pl.DataFrame:
-    """The query's rows, typed by its columns: text, numbers, dates, flags, and arrays such as `write_frame` writes."""
+    """Return the query's rows. Columns may be text, numbers, dates, flags, or arrays such as `write_frame` writes."""
     compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
     with driver(connection).cursor().copy(f"COPY ({compiled}) TO STDOUT (FORMAT csv, HEADER)", compiled.params) as copy:
         text = b"".join(copy)
