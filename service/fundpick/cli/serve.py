@@ -113,6 +113,7 @@ def _serve(settings: "Settings", host: str, port: int, scheduler: bool) -> None:
 
         config = server_config(create_app(Service(settings, database, today)))
         gc.freeze()  # Otherwise each full collection walks every imported object, and stalls a request.
+        gc.set_threshold(50_000)  # A large answer makes thousands of objects, and hardly any of them form cycles.
         print(f"fundpick is at http://{host}:{listener.getsockname()[1]}/", flush=True)
         uvicorn.Server(config).run([listener])
 

@@ -56,6 +56,7 @@ class Database:
         """Open a read-only transaction that sees one state of the database, so that no answer mixes two."""
         with _named_failures(), self.engine.connect() as connection:
             yield connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            connection.commit()  # A rollback would make psycopg forget the statements that it has prepared.
 
     @contextmanager
     def writing(self, *, changes_answers: bool = True) -> Iterator[Connection]:

@@ -24,8 +24,8 @@ def is_simulated(connection: Connection) -> bool:
 
 
 def is_among(column: sa.ColumnElement[str], values: Collection[str]) -> sa.ColumnElement[bool]:
-    """Return SQL like `IN`, with the values as one array, which stays quick when there are thousands."""
-    return column == sa.any_(sa.literal(list(values), sa.ARRAY(sa.Text)))
+    """Return SQL like `IN` for thousands of values. Postgres hashes a subquery even in a prepared statement."""
+    return column.in_(sa.select(sa.func.unnest(sa.literal(list(values), sa.ARRAY(sa.Text)))))
 
 
 def fund_rows(connection: Connection, ids: Collection[str]) -> dict[str, RowMapping]:
