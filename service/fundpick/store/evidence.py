@@ -18,7 +18,7 @@ Months = dict[str, tuple[Any, ...]]  # columns by name, in month order
 
 
 def read_months(connection: Connection, columns: Sequence[str], as_of: date | None = None, **equal: object) -> Months:
-    """Columns of the months that had matured by a day, and whose other columns have these values."""
+    """Return columns of the months that had matured by a day, and whose other columns have these values."""
     query = sa.select(*evidence_months.c[tuple(columns)]).filter_by(**equal).order_by(evidence_months.c.day)
     compiled = query.where(evidence_months.c.matured <= (as_of or date.max)).compile(connection)
     # In binary, since parsing the arrays from text would be most of the request.
@@ -32,7 +32,7 @@ def write_months(connection: Connection, months: list[dict[str, Any]]) -> None:
 
 
 def read_members(connection: Connection, universe_ids: Collection[int]) -> dict[int, list[str]]:
-    """Each universe's funds, ascending."""
+    """Return the ids of each universe's funds, in ascending order."""
     ids = sa.func.string_agg(universe_funds.c.fund_id, " ")
     query = sa.select(universe_funds.c.universe_id, ids).where(universe_funds.c.universe_id.in_(universe_ids))
     return {universe: sorted(funds.split()) for universe, funds in connection.execute(query.group_by("universe_id"))}
@@ -51,7 +51,7 @@ def write_average_fund(connection: Connection, returns: dict[date, float]) -> No
 def read_importances(
     connection: Connection, recipe: str, horizon: Horizon, definition: int, as_of: date
 ) -> list[dict[str, float]]:
-    """Those of each cutoff's newest version that passed its gates, oldest first."""
+    """Return the feature importances of each cutoff's newest version that passed its gates, oldest first."""
     query = sa.select(versions.c.cutoff, versions.c.importances).filter_by(
         recipe=recipe, horizon=horizon, definition=definition
     )

@@ -149,7 +149,7 @@ def _class_measures(months: Months) -> ClassMeasures:
 
 
 def _random_sets(returns: Floats, figures: _Figures) -> RandomSets | None:
-    """`returns` is (months, sets)."""
+    """Compare the picks with random sets of funds. `returns` has a row for each month and a column for each set."""
     known = np.isfinite(figures["model_picks_return"])
     if not known.any():
         return None
