@@ -19,7 +19,10 @@ import psutil
 
 from benchmarks.harness import duration, line, timed
 from benchmarks.ingest import QUOTES, unzip
+from fundpick.settings import Settings
 from fundpick.simulator import stand_in
+from fundpick.store import jobs
+from fundpick.store.database import open_database
 
 TOKEN = "benchmark"
 FUNDPICK = [sys.executable, "-m", "fundpick"]
@@ -126,7 +129,7 @@ def measure(market: Path, folder: Path) -> None:
             line("An update's wait for `paper`'s backfill to give way", duration(waited), "", "", "")
             assert not _ended(client, job)["result"]["gave_way"]
             milestone(f"To all {client.get('/models').json()['total']} versions, `paper`'s too")
-            _measure_updates(client, publish, first)
+            _measure_updates(client, folder, publish, first)
         line("Peak memory, with those updates", peak(), "", "", "")
     parts = ", ".join(f"{name} {_gigabytes(folder / 'data' / name):.2f}" for name in ("cache", "postgres", "models"))
     line("Disk", f"{_gigabytes(folder / 'data'):.2f} GB", "", "", parts)
@@ -139,7 +142,7 @@ def _wait_for_step(client: httpx.Client, words: str) -> None:
         time.sleep(0.25)
 
 
-def _measure_updates(client: httpx.Client, publish: Callable[..., None], first_start: float) -> None:
+def _measure_updates(client: httpx.Client, folder: Path, publish: Callable[..., None], first_start: float) -> None:
     def update(day: int, files: int, *, late: bool = True) -> float:
         publish(day, late=late)
         job = run_job(client, {"kind": "update"})
@@ -150,11 +153,19 @@ def _measure_updates(client: httpx.Client, publish: Callable[..., None], first_s
     _share("A day's update: one rewritten month, five models", daily, "the first picks", first_start)
     revised = update(30, 2, late=False)
     _share("With late rows in two months, so five days are scored again", revised, "the first picks", first_start)
-    confirming, *later = (_seconds(run_job(client, {"kind": "train"})) for _ in range(6))
+    confirming, *later = (_seconds(_update_without_downloads(client, folder)) for _ in range(6))
     asking = statistics.median(_seconds(run_job(client, {"kind": "update"})) for _ in range(5))
     _share("An update with nothing new, without its downloads", statistics.median(later), "a day's update", daily)
     _share("The same, asking the sources on loopback", asking, "a day's update", daily)
     _share("The first such update after a change, without its downloads", confirming, "a day's update", daily)
+
+
+def _update_without_downloads(client: httpx.Client, folder: Path) -> dict:
+    """Have the worker run a `train` job, which the API does not offer."""
+    settings = Settings(_env_file=None, database_url=None, data_dir=folder / "data", models_dir=None)
+    with open_database(settings) as database, database.writing(changes_answers=False) as connection:
+        job = jobs.queue(connection, jobs.Kind.TRAIN, {}, "cli")
+    return _ended(client, f"/jobs/{job}")
 
 
 def _queue(client: httpx.Client, body: dict) -> str:

@@ -127,6 +127,7 @@ def _work(settings: "Settings") -> None:
     with _exit_cleanly_when_stopped(), open_database(settings) as database:
         from fundpick.pipeline.worker import work
 
+        gc.freeze()  # Otherwise each full collection walks every imported object.
         work(settings, database, today, threading.Event())
 
 

@@ -4,6 +4,7 @@ import io
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import httpx
 import stamina
@@ -15,6 +16,8 @@ from fundpick.sources.limits import check_size
 ATTEMPTS = 4
 PATIENCE = 3  # After this many unanswered files in a row, the source counts as down.
 CONNECT_SECONDS = 10
+
+_tls_context = cache(httpx.create_ssl_context)  # Reading the certificates takes longer than a conditional request.
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Source:
             timeout=httpx.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
             follow_redirects=True,
             trust_env=not loopback,
+            verify=_tls_context(trust_env=not loopback),
         )
         self.down: str | None = None  # This is the cause, once the source has been given up on.
         self._next_request, self._has_answered = 0.0, False
