@@ -23,6 +23,7 @@ DEAR, CHEAP = "11222333000181", "11222333000262"
 MASTER, FEW, EXCLUSIVE, CLOSED, FGTS, QUALIFIED, STOPPED, LIQUIDATING, DIVIDED, ABSORBING, OTHER, SPLIT, HEDGE = (
     f"{number}000000000100" for number in range(20, 33)
 )
+JUMPING = "33000000000100"
 
 
 def _path(seed, anchors):
@@ -50,6 +51,7 @@ def quotes(fund, quotas, holders=500, subclass="", since=FIRST, until=LATEST, un
 
 def _all_quotes():
     split = np.where(np.datetime64("2023-06-01") <= DAYS, 10, 1)
+    typo = np.where(np.datetime64("2024-03-05") == DAYS, 0.3, 1)
     return [
         quotes(DEAR, PORTFOLIO),
         quotes(CHEAP, saving(0.015)),
@@ -64,6 +66,7 @@ def _all_quotes():
         quotes(ABSORBING, PORTFOLIO, holders=5000, subclass="F", since=date(2024, 5, 2)),
         quotes(OTHER, ELSEWHERE),
         quotes(SPLIT, ELSEWHERE / split, units=1e7 * split),
+        quotes(JUMPING, _path(4, {"2023-01-02": 1.0}) * typo, units=1e7 / typo),
         quotes(HEDGE, _path(3, {"2023-01-02": 1.0, "2024-06-28": 1.1})),
     ]
 

@@ -115,6 +115,8 @@ def test_a_holding_that_cannot_be_reviewed_is_explained_and_the_rest_still_are(c
     assert (found["stopped"]["valued_on"], found["stopped"]["cash_date"]) == ("2024-06-07", None)
     assert (found["bought_earlier"]["value"], found["not_equity"]["tax_due"]) == (None, None)
     assert (answer["portfolio"]["holdings"], answer["portfolio"]["left_out"]) == (5, 6)
+    assert (answer["portfolio"]["tax_unknown"], answer["messages"][1]["code"]) == (3, "review.tax_left_out")
+    assert "review.partly_valued" in [message["code"] for message in found["switch_to_twin"]["messages"]]
 
 
 def test_a_split_loses_only_its_own_days_return_and_copies_are_one_bet(client):
@@ -123,8 +125,19 @@ def test_a_split_loses_only_its_own_days_return_and_copies_are_one_bet(client):
     assert other["value"] == 45_000
     day = np.searchsorted(market.DAYS, np.datetime64("2023-06-01"))
     assert split["value"] == round(45_000 * market.ELSEWHERE[day - 1] / market.ELSEWHERE[day], 2)
+    assert [each["messages"][0]["code"] == "review.split" for each in (other, split)] == [False, True]
     (bet,) = answer["portfolio"]["same_bets"]
     assert [fund["id"] for fund in bet["funds"]] == [OTHER, market.SPLIT]
+
+
+def test_a_fund_whose_newest_quota_is_in_doubt_gets_no_advice_on_its_old_one(client):
+    def reviewed(day):
+        return review(client, holding(market.JUMPING), as_of=day)["holdings"][0]
+
+    jumped = reviewed("2024-03-05")
+    assert (jumped["reason_code"], jumped["valued_on"]) == ("review.quota_in_doubt", "2024-03-04")
+    assert (jumped["action"], jumped["tax_due"]) == ("check", None)
+    assert reviewed("2024-03-06")["reason_code"] == "review.no_ranking"
 
 
 def test_the_portfolio_is_measured_with_the_same_cash_flows(client):
@@ -184,7 +197,7 @@ def test_holdings_are_not_stored_cached_or_logged_even_when_a_review_breaks(advi
     body, before = {"holdings": [holding(amount=31415.92)]}, rows()
     with structlog.testing.capture_logs([structlog.processors.format_exc_info]) as logs, serving(advised) as client:
         assert client.post("/reviews", json=body).headers["cache-control"] == "no-store"
-        monkeypatch.setattr(reader, "gather", lambda _, holdings: {}[str(holdings)])
+        monkeypatch.setattr(reader, "gather", lambda _, holdings, subclasses: {}[str(holdings)])
         assert client.post("/reviews", json=body).status_code == 500
     assert "KeyError" in str(logs)
     assert not re.search(f"{DEAR}|31415", str(logs))

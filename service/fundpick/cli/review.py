@@ -77,8 +77,7 @@ def _describe(answer: "Review") -> None:
     for place, each in enumerate(answer.holdings, 1):
         sentences = [each.reason, *(message.detail for message in (*each.warnings, *each.messages))]
         if each.alternative:
-            warnings = (f"About the alternative: {warning.detail}" for warning in each.alternative.warnings)
-            sentences[1:1] = [f"The alternative's CNPJ is {each.alternative.fund.cnpj}.", *warnings]
+            sentences.insert(1, f"The alternative's CNPJ is {each.alternative.fund.cnpj}.")
         places.setdefault((each.fund.id, " ".join(sentences)), []).append(place)
     for (_, explanation), numbers in places.items():
         say(f"{', '.join(map(str, numbers))}. {explanation}")

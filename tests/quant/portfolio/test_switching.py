@@ -33,6 +33,14 @@ def test_a_switch_that_costs_nothing_pays_at_once():
     assert (payback.break_even_months, payback.net_gain) == (1, cents(0.85 * 121_000 * (1.01**2 - 1)))
 
 
+def test_nothing_is_gained_until_the_cash_reaches_the_new_fund():
+    waiting = sale(terms=Terms(63, 63, True))
+    payback = twin_payback(waiting, 0.01)
+    assert (payback.break_even_months, payback.net_gain) == (4, cents(0.85 * 121_000 * (1.01**1.75 - 1)))
+    assert model_payback(waiting, 0.01, 0.25).break_even_months == 4
+    assert twin_payback(sale(terms=Terms(0, 0, True, lockup_days=1095)), 0.02).break_even_months is None
+
+
 def test_early_tax_costs_only_its_return():
     assert twin_payback(sale(amount=50_000), 0).net_gain == cents(-7500 * 0.21 * 0.85)
     assert twin_payback(sale(amount=50_000), 0.01).break_even_months == 1

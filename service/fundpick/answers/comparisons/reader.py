@@ -10,14 +10,14 @@ from fundpick.answers.base import FundName, Message
 from fundpick.answers.comparisons.queries import ComparisonQuery
 from fundpick.answers.comparisons.schemas import Comparison, RankingDay
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
+from fundpick.answers.picks.rankings import daily_ranking
 from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import correlations, measures
 from fundpick.quant.market import periods
 from fundpick.quant.market.calendar import DAYS_A_YEAR, business_days
 from fundpick.quant.market.series import Market
-from fundpick.quant.portfolio.selection import best_first
 from fundpick.store.market import load_market, quoted_span
-from fundpick.store.predictions import read_predictions, scoring_as_of
+from fundpick.store.predictions import scoring_as_of
 from fundpick.store.universes import universe_as_of
 
 _DECIMALS = 8  # Curves are rounded, since further digits would double the answer's size.
@@ -114,8 +114,8 @@ def _performance(record: pl.DataFrame, curves: pl.DataFrame) -> dict[str, dict[s
 def _ranks(connection: Connection, query: ComparisonQuery) -> tuple[RankingDay | None, dict[str, int]]:
     if not (scoring := scoring_as_of(connection, query.recipe, query.horizon, query.end)):
         return None, {}
-    order = best_first(read_predictions(connection, [scoring.id], ["fund_id", "score", "return_1m"]))["fund_id"]
+    ranks = daily_ranking(connection, scoring).ranks
     day = RankingDay(
-        as_of=scoring.day, eligible_funds=len(order), version=scoring.version, backfilled=scoring.backfilled
+        as_of=scoring.day, eligible_funds=len(ranks), version=scoring.version, backfilled=scoring.backfilled
     )
-    return day, {fund: rank for rank, fund in enumerate(order, 1)}
+    return day, ranks

@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from fundpick.answers.alternatives.offers import Facts, Line, offer
 from fundpick.answers.alternatives.reader import Compared, Twin, depends_on_market
-from fundpick.answers.alternatives.schemas import Offer
 from fundpick.answers.base import FundName, Message
 from fundpick.answers.reviews.outlook import Outlook
 from fundpick.answers.reviews.positions import Position
 from fundpick.answers.reviews.schemas import Action, Switch
+from fundpick.quant.evaluation.evidence import Verdict
+from fundpick.quant.portfolio.ledger import Terms
 from fundpick.quant.portfolio.switching import PAYBACK_MONTHS, Payback, Sale, edge_left, model_payback, twin_payback
 from fundpick.texts import Value
+
+LARGEST_SHARE = 1 / 3  # The model may not gather several holdings into more than this share of the portfolio.
+SLOWER_DAYS = 7  # A switch says so if the new fund takes this many more calendar days to redeem.
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,17 @@ class Decision:
     messages: Sequence[Message] = ()
 
 
+class _Move(NamedTuple):
+    """A switch to a pick, as the model sees it."""
+
+    line: Line
+    edge: float
+    payback: Payback
+
+
 @dataclass(frozen=True)
 class Adviser:
-    """Decides one position after another. It remembers the picks that it has suggested, so as to spread them."""
+    """Decides one portfolio. It remembers its switches, so as to spread them and never to buy a fund that it sells."""
 
     twins: Mapping[Line, Compared]
     outlook: Outlook | None
@@ -35,38 +46,78 @@ class Adviser:
     refused: Collection[Line]  # The caller cannot buy these, or has filtered them out.
     held: Collection[Line]
     suggested: Counter[Line] = field(default_factory=Counter)
+    sold: set[Line] = field(default_factory=set)
+    values: dict[Line, float] = field(
+        default_factory=dict
+    )  # These are the reais in each fund, after the switches so far.
 
-    def decide(self, position: Position) -> Decision:
-        """A cheaper twin comes first, since its gain is nearly sure. Then the holding rule decides."""
+    def decide(self, positions: Sequence[Position]) -> list[Decision]:
+        """Cheaper twins come first, since their gain is nearly sure. Then the holding rule decides."""
+        self.values.update({each.line: each.sale.value for each in positions if each.sale})
+        # The worst fund chooses first, so the order in which holdings are listed changes nothing.
+        ranks = self.outlook.ranking.ranks if self.outlook else {}
+        in_turn = sorted(positions, key=lambda each: (-ranks.get(each.line[0], 0), each.line))
+        by_twin = {each.line: self._by_twin(each) for each in in_turn}
+        decisions = {each.line: by_twin[each.line] or self._without_twin(each) for each in in_turn}
+        return [decisions[each.line] for each in positions]
+
+    def _twins_on_sale(self, position: Position) -> list[Twin]:
+        compared = self.twins.get(position.line)
+        twins = compared.twins if compared else []
+        return [twin for twin in twins if twin.line not in self.refused and twin.line not in self.sold]
+
+    def _by_twin(self, position: Position) -> Decision | None:
+        """Switch to the cheapest twin that has no warning, takes the amount, and pays."""
+        if not (sale := position.sale) or self.suggested[position.line]:
+            return None
+        for twin in self._twins_on_sale(position):
+            payback = twin_payback(sale, twin.yearly_saving, self.facts[twin.line]["exit_fee"])
+            if payback.break_even_months and not twin.warnings and self._affordable(twin.line, sale):
+                return self._to_twin(position, sale, twin, payback)
+        return None
+
+    def _without_twin(self, position: Position) -> Decision:
         if position.obstacle:
             return Decision("check", position.obstacle)
-        compared = self.twins.get(position.line)
-        twins = [twin for twin in compared.twins if twin.line not in self.refused] if compared else []
-        twins.sort(key=lambda twin: bool(twin.warnings))  # A twin that may be closed or in trouble comes last.
+        if self.suggested[position.line] and position.sale and not self._ranks_well(position.line[0]):
+            return Decision("keep", Message.of("review.keep_receives"))
+        if position.sale:
+            decision = self._by_rank(position.line, position.sale)
+        else:
+            decision = Decision("check", next(iter(position.unvalued.values())))
+        return replace(decision, messages=[*self._twin_passed_over(position), *decision.messages])
+
+    def _twin_passed_over(self, position: Position) -> list[Message]:
+        """Name the twin that came nearest to being suggested, and say why it was not."""
         sale = position.sale
-        twin = next((twin for twin in twins if not sale or self._affordable(twin.line, sale)), None)
-        messages = []
-        if twin and sale and (payback := twin_payback(sale, twin.yearly_saving)).break_even_months:
-            return self._to_twin(position, sale, twin, payback)
-        if found := twin or next(iter(twins), None):
-            code = "twin_exists" if not sale else "twin_does_not_pay" if twin else "twin_minimum"
-            values: dict[str, Value] = {"fund": self._name(found.line), "saving": found.yearly_saving}
-            messages.append(Message.of(f"review.{code}", **values, months=PAYBACK_MONTHS))
-        if not sale:
-            return Decision("check", next(iter(position.unvalued.values())), messages=messages)
-        decision = self._by_rank(position.line[0], sale)
-        return Decision(decision.action, decision.reason, decision.alternative, messages)
+
+        def faults(twin: Twin) -> tuple[bool, bool]:
+            return bool(twin.warnings), bool(sale and not self._affordable(twin.line, sale))
+
+        twin = min(self._twins_on_sale(position), key=faults, default=None)
+        if not twin or self.suggested[position.line]:
+            return []
+        is_troubled, is_out_of_reach = faults(twin)
+        if is_troubled:
+            code = "twin_has_warning"
+        elif is_out_of_reach:
+            code = "twin_minimum"
+        else:
+            code = "twin_does_not_pay" if sale else "twin_exists"
+        values: dict[str, Value] = {"fund": self._name(twin.line), "saving": twin.yearly_saving}
+        return [Message.of(f"review.{code}", **values, months=PAYBACK_MONTHS)]
 
     def _to_twin(self, position: Position, sale: Sale, twin: Twin, payback: Payback) -> Decision:
         switch = self._switch(
-            offer(self.facts[twin.line], twin.warnings),
+            position.line,
+            twin.line,
             sale,
             payback,
             rests_on="twin",
             yearly_gain=twin.yearly_saving,
             tracking_error=twin.tracking_error,
         )
-        messages, fund = [], position.line[0]
+        messages, fund = self._harder_to_leave(position.line, twin.line), position.line[0]
         if depends_on_market(self.facts[position.line], self.facts[twin.line]):
             messages.append(Message.of("twins.performance_fee"))
         if self.outlook and fund in self.outlook.ranking.ranks and not self.outlook.keeps(fund):
@@ -78,8 +129,11 @@ class Adviser:
         }
         return Decision("switch", Message.of("review.switch_to_twin", **values), switch, messages)
 
-    def _by_rank(self, fund: str, sale: Sale) -> Decision:
-        outlook = self.outlook
+    def _ranks_well(self, fund: str) -> bool:
+        return bool(self.outlook and fund in self.outlook.ranking.ranks and self.outlook.keeps(fund))
+
+    def _by_rank(self, held: Line, sale: Sale) -> Decision:
+        outlook, fund = self.outlook, held[0]
         if not outlook:
             return Decision("check", Message.of("review.no_ranking"))
         if fund not in outlook.ranking.ranks:
@@ -87,34 +141,54 @@ class Adviser:
         own, standing = outlook.ranking[fund], self._standing(outlook, fund)
         if own.barred == "frozen":
             return Decision("check", Message.of("review.frozen"))
+        if outlook.verdict == Verdict.HARMFUL:
+            return Decision("check", Message.of("review.model_harmful"))
         if outlook.keeps(fund):
             return Decision("keep", Message.of("review.keep_ranks_well", **standing))
         if own.expected_excess is None:
             return Decision("check", Message.of("review.no_forecast", **standing))
         unwanted = {*own.twins, *outlook.troubled}
         picks = [line for line in outlook.picks if line not in self.refused and line[0] not in unwanted]
-        picks = [line for line in picks if self._affordable(line, sale)]
+        picks = [line for line in picks if line not in self.sold and self._affordable(line, sale)]
         if not picks:
             return Decision("keep", Message.of("review.keep_no_pick", **standing))
-        invested: date = max(sale.paid)
-        for line in sorted(picks, key=lambda line: self.suggested[line] + (line in self.held)):
-            edge = (outlook.ranking[line[0]].expected_excess or 0) - own.expected_excess
-            edge, years = edge_left(edge, outlook.day, outlook.ends, invested)
-            if (payback := model_payback(sale, edge, years)).break_even_months:
-                self.suggested[line] += 1
-                switch = self._switch(
-                    offer(self.facts[line]), sale, payback, rests_on="model", yearly_gain=edge, tracking_error=None
-                )
-                values: dict[str, Value] = {
-                    "fund": self._name(line),
-                    "gain": edge,
-                    "day": outlook.ends,
-                    "months": switch.break_even_months,
-                }
-                return Decision("switch", Message.of("review.switch_to_pick", **standing, **values), switch)
-        if outlook.ends <= invested:
+        if outlook.ends <= max(sale.paid):
             return Decision("check", Message.of("review.forecast_ends", **standing, day=outlook.ends))
-        return Decision("keep", Message.of("review.keep_does_not_pay", **standing))
+        if not (moves := self._paying_moves(outlook, sale, own.expected_excess, picks)):
+            return Decision("keep", Message.of("review.keep_does_not_pay", **standing))
+        room = LARGEST_SHARE * sum(self.values.values()) - sale.value
+        if not (moves := [move for move in moves if move.line not in self.values or self.values[move.line] <= room]):
+            return Decision("keep", Message.of("review.keep_spread", **standing))
+        line, edge, payback = min(moves, key=lambda move: self.suggested[move.line] + (move.line in self.held))
+        switch = self._switch(held, line, sale, payback, rests_on="model", yearly_gain=edge, tracking_error=None)
+        values: dict[str, Value] = {
+            "fund": self._name(line),
+            "gain": edge,
+            "day": outlook.ends,
+            "months": switch.break_even_months,
+        }
+        reason = Message.of("review.switch_to_pick", **standing, **values)
+        return Decision("switch", reason, switch, self._harder_to_leave(held, line))
+
+    def _paying_moves(self, outlook: Outlook, sale: Sale, own_excess: float, picks: list[Line]) -> list[_Move]:
+        """Return the switches that clear their costs by the model's margin, with the best forecast first."""
+        edges = {line: (outlook.ranking[line[0]].expected_excess or 0) - own_excess for line in picks}
+
+        def move(line: Line) -> _Move:
+            edge, years = edge_left(edges[line], outlook.day, outlook.ends, max(sale.paid))
+            return _Move(line, edge, model_payback(sale, edge, years, self.facts[line]["exit_fee"]))
+
+        least = outlook.margin * sale.value
+        moves = map(move, sorted(picks, key=lambda line: -edges[line]))
+        return [each for each in moves if each.payback.break_even_months and each.payback.net_gain >= least]
+
+    def _harder_to_leave(self, held: Line, new: Line) -> list[Message]:
+        before, after = (Terms.of(self.facts[line]).days_to_redeem for line in (held, new))
+        if after is None:
+            return [Message.of("review.new_terms_unknown")]
+        if after >= (before or 0) + SLOWER_DAYS:
+            return [Message.of("review.new_fund_slow", days=after)]
+        return []
 
     def _affordable(self, line: Line, sale: Sale) -> bool:
         """The minimum is for a first investment, so it does not apply to a fund that is held already."""
@@ -127,6 +201,10 @@ class Adviser:
     def _standing(self, outlook: Outlook, fund: str) -> dict[str, int]:
         return {"rank": outlook.ranking.ranks[fund], "funds": len(outlook.ranking.funds)}
 
-    def _switch(self, offered: Offer, sale: Sale, payback: Payback, **figures: Any) -> Switch:
+    def _switch(self, held: Line, new: Line, sale: Sale, payback: Payback, **figures: Any) -> Switch:
+        """Describe a switch, and remember it."""
+        self.sold.add(held)
+        self.suggested[new] += 1
+        self.values[new] = self.values.get(new, 0) + self.values.pop(held)
         costs = {"amount": sale.cash, "days_out": sale.days_out}
-        return Switch(**dict(offered), **vars(payback), **costs, **figures)
+        return Switch(**dict(offer(self.facts[new])), **vars(payback), **costs, **figures)

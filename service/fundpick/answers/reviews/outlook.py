@@ -7,12 +7,15 @@ from datetime import date
 from sqlalchemy import Connection
 
 from fundpick.answers.alternatives.offers import Line
+from fundpick.answers.evidence.summary import evidence_summary
 from fundpick.answers.picks.lists import choose, find_list
 from fundpick.answers.picks.queries import Selection
 from fundpick.answers.reviews.queries import ReviewOptions
 from fundpick.errors import NotFound, NotReady
+from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules, last_kept_rank
+from fundpick.quant.portfolio.switching import UNPROVEN_MARGIN
 from fundpick.store.notices import read_notices
 from fundpick.store.predictions import prediction_details
 
@@ -26,6 +29,12 @@ class Outlook:
     rules: Rules
     picks: list[Line]  # These pass the caller's filters, and the best comes first.
     troubled: Collection[str]  # These picks have a warning on the day of the review, so they are not suggested.
+    verdict: Verdict  # This judges the model's record, as it was known on the list's day.
+
+    @property
+    def margin(self) -> float:
+        """The share of a holding that a switch on this model must be expected to gain, after all costs."""
+        return 0 if self.verdict == Verdict.SKILL else UNPROVEN_MARGIN
 
     @property
     def last_kept_rank(self) -> int:
@@ -57,4 +66,5 @@ def outlook_on(connection: Connection, options: ReviewOptions) -> Outlook | None
         replace(choice.rules, keep_within=choice.rules.keep_within or KEEP_WITHIN),
         [(fund, subclasses[fund] or "") for fund in funds],
         read_notices(connection, "warnings", options.as_of or date.max, funds),
+        evidence_summary(connection, edition.scoring).verdict,
     )

@@ -1,7 +1,6 @@
 """Gathers the purchases of each fund into one position, and values it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -16,13 +15,15 @@ from fundpick.quant.features.twins import changed_line
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import GRACE_DAYS
 from fundpick.quant.market.facts import EQUITY
+from fundpick.quant.market.notes import Note
 from fundpick.quant.market.series import Market
 from fundpick.quant.market.warnings import fund_warnings
 from fundpick.quant.portfolio.holdings import grown, pricing_day, quoted_days
 from fundpick.quant.portfolio.ledger import Terms, on_or_after
 from fundpick.quant.portfolio.switching import Lot, Sale, cents
+from fundpick.store.market import load_market
 from fundpick.store.quotes import stored_months
-from fundpick.store.subclasses import fund_of, load_with_subclasses, series_name
+from fundpick.store.subclasses import load_with_subclasses, series_name
 
 
 @dataclass
@@ -45,10 +46,11 @@ def market_of(connection: Connection, holdings: Sequence[Holding], day: date) ->
     """Load the funds that are held, from their first purchase or for as long as their warnings look back."""
     oldest = max(min(holding.bought for holding in holdings), stored_months(connection)[0])
     first = shift(min(oldest, shift(day, -HISTORY)), -GRACE_DAYS)
-    return load_with_subclasses(connection, {holding.fund for holding in holdings}, first, day)
+    load = load_with_subclasses if any(holding.subclass for holding in holdings) else load_market
+    return load(connection, {holding.fund for holding in holdings}, first, day)
 
 
-def gather(market: Market, holdings: Sequence[Holding]) -> list[Position]:
+def gather(market: Market, holdings: Sequence[Holding], subclasses: Mapping[str, Sequence[str]]) -> list[Position]:
     """Group the holdings by fund and subclass. One that names no subclass is in the one that stands for its fund."""
     positions: dict[Line, Position] = {}
     for place, holding in enumerate(holdings):
@@ -56,12 +58,8 @@ def gather(market: Market, holdings: Sequence[Holding]) -> list[Position]:
         line = (holding.fund, holding.subclass or followed)
         series = holding.fund if line[1] == followed else series_name(*line)
         positions.setdefault(line, Position(line, series)).holdings[place] = holding
-    subclasses = defaultdict(list)
-    for series in market.funds:
-        subclasses[fund_of(series)].append(series)
     for (fund, subclass), position in positions.items():
-        # The market has the fund's own series, and one for each subclass.
-        if len(subclasses[fund]) > 2 and not all(holding.subclass for holding in position.holdings.values()):
+        if len(subclasses.get(fund, ())) > 1 and not all(holding.subclass for holding in position.holdings.values()):
             position.messages.append(Message.of("review.subclass_assumed", subclass=subclass))
     return list(positions.values())
 
@@ -78,8 +76,9 @@ def appraise(position: Position, market: Market, facts: Facts | None, requested:
         position.valued_on = quoted[1]
         signs = fund_warnings(market, len(market.days) - 1, {position.series: facts["status"]})
         position.warnings = [FundWarning.of_sign(sign) for sign in signs.get(position.series, [])]
-        position.obstacle = _obstacle(facts, quoted[1], market.last_day)
+        position.obstacle = _obstacle(facts, quoted[1], market.last_day, _in_doubt(market, position.series, quoted[1]))
         _value_lots(position, market, *quoted)
+        position.messages += _about_values(position, market)
         if position.lots and not position.obstacle:
             position.sale = Sale.of(list(position.lots.values()), Terms.of(facts), requested)
             position.messages += _about_terms(position.sale, Terms.of(facts), requested)
@@ -102,9 +101,31 @@ def _value_lots(position: Position, market: Market, first: date, last: date) -> 
             )
 
 
-def _obstacle(facts: Facts, last_quota: date, day: date) -> Message | None:
+def _about_values(position: Position, market: Market) -> list[Message]:
+    if not position.lots:
+        return []
+    messages = []
+    if position.unvalued:
+        messages.append(Message.of("review.partly_valued"))
+    if market.notes.get(Note.SPLIT):
+        splits = market.noted.filter(fund_id=position.line[0], note=Note.SPLIT.value)["day"]
+        since = min(lot.bought for lot in position.lots.values())
+        messages += [Message.of("review.split", day=day) for day in splits if day > since]
+    return messages
+
+
+def _in_doubt(market: Market, series: str, last_quota: date) -> bool:
+    """Return whether the fund has filed, since its last valid quota, one whose move was not believed."""
+    if market.doubted is None:
+        return False
+    return bool(market.doubted[market.row(last_quota) + 1 :, market.columns([series])[0]].any())
+
+
+def _obstacle(facts: Facts, last_quota: date, day: date, in_doubt: bool) -> Message | None:
     if facts["fund_class"] != EQUITY and facts["status"] != "cancelled":
         return Message.of("review.not_equity")
+    if in_doubt:
+        return Message.of("review.quota_in_doubt", day=last_quota)
     if last_quota < shift(day, -GRACE_DAYS):
         return Message.of("review.stopped", day=last_quota)
     if facts["status"] in ("liquidation", "cancelled"):

@@ -16,6 +16,7 @@ from fundpick.answers.reviews.outlook import Outlook, outlook_on
 from fundpick.answers.reviews.positions import Position, appraise, gather, market_of
 from fundpick.answers.reviews.queries import ReviewRequest
 from fundpick.answers.reviews.schemas import Review, ReviewedHolding, ReviewedPortfolio, SameBet
+from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.market.calendar import is_stale, shift
 from fundpick.quant.market.eligibility import GRACE_DAYS
 from fundpick.quant.market.series import Floats, Market
@@ -23,6 +24,7 @@ from fundpick.quant.portfolio.backtest import TAX_RATE
 from fundpick.quant.portfolio.holdings import grown, same_bets, volatility
 from fundpick.quant.portfolio.ledger import on_or_after
 from fundpick.quant.portfolio.switching import ASSUMED_RETURN, PAYBACK_MONTHS, cents
+from fundpick.store.subclasses import filed_subclasses
 
 
 def review(connection: Connection, request: ReviewRequest, today: date) -> Review:
@@ -30,7 +32,7 @@ def review(connection: Connection, request: ReviewRequest, today: date) -> Revie
     asked_on = min(request.as_of or today, today)
     requested = max(shift(when.day, 1), on_or_after(asked_on))
     market = market_of(connection, request.holdings, when.day)
-    positions = gather(market, request.holdings)
+    positions = gather(market, request.holdings, filed_subclasses(connection, market.funds, when.day))
     held = [position.line for position in positions]
     twins, outlook = stored_twins(connection, held, when), outlook_on(connection, request)
     others = {twin.line for compared in twins.values() for twin in compared.twins}.union(
@@ -39,11 +41,12 @@ def review(connection: Connection, request: ReviewRequest, today: date) -> Revie
     facts = line_facts(connection, {*held, *others}, when)
     refused = refusals(connection, facts, request, when, [facts[line] for line in held if line in facts])
 
-    adviser = Adviser(twins, outlook, facts, refused, set(held))
-    reviewed: dict[int, ReviewedHolding] = {}
     for position in positions:
         appraise(position, market, facts.get(position.line), requested)
-        reviewed |= _reviewed(position, adviser.decide(position), _name(position.line, facts), outlook)
+    decisions = Adviser(twins, outlook, facts, refused, set(held)).decide(positions)
+    reviewed: dict[int, ReviewedHolding] = {}
+    for position, decision in zip(positions, decisions, strict=True):
+        reviewed |= _reviewed(position, decision, _name(position.line, facts), outlook)
     portfolio = _portfolio(market, positions, facts)
     stale = is_stale(when.day, asked_on)
     return Review(
@@ -55,6 +58,7 @@ def review(connection: Connection, request: ReviewRequest, today: date) -> Revie
         backfilled=bool(outlook and outlook.backfilled),
         eligible_funds=len(outlook.ranking.funds) if outlook else None,
         last_kept_rank=outlook.last_kept_rank if outlook else None,
+        verdict=outlook.verdict if outlook else None,
         assumed_return=ASSUMED_RETURN,
         payback_months=PAYBACK_MONTHS,
         holdings=[reviewed[place] for place in sorted(reviewed)],
@@ -123,6 +127,7 @@ def _portfolio(market: Market, positions: Sequence[Position], facts: Mapping[Lin
         value=value,
         gain=cents(value - amount),
         tax_due=cents(sum(sum(position.sale.taxes) for position in live.values() if position.sale)),
+        tax_unknown=sum(len(position.lots) for position in live.values() if not position.sale),
         total_return=value / amount - 1 if lots else None,
         volatility=volatility(market, values),
         same_bets=[
@@ -144,9 +149,13 @@ def _limits(
         yield Message.of("review.stale", day=day)
     if portfolio.left_out:
         yield Message.of("review.left_out", count=portfolio.left_out)
+    if portfolio.tax_unknown:
+        yield Message.of("review.tax_left_out", count=portfolio.tax_unknown)
     yield Message.of("review.limit_tax", rate=TAX_RATE, day=requested)
     yield Message.of("review.limit_switch", months=PAYBACK_MONTHS, assumed=ASSUMED_RETURN)
     yield Message.of("review.limit_model")
+    if outlook and outlook.verdict == Verdict.INCONCLUSIVE:
+        yield Message.of("review.limit_margin", margin=outlook.margin)
     if outlook and outlook.backfilled:
         yield Message.of("review.limit_backfilled", day=outlook.day)
     yield Message.of("review.limit_terms")

@@ -9,6 +9,7 @@ from fundpick.answers.alternatives.record import TwinRecord
 from fundpick.answers.alternatives.schemas import Offer
 from fundpick.answers.base import Answer, FundName, MarketAnswer, Message
 from fundpick.answers.picks.schemas import FundWarning
+from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.vocabulary import Horizon
 from fundpick.texts import Value
 
@@ -16,7 +17,7 @@ Action = Literal["keep", "switch", "check"]
 
 
 class Switch(Offer):
-    """The fund to move to. The figures cover all the purchases of the fund that is held, moved together."""
+    """The fund to move to. The figures cover all the valued purchases of the fund that is held, moved together."""
 
     rests_on: Literal["twin", "model"] = Field(
         description="`twin` is the same portfolio for less, which is nearly sure. `model` is an unproven forecast."
@@ -76,6 +77,7 @@ class ReviewedPortfolio(Answer):
     tax_due: float = Field(
         description="The sum of the holdings' tax. One fund's loss is not set against another's gain."
     )
+    tax_unknown: int = Field(description="How many of the counted holdings have no tax, and so add nothing to it.")
     total_return: float | None = Field(description="The gain as a share of the amount paid, before tax.")
     cdi_value: float | None = Field(description="What the same payments on the same days would be worth at the CDI.")
     cdi_return: float | None = Field(description="The return of those payments at the CDI, before tax.")
@@ -89,13 +91,14 @@ class ReviewedPortfolio(Answer):
 
 class Review(MarketAnswer):
     as_of: date = Field(description="The day whose quotas value the holdings.")
-    stale: bool = Field(description="No day was asked for, and the newest quotas are over five business days old.")
+    stale: bool = Field(description="The quotas are over five business days older than the day of the review.")
     requested_on: date = Field(description="The day on which a redemption is taken to be requested.")
     horizon: Horizon = Field(description="How far ahead the model looks.")
     ranked_on: date | None = Field(description="The day of the list that gives the ranks. Null if there is none yet.")
     backfilled: bool = Field(description="That list was computed after the fact, from data dated up to its day.")
     eligible_funds: int | None = Field(description="How many funds that list ranks.")
     last_kept_rank: int | None = Field(description="The worst rank at which the holding rule keeps a fund.")
+    verdict: Verdict | None = Field(description="The verdict on the model's record, as it was known on `ranked_on`.")
     assumed_return: float = Field(description="The yearly return that prices early tax and days out of the market.")
     payback_months: int = Field(description="A switch is suggested only if it is ahead after this many months.")
     holdings: list[ReviewedHolding] = Field(description="One entry for each holding that was sent, in the same order.")

@@ -8,7 +8,7 @@ OFFER_FACTS = ["name", "fund_class", "status", "audience", "exclusive", "closed_
 # CVM does not mark master funds. Their only shareholders are their feeders, so they have fewer than this.
 PUBLIC_SHAREHOLDERS = 100
 
-_MASTER = r"\bmaster\b"
+_MASTER = r"\bmaster\b|^bb top\b"  # Banco do Brasil calls its masters "BB Top", and some have over 100 feeders.
 # These funds take only FGTS balances, pension plans or public pension schemes, whatever audience they file.
 _RESERVED = r"\b(fgts|fmp|privatizacao|prev|previdencia|previdenciario|rpps|fie)\b"
 
