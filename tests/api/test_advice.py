@@ -112,6 +112,7 @@ def test_a_holding_that_cannot_be_reviewed_is_explained_and_the_rest_still_are(c
     found = dict(zip(cases, answer["holdings"], strict=True))
     assert [each["reason_code"] for each in found.values()] == [f"review.{code}" for code in cases]
     assert [each["action"] for each in found.values()] == ["check"] * 10 + ["switch"]
+    assert found["bought_earlier"]["messages"] == []
     assert (found["stopped"]["valued_on"], found["stopped"]["cash_date"]) == ("2024-06-07", None)
     assert (found["bought_earlier"]["value"], found["not_equity"]["tax_due"]) == (None, None)
     assert (answer["portfolio"]["holdings"], answer["portfolio"]["left_out"]) == (5, 6)
@@ -257,6 +258,15 @@ def test_a_faulty_file_is_refused_with_its_cause(client, row, cause):
 def test_a_statement_with_a_redemption_is_not_read_as_purchases(client):
     refused = client.post("/holdings", content=f"CNPJ;Tipo;Valor;Data\n{DEAR};Resgate;1,00;15/03/2022\n")
     assert "line 2, column Tipo: 'Resgate' is no purchase" in refused.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "status"),
+    [("Resgate Líquido", 422), ("RESGATE DE COTAS", 422), ("Partial redemption", 422), ("Resgate em D+30", 200)],
+)
+def test_a_redemption_is_known_however_it_is_worded(client, kind, status):
+    table = f"CNPJ;Tipo;Valor;Data\n{DEAR};{kind};R$ 1.000,00;15/02/2022\n"
+    assert client.post("/holdings", content=table).status_code == status
 
 
 def test_a_small_workbook_that_spans_too_many_cells_is_refused(client):

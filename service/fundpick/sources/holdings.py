@@ -22,7 +22,11 @@ _BOUGHT = (
     *("data da compra", "data de compra", "data compra", "date", "data"),
 )
 _SUBCLASS = ("subclass", "subclass_id", "subclasse", "id_subclasse")
-_REDEMPTION = r"(?i)^(resgate|venda|redemption|withdrawal|sale|sell)( total| parcial)?$"
+# A few plain words may go with it, as in "Resgate líquido". A fund's terms, such as "Resgate em D+30", do not match.
+_REDEMPTION = (
+    r"(?i)^((full|partial) )?(resgate|resg\.?|venda|amortiza[cç][aã]o|come.cotas|redemption|withdrawal|sale|sell)s?"
+    r"([ -]+\pL+){0,3}$"
+)
 
 
 def read_holdings(name: str, data: bytes, most: int, *, brazilian: bool = False) -> pl.DataFrame:

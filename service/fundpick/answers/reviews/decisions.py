@@ -1,7 +1,7 @@
 """Decides whether to keep a position or to switch it, and says why."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -154,12 +154,15 @@ class Adviser:
             return Decision("keep", Message.of("review.keep_no_pick", **standing))
         if outlook.ends <= max(sale.paid):
             return Decision("check", Message.of("review.forecast_ends", **standing, day=outlook.ends))
-        if not (moves := self._paying_moves(outlook, sale, own.expected_excess, picks)):
-            return Decision("keep", Message.of("review.keep_does_not_pay", **standing))
-        room = LARGEST_SHARE * sum(self.values.values()) - sale.value
-        if not (moves := [move for move in moves if move.line not in self.values or self.values[move.line] <= room]):
-            return Decision("keep", Message.of("review.keep_spread", **standing))
-        line, edge, payback = min(moves, key=lambda move: self.suggested[move.line] + (move.line in self.held))
+        room, code = LARGEST_SHARE * sum(self.values.values()) - sale.value, "review.keep_does_not_pay"
+        for move in self._paying_moves(outlook, sale, own.expected_excess, picks):
+            if move.line not in self.values or self.values[move.line] <= room:
+                return self._to_pick(outlook, held, sale, move)
+            code = "review.keep_spread"
+        return Decision("keep", Message.of(code, **standing))
+
+    def _to_pick(self, outlook: Outlook, held: Line, sale: Sale, move: _Move) -> Decision:
+        line, edge, payback = move
         switch = self._switch(held, line, sale, payback, rests_on="model", yearly_gain=edge, tracking_error=None)
         values: dict[str, Value] = {
             "fund": self._name(line),
@@ -167,20 +170,17 @@ class Adviser:
             "day": outlook.ends,
             "months": switch.break_even_months,
         }
-        reason = Message.of("review.switch_to_pick", **standing, **values)
+        reason = Message.of("review.switch_to_pick", **self._standing(outlook, held[0]), **values)
         return Decision("switch", reason, switch, self._harder_to_leave(held, line))
 
-    def _paying_moves(self, outlook: Outlook, sale: Sale, own_excess: float, picks: list[Line]) -> list[_Move]:
-        """Return the switches that clear their costs by the model's margin, with the best forecast first."""
+    def _paying_moves(self, outlook: Outlook, sale: Sale, own_excess: float, picks: list[Line]) -> Iterator[_Move]:
+        """Yield the switches that clear their costs by the margin: the least used pick first, and then the best."""
         edges = {line: (outlook.ranking[line[0]].expected_excess or 0) - own_excess for line in picks}
-
-        def move(line: Line) -> _Move:
+        for line in sorted(picks, key=lambda line: (self.suggested[line] + (line in self.held), -edges[line])):
             edge, years = edge_left(edges[line], outlook.day, outlook.ends, max(sale.paid))
-            return _Move(line, edge, model_payback(sale, edge, years, self.facts[line]["exit_fee"]))
-
-        least = outlook.margin * sale.value
-        moves = map(move, sorted(picks, key=lambda line: -edges[line]))
-        return [each for each in moves if each.payback.break_even_months and each.payback.net_gain >= least]
+            payback = model_payback(sale, edge, years, self.facts[line]["exit_fee"])
+            if payback.break_even_months and payback.net_gain >= outlook.margin * sale.value:
+                yield _Move(line, edge, payback)
 
     def _harder_to_leave(self, held: Line, new: Line) -> list[Message]:
         before, after = (Terms.of(self.facts[line]).days_to_redeem for line in (held, new))

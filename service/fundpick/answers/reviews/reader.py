@@ -83,9 +83,10 @@ def _reviewed(
         if sale := position.sale:
             figures[place] |= {"tax_due": sale.taxes[at], "exit_fee": sale.fees[at], "cash_date": sale.paid[at]}
     for place, holding in position.holdings.items():
-        own = decision
+        own, messages = decision, position.messages
         if place in position.unvalued and not position.obstacle:
             own = Decision("check", position.unvalued[place], messages=() if position.sale else decision.messages)
+            messages = [] if position.lots else messages  # They are about the purchases that have a value.
         yield (
             place,
             ReviewedHolding(
@@ -99,7 +100,7 @@ def _reviewed(
                 reason_code=own.reason.code,
                 reason_values=own.reason.values,
                 alternative=own.alternative,
-                messages=[*own.messages, *position.messages],
+                messages=[*own.messages, *messages],
                 **figures.get(place, {}),
             ),
         )

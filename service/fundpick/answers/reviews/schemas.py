@@ -20,7 +20,7 @@ class Switch(Offer):
     """The fund to move to. The figures cover all the valued purchases of the fund that is held, moved together."""
 
     rests_on: Literal["twin", "model"] = Field(
-        description="`twin` is the same portfolio for less, which is nearly sure. `model` is an unproven forecast."
+        description="`twin` is the same portfolio for less. `model` is an unproven forecast."
     )
     yearly_gain: float = Field(
         description="The extra return expected in the first year, before costs. A twin saves it every year. For the "
