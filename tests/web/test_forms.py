@@ -1,10 +1,12 @@
 """Forms under real key presses: they keep what is typed, show their own mistakes, and match the figures below."""
 
+import csv
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from fundpick.quant.vocabulary import RecipeName
 from tests.web.browsing import download_csv, figure, open_section, pick_links, picked, type_into
 
 FILTERS = "Only funds that I can buy"
@@ -217,3 +219,62 @@ def test_holdings_are_typed_pasted_and_loaded_then_reviewed_and_printed(page, se
         page.get_by_role("button", name="Imprimir").click()
     expect(opened.value.locator("dl")).to_contain_text(value)
     expect(opened.value.locator("header")).to_have_css("display", "flex")
+
+
+def test_a_second_date_replaces_the_one_just_typed(page, served):
+    page.goto(f"{served.base_url}/")
+    for keys, day in [("09302024", "2024-09-30"), ("06282024", "2024-06-28")]:
+        page.get_by_label("As of").click()
+        page.keyboard.type(keys)
+        expect(page).to_have_url(re.compile(rf"\?as_of={day}$"))
+
+
+def test_a_click_waits_for_the_search_of_a_name_that_was_just_typed(page, served):
+    first = served.get("/picks").json()["picks"][0]["fund"]
+    page.goto(f"{served.base_url}/")
+    page.get_by_text(FILTERS).click()
+    searches = []
+    page.route("**/funds?*", lambda route: searches.append(route))
+    type_into(page, "Funds to leave out", first["short_name"])
+    page.get_by_role("link", name="CSV").click()
+    with page.expect_download() as started:
+        page.unroute("**/funds?*")  # This lets the waiting searches through.
+    rows = csv.DictReader(started.value.path().read_text("utf-8-sig").splitlines())
+    assert [row["fund.short_name"] for row in rows] == picked(served, exclude_funds=first["id"])
+
+
+def test_the_funds_that_a_reader_holds_stay_out_of_addresses(page, served):
+    fund = served.get("/picks").json()["picks"][0]["fund"]
+    page.goto(f"{served.base_url}/#/picks")
+    type_into(page, "Funds that I already hold", fund["cnpj"])
+    with page.expect_request(re.compile(f"held={fund['id']}")):
+        page.keyboard.press("Enter")
+    page.get_by_label("Looking ahead").select_option("1m")
+    page.reload()
+    expect(page.locator(".chip")).to_contain_text(fund["short_name"])
+    expect(pick_links(page)).to_have_text(picked(served, horizon="1m", held=fund["id"]))
+    assert page.url.endswith("#/picks?horizon=1m")
+    page.get_by_role("button", name="Reset").click()
+    expect(page.locator(".chip")).to_have_count(0)
+
+    open_section(page, "My portfolio")
+    page.reload()
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    type_into(page, "Add a fund", fund["cnpj"])
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("(R$)").first).to_be_focused()
+    page.keyboard.type("5000")
+    page.keyboard.press("Tab")
+    page.keyboard.type("03152023")
+    expect(page.locator(".holding")).to_contain_text(fund["short_name"])
+    assert [url for url in asked if fund["id"] in url] == []
+
+
+def test_a_recipe_that_is_turned_off_is_not_offered(page, populated, serving, served):
+    page.goto(f"{served.base_url}/")
+    expect(page.locator("#field-recipe")).to_have_count(1)
+    with serving(populated.model_copy(update={"recipes": [RecipeName.PEER]})) as client:
+        page.goto(f"{client.base_url}/")
+        expect(pick_links(page)).to_have_text(picked(client))
+        expect(page.locator("#field-recipe")).to_have_count(0)

@@ -2,7 +2,7 @@
 
 import { h } from "./html.js";
 import { language, locale, switchLanguage } from "./language.js";
-import { useStatus } from "./loading.js";
+import { Status, useStatus } from "./loading.js";
 import { asLeft, lastPath, rememberChoices, rememberPosition } from "./memory.js";
 import { Page } from "./page.js";
 import { usePlace } from "./route.js";
@@ -57,11 +57,12 @@ function App() {
   const view = viewAt(place.path);
   rememberChoices(place, view.shares);
   const locked = service.problem?.kind === "unauthorized";
+  const page = h(Page, { key: place.path, place, view, service });
   return [
     h("button", { id: "skip", type: "button", onClick: () => document.querySelector("main").focus() }, t("menu.skip")),
     masthead(place),
     h("div", { id: "banners", role: "status" }, !locked && banners(service)),
-    h("main.page", { tabindex: -1 }, locked ? askForKey() : h(Page, { key: place.path, place, view, service })),
+    h("main.page", { tabindex: -1 }, locked ? askForKey() : h(Status.Provider, { value: service.status }, page)),
     footer(),
   ];
 }

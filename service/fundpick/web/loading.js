@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { released } from "./press.js";
 import { useEffect, useLayoutEffect, useReducer, useState } from "./vendor/hooks.js";
+import { createContext } from "./vendor/preact.js";
 
 const SLOW = 3000; // All three are in milliseconds.
 const BUSY_POLL = 2000;
@@ -56,6 +57,9 @@ export function useAnswer(key, load, revision) {
   }
   return { ...state, busy: state.key !== key, retry };
 }
+
+/** Hands the service's status to any component. */
+export const Status = createContext();
 
 const answersOf = (status) => JSON.stringify([status.last_update?.id, status.models]);
 const hasNews = (before, now) => Boolean(before) && answersOf(before) !== answersOf(now);

@@ -21,6 +21,20 @@ addEventListener("mousedown", begin, { capture: true });
 /** Return something to await until the press is over. */
 export const released = () => press;
 
+/** Put off the click that is under way until `work` is done and drawn, so that the click acts on its result. */
+export function holdClick(work) {
+  if (!press) return;
+  function hold(event) {
+    const target = event.target.closest("a, button");
+    if (!target) return;
+    event.preventDefault();
+    event.stopPropagation();
+    work.then(() => setTimeout(() => target.isConnected && target.click()));
+  }
+  addEventListener("click", hold, { capture: true, once: true });
+  press.then(() => removeEventListener("click", hold, { capture: true }));
+}
+
 /** Return the value, or during a press the one from before it. */
 export function useSteady(value) {
   const shown = useRef(value);

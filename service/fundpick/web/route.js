@@ -1,19 +1,26 @@
 // A page's choices are all in its address, #/view/subject?query, under the API's own parameter names.
+// The one exception is `held`, the reader's own funds. This tab keeps it, so that a link that is sent on does not tell.
 
 import { address } from "./api.js";
+import { storedHeld } from "./storage.js";
 import { useLayoutEffect, useState } from "./vendor/hooks.js";
+
+const PATHS_WITH_HELD = ["picks", "portfolios"];
+
+let held = storedHeld.read() ?? "";
 
 export function here() {
   const [, given, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);
   const path = given || "picks";
   const [view, ...subject] = path.split("/");
   const parameters = new URLSearchParams(search);
+  if (held && PATHS_WITH_HELD.includes(path) && !parameters.has("held")) parameters.set("held", held);
   const query = Object.fromEntries([...parameters.keys()].map((name) => [name, parameters.getAll(name).join(",")]));
   parameters.sort(); // The same choices make the same key, in whatever order they were made.
   return { path, view, subject: subject.join("/"), query, key: `${path}?${parameters}` };
 }
 
-export const href = (path, query) => `#/${address(path, query)}`;
+export const href = (path, query) => `#/${address(path, { ...query, held: "" })}`;
 
 /** Return the address of this page with some parameters changed, from the start of its list. */
 export const changed = (changes) => href(here().path, { ...here().query, offset: "", ...changes });
@@ -31,7 +38,11 @@ export const listed = (value) =>
 /** Change some parameters at once, so that the links on the page are right before a click that is under way ends. */
 export function choose(changes) {
   if (Object.entries(changes).every(([name, value]) => (here().query[name] ?? "") === value)) return;
-  history.pushState(null, "", changed(changes));
+  if ("held" in changes) {
+    held = changes.held;
+    storedHeld.write(held);
+  }
+  if (changed(changes) !== location.hash) history.pushState(null, "", changed(changes));
   dispatchEvent(new Event("choice"));
 }
 

@@ -24,5 +24,6 @@ function slot(storage, name) {
 
 export const storedKey = slot("sessionStorage", "key");
 export const storedChoices = slot("sessionStorage", "choices");
+export const storedHeld = slot("sessionStorage", "held");
 export const storedLanguage = slot("localStorage", "language");
 export const storedHoldings = slot("localStorage", "holdings");

@@ -77,6 +77,7 @@ export function TextField({ field, value = "", mistake, onValue, onMistake }) {
       onInput,
       onBlur: finish,
       onFocus: (event) => isComplete && event.target.select(),
+      onClick: (event) => draft?.applied && event.target.select(), // The next date replaces the one just typed.
       onKeyDown: (event) => event.key === "Enter" && finish(event),
     }),
   );

@@ -7,6 +7,7 @@ import { t } from "../texts.js";
 import { useState } from "../vendor/hooks.js";
 import { idOf, Menu, TextField, useDiscard } from "./fields.js";
 import { FundPicker } from "./fund-picker.js";
+import { IfSeveralRecipes } from "./recipe.js";
 
 /** Keep the mistakes of a page's fields. `bind(field)` gives the props by which a field shows and reports its own. */
 export function useMistakes() {
@@ -60,7 +61,9 @@ export function Form({ fields = [], panels = [], query, mistakes }) {
     const used = inside.filter((field) => query[field.name]).length;
     const wrong = inside.some((field) => mistakes.bind(field).mistake);
     const marks = [used > 0 && badge(used, "good"), wrong && badge(t("form.wrong"), "bad")];
-    return fold({ id, title: [title, marks] }, h("div.fields", inside.map(control)));
+    const folded = fold({ id, title: [title, marks] }, h("div.fields", inside.map(control)));
+    const isOnlyRecipe = inside.every((field) => field.name === "recipe");
+    return isOnlyRecipe ? h(IfSeveralRecipes, { chosen: query.recipe }, folded) : folded;
   }
   const changed = mistakes.all.length > 0 || Object.keys(query).length > 0;
   return h(

@@ -5,7 +5,7 @@ import * as format from "../format.js";
 import { h } from "../html.js";
 import { useAnswer } from "../loading.js";
 import { chip } from "../parts.js";
-import { useSteady } from "../press.js";
+import { holdClick, useSteady } from "../press.js";
 import { explanation } from "../problems.js";
 import { listed } from "../route.js";
 import { t } from "../texts.js";
@@ -17,20 +17,27 @@ const SUGGESTIONS = 8;
 const TYPING_PAUSE = 150; // milliseconds
 const names = new Map();
 
+/** Return a fund's short name if an earlier answer gave it, without asking the service. */
+export const knownName = (id) => names.get(id);
+
+export function learnNames(funds) {
+  for (const fund of funds) names.set(fund.id, fund.short_name);
+}
+
 async function search(q) {
   const { items } = await get("funds", { q, limit: SUGGESTIONS, sort: "-net_assets" });
-  for (const fund of items) names.set(fund.id, fund.short_name);
+  learnNames(items);
   return items;
 }
 
 async function lookUp(id) {
-  const fund = names.has(id) ? null : await get(`funds/${encodeURIComponent(id)}`).catch(orNothing);
+  const fund = names.get(id) ? null : await get(`funds/${encodeURIComponent(id)}`).catch(orNothing);
   if (fund) names.set(id, fund.short_name);
   return names.get(id) ?? null;
 }
 
 /** Show a fund's short name, given only its id. */
-export function FundName({ id }) {
+function FundName({ id }) {
   const { answer, busy } = useAnswer(`name of ${id}`, () => lookUp(id));
   if (!busy && answer === null) return h("span.down", t("picker.unknown", { cnpj: format.cnpj(id) }));
   return names.get(id) ?? format.cnpj(id);
@@ -73,7 +80,6 @@ export function FundPicker({ field, value, mistake, onValue, onMistake }) {
     const { ids, rest } = cnpjsIn(typed);
     if (ids.length) return add(ids, rest);
     if (!rest) return onMistake(null);
-    if (!funds && !byEnter) onMistake(t("picker.searching")); // The figures must not pass for those of this fund.
     const found = funds ?? (await search(rest).catch((failure) => onMistake(explanation(failure))));
     if (!found || input.current?.value !== typed) return;
     if (found.length === 1 || (byEnter && funds?.length)) return add([(found[active] ?? found[0]).id]);
@@ -100,7 +106,8 @@ export function FundPicker({ field, value, mistake, onValue, onMistake }) {
 
   function onBlur() {
     setOpen(false);
-    finish(false);
+    const finished = finish(false);
+    if (text.trim() && !funds) holdClick(finished);
   }
 
   function remove(id) {

@@ -11,7 +11,7 @@ import { storedHoldings } from "../storage.js";
 import { counted, t } from "../texts.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
 import { idOf, TextField } from "./fields.js";
-import { FundName, FundPicker } from "./fund-picker.js";
+import { FundPicker, knownName } from "./fund-picker.js";
 import { field } from "./options.js";
 import { DAY, MONEY } from "./typed.js";
 
@@ -20,7 +20,11 @@ const ADD = { name: "add", label: t("holdings.add"), most: MOST_HOLDINGS };
 
 let lastKey = 0;
 const keyed = (holdings) => holdings.map((holding) => ({ ...holding, key: ++lastKey }));
-const unkeyed = (rows) => rows.map(({ key, ...holding }) => holding);
+
+/** Names come from searches and reviews. Asking for each fund's would list the holdings in the service's log. */
+const nameOf = (row) => knownName(row.fund) ?? row.name;
+const toStore = ({ key, ...holding }) => ({ ...holding, name: nameOf(holding) });
+const toSend = ({ key, name, ...holding }) => ({ ...holding, amount: Number(holding.amount) });
 
 function fieldsOf({ key, fund }) {
   const own = (name, kind) => {
@@ -38,7 +42,7 @@ export function useHoldings(mistakes) {
   const focusNext = useRef(null);
   const loaded = useRef(rows);
   useLayoutEffect(() => {
-    if (rows !== loaded.current) setKept(storedHoldings.write(unkeyed(rows)));
+    if (rows !== loaded.current) setKept(storedHoldings.write(rows.map(toStore)));
     document.getElementById(focusNext.current)?.focus();
     focusNext.current = null;
   }, [rows]);
@@ -87,7 +91,7 @@ export function useHoldings(mistakes) {
         h(
           "div.fund",
           { id: `holding-${row.key}` },
-          h(FundName, { id: row.fund }),
+          nameOf(row),
           h("small", [format.cnpj(row.fund), row.subclass].filter(Boolean).join(" · ")),
         ),
         Object.entries(fieldsOf(row)).map(input),
@@ -113,10 +117,7 @@ export function useHoldings(mistakes) {
     h(Import, { onHoldings: (holdings) => append(keyed(holdings)) }),
   );
   const isComplete = rows.every((row) => row.amount && row.bought);
-  return {
-    element,
-    value: isComplete ? unkeyed(rows).map((holding) => ({ ...holding, amount: Number(holding.amount) })) : null,
-  };
+  return { element, value: isComplete ? rows.map(toSend) : null };
 }
 
 /** The service reads a pasted or loaded table, since it knows how spreadsheets write numbers and dates. */

@@ -3,6 +3,7 @@
 import * as format from "../format.js";
 import { t } from "../texts.js";
 import { months } from "../words.js";
+import { RecipeMenu } from "./recipe.js";
 import { ShelfMenu } from "./shelf.js";
 import { DAY, MONEY, WORDS, wholeNumber } from "./typed.js";
 
@@ -23,6 +24,7 @@ export const HORIZON = menu(
   { implies: (horizon) => horizon === "12m" && { recipe: "" } },
 );
 export const RECIPE = menu("recipe", options("recipe", "peer", "paper"), {
+  control: RecipeMenu,
   hint: t("hint.recipe"),
   implies: (recipe, query) => recipe === "paper" && query.horizon === "12m" && { horizon: "" },
 });

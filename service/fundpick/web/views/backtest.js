@@ -160,7 +160,7 @@ function curvesCard({ curves, simulated, messages, ...test }, withHindsight) {
   const notes = messages.filter((message) => withHindsight || message.code !== "backtest.hindsight");
   return card(
     t("chart.cumulative"),
-    { about: t("backtest.curve_about") },
+    { about: test.assumptions === "paper" ? t("backtest.curve_about_paper") : t("backtest.curve_about") },
     lines({ label: t("backtest.curve_label"), simulated }, curves.dates, [
       { name: STRATEGY, values: curves.all_funds, color: COLOURS.own, width: 2.4 },
       ...benchmarks(curves.cdi, curves.ibovespa),
@@ -214,7 +214,7 @@ function periodsCard(test, withHindsight) {
         [STRATEGY, (row) => signed(row.all_funds)],
         ["Ibovespa", (row) => format.gain(row.ibovespa)],
         ["CDI", (row) => format.gain(row.cdi)],
-        [AVERAGE, (row) => format.gain(row.average_fund)],
+        test.total.average_fund != null && [AVERAGE, (row) => format.gain(row.average_fund)],
         extreme(EXTREMES.best, "highest"),
         extreme(EXTREMES.worst, "lowest"),
         [t("backtest.held"), (row) => row.funds && held(row), "text"],
@@ -236,7 +236,7 @@ function measuresCard({ measures, ...test }, withHindsight) {
       column(STRATEGY, "all_funds"),
       column("Ibovespa", "ibovespa"),
       column("CDI", "cdi"),
-      column(AVERAGE, "average_fund"),
+      test.total.average_fund != null && column(AVERAGE, "average_fund"),
       extreme("best"),
       extreme("worst"),
     ]),

@@ -5,6 +5,7 @@ import { benchmarks, COLOURS, lines, SCORES } from "../charts.js";
 import { csv } from "../download.js";
 import * as format from "../format.js";
 import { MODEL } from "../forms/options.js";
+import { IfSeveralRecipes } from "../forms/recipe.js";
 import { h } from "../html.js";
 import { backfilled, badge, card, fold, note, sentences, signed, tabs, versionLink } from "../parts.js";
 import { changed } from "../route.js";
@@ -120,7 +121,7 @@ function returnsTable(title, years, months) {
 
 export function predictionsCard(fund, model) {
   const path = `funds/${fund.id}/predictions`;
-  const choices = MODEL.map(({ name, label, options, implies }) =>
+  const [horizons, recipes] = MODEL.map(({ name, label, options, implies }) =>
     tabs(
       label,
       options.map(([value, text]) => [
@@ -133,7 +134,7 @@ export function predictionsCard(fund, model) {
   return card(
     t("fund.scores"),
     { about: t("fund.scores_about"), aside: csv(path, model) },
-    h("div.actions", choices),
+    h("div.actions", horizons, h(IfSeveralRecipes, { chosen: model.recipe }, recipes)),
     listPart(path, model, scores),
   );
 }

@@ -3,6 +3,7 @@
 import { address, post } from "../api.js";
 import { Action } from "../download.js";
 import * as format from "../format.js";
+import { learnNames } from "../forms/fund-picker.js";
 import { AS_OF, advancedPanel, filtersPanel, HORIZON } from "../forms/options.js";
 import { h } from "../html.js";
 import { language } from "../language.js";
@@ -42,7 +43,10 @@ const requestOf = (query, holdings) => ({
 });
 
 export async function load({ query }, holdings) {
-  return { holdings, review: holdings?.length ? await post("reviews", requestOf(query, holdings)) : null };
+  if (!holdings?.length) return { holdings };
+  const review = await post("reviews", requestOf(query, holdings));
+  learnNames(review.holdings.map((holding) => holding.fund));
+  return { holdings, review };
 }
 
 /** The new tab inherits this page's security policy, which refuses a <style>, so the style sheet is adopted. */

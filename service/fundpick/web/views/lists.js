@@ -23,7 +23,7 @@ import { here, only } from "../route.js";
 import { said, t } from "../texts.js";
 
 export const DAY_CHOICES = names(MODEL, AS_OF);
-export const LIST_CHOICES = [...SELECTION, "as_of", "held"];
+export const LIST_CHOICES = [...SELECTION, "as_of"];
 
 export const listForm = (...more) => ({
   fields: [field("held", { most: 200 }), HORIZON, AS_OF, ...more],
