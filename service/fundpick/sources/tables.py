@@ -46,7 +46,9 @@ class Table:
         line = self.lines.filter(self.rows[column].eq_missing(value))[0]
         shown = "an empty cell" if value is None else repr(value[:40])
         error = RefusedFile(self.name, f"line {line}, column {column}: {shown} {cause}")
-        return error.told_as("file.bad_cell", line=line, cell=(value or "")[:40])
+        if value is None:
+            return error.told_as("file.empty_cell", line=line, column=column)
+        return error.told_as("file.bad_cell", line=line, cell=value[:40])
 
     def dates(self, column: str, *, strict: bool = True) -> pl.Series:
         """Read a column as dates. A cell that is no date is an error, or is read as empty if not `strict`."""
