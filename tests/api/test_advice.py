@@ -120,6 +120,11 @@ def test_a_holding_that_cannot_be_reviewed_is_explained_and_the_rest_still_are(c
     assert "review.partly_valued" in [message["code"] for message in found["switch_to_twin"]["messages"]]
 
 
+def test_fgts_money_is_never_sent_to_an_ordinary_fund(client):
+    (held,) = review(client, holding(market.FGTS))["holdings"]
+    assert (held["action"], held["reason_code"], held["alternative"]) == ("check", "review.reserved", None)
+
+
 def test_a_split_loses_only_its_own_days_return_and_copies_are_one_bet(client):
     answer = review(client, *(holding(fund, bought="2023-01-02") for fund in (OTHER, market.SPLIT, DEAR)))
     other, split, _ = answer["holdings"]

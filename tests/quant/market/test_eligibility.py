@@ -65,6 +65,10 @@ def test_the_class_is_that_of_the_day(market):
         ("closed_end", "true", "closed_end"),
         ("status", "liquidation", "liquidation"),
         ("status", "active", None),
+        ("name", "BB TOP AÇÕES IBOVESPA INDEXADO FI", "master"),
+        ("name", "BB Previdenciário Ações Governança", "reserved"),
+        ("name", "CAIXA FMP-FGTS ELETROBRAS", "reserved"),
+        ("name", "AZ QUEST TOP LONG BIASED PRIVATE FIC FIA", None),
     ],
 )
 def test_the_registry_bars_a_fund_from_its_day_on(market, attribute, value, barred):

@@ -67,7 +67,8 @@ class RankedForecast(Forecast):
 
 class Prediction(RankedForecast):
     barred: str | None = Field(
-        description="Why the fund is never picked: `exclusive`, `closed_end`, `liquidation`, `cancelled` or `frozen`."
+        description="Why the fund is never picked: `exclusive`, `closed_end`, `liquidation`, `cancelled`, `frozen`, "
+        "`master`, or `reserved` for FGTS or pension money."
     )
 
 

@@ -130,7 +130,9 @@ def _obstacle(facts: Facts, last_quota: date, day: date, in_doubt: bool) -> Mess
         return Message.of("review.stopped", day=last_quota)
     if facts["status"] in ("liquidation", "cancelled"):
         return Message.of("review.winding_up")
-    return Message.of("review.closed_end") if facts["closed_end"] else None
+    if facts["closed_end"]:
+        return Message.of("review.closed_end")
+    return Message.of("review.reserved") if facts["not_on_sale"] == "reserved" else None
 
 
 def _about_terms(sale: Sale, terms: Terms, requested: date) -> list[Message]:

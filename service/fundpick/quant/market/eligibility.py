@@ -15,6 +15,7 @@ FILED_SHARE = 0.95
 GRACE_DAYS = 5  # A fund that is up to this many business days late stays eligible, on its last quota.
 FROZEN_DAYS = 10  # A fund whose quota stood still on this many of the last 21 days is never picked.
 FACTS_USED = [
+    "name",
     "fund_class",
     "status",
     "manager",
@@ -79,7 +80,9 @@ def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_s
         barred=pl.when("exclusive").then(pl.lit("exclusive"))
         .when("closed_end").then(pl.lit("closed_end"))
         .when(pl.col("status").is_in(["liquidation", "cancelled"])).then("status")
-        .when("frozen").then(pl.lit("frozen")),
+        .when("frozen").then(pl.lit("frozen"))
+        .when(is_master(pl.col("name"), pl.col("subclass_id"))).then(pl.lit("master"))
+        .when(is_reserved(pl.col("name"))).then(pl.lit("reserved")),
     ).drop("frozen", *(set(FACTS_USED) - {"audience", "category"}))  # fmt: skip
 
 
@@ -104,3 +107,16 @@ def ineligibility(market: Market, row: int, funds: Sequence[str], min_shareholde
 
 def is_single_stock(category: pl.Expr) -> pl.Expr:
     return plain(category).str.contains("mono ?acao").fill_null(False)
+
+
+def is_master(name: pl.Expr, subclass_id: pl.Expr) -> pl.Expr:
+    """Tell by its name a fund that is sold only to its feeders. Banco do Brasil calls those "BB Top".
+
+    A feeder may become a subclass of its master, and is then sold under the master's name.
+    """
+    return plain(name).str.contains(r"\bmaster\b|^bb top\b") & (subclass_id == "")
+
+
+def is_reserved(name: pl.Expr) -> pl.Expr:
+    """Tell by its name a fund that takes only FGTS balances or pension money, whatever audience it files."""
+    return plain(name).str.contains(r"\b(fgts|fmp|privatizacao|prev|previdencia|previdenciario|rpps|fie)\b")

@@ -122,7 +122,7 @@ function modelView(page, day) {
       "div",
       h("h2", t(`fund.view.${view.predicted_class}`)),
       h("p", about, " ", link(t("verdict.more"), "evidence", day), " ", page.backfilled && backfilled()),
-      view.barred && h("p", h("strong", t("fund.barred", { reason: named("barred", view.barred).toLowerCase() }))),
+      view.barred && h("p", h("strong", t("fund.barred", { reason: named("barred", view.barred) }))),
     ),
     figures([
       [t("word.rank"), rankOf(view.rank, page.eligible_funds)],
