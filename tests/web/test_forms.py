@@ -281,3 +281,18 @@ def test_a_recipe_that_is_turned_off_is_not_offered(page, populated, serving, se
         page.goto(f"{client.base_url}/")
         expect(pick_links(page)).to_have_text(picked(client))
         expect(page.locator("#field-recipe")).to_have_count(0)
+
+
+def test_a_banner_that_arrives_during_a_click_does_not_lose_it(page, served):
+    held_back = []
+    page.route("**/status", lambda route: held_back.append(route))
+    page.goto(f"{served.base_url}/#/funds")
+    expect(page.get_by_role("link", name="Next")).to_be_visible()
+    page.get_by_role("link", name="CSV").first.hover()
+    with page.expect_download(timeout=10_000):
+        page.mouse.down()
+        with page.expect_request_finished():
+            held_back[0].continue_()
+        page.wait_for_timeout(100)
+        page.mouse.up()
+    expect(page.locator("#banners")).not_to_be_empty()

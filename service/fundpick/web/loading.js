@@ -71,11 +71,13 @@ const hasNews = (before, now) => Boolean(before) && answersOf(before) !== answer
 export function useStatus() {
   const [state, setState] = useState({ revision: 0 });
   const read = () =>
-    get("status").then(
-      (status) =>
-        setState((before) => ({ status, revision: before.revision + Number(hasNews(before.status, status)) })),
-      (problem) => setState((before) => ({ ...before, problem })),
-    );
+    get("status")
+      .finally(released)
+      .then(
+        (status) =>
+          setState((before) => ({ status, revision: before.revision + Number(hasNews(before.status, status)) })),
+        (problem) => setState((before) => ({ ...before, problem })),
+      );
   useEffect(() => {
     const { status, problem } = state;
     if (problem?.kind === "unauthorized") return;
