@@ -57,7 +57,7 @@ def _peak_memory() -> Iterator[Callable[[], str]]:
 
     def watch() -> None:
         nonlocal peak
-        while not stop.wait(0.5):
+        while not stop.wait(1):
             with suppress(psutil.Error):  # A process may end while it is being measured.
                 processes = psutil.Process().children(recursive=True)
                 peak = max(peak, sum(process.memory_full_info().pss for process in processes))
