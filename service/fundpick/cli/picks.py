@@ -49,7 +49,7 @@ def _row(pick: "Pick") -> list[object]:
 
 def evidence_in_words(evidence: "EvidenceSummary", subject: str = "Evidence") -> str:
     if evidence.rank_ic is None:
-        return f"{subject}: none yet, since no prediction has reached its horizon."
+        return f"{subject}: none yet, since no list has been judged."
     words = f"{subject}: {evidence.verdict}."
     if evidence.picks_excess is not None:
         interval = _interval(evidence.picks_excess_interval, "+.1%")
