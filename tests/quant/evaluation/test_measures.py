@@ -8,15 +8,16 @@ from scipy import stats
 from fundpick.quant.evaluation.measures import deflated_sharpe, measures
 
 
+@pytest.mark.parametrize("count", [3, 400])
 @pytest.mark.parametrize("days", [40, 63, 300])
-def test_measures_equal_their_textbook_definitions(days):
+def test_measures_equal_their_textbook_definitions(days, count):
     random = np.random.default_rng(5)
-    returns, cdi = random.standard_t(4, (days, 3)) * 0.01 + 0.001, random.uniform(3e-4, 5e-4, days)
-    values = np.vstack([np.ones(3), np.cumprod(1 + returns, axis=0)])
+    returns, cdi = random.standard_t(4, (days, count)) * 0.01 + 0.001, random.uniform(3e-4, 5e-4, days)
+    values = np.vstack([np.ones(count), np.cumprod(1 + returns, axis=0)])
     excess, total, volatility = returns - cdi[:, None], values[-1] - 1, returns.std(axis=0, ddof=1) * 252**0.5
     drawdown = (values / np.maximum.accumulate(values) - 1).min(axis=0)
     rolling = sliding_window_view(returns, min(days, 63), axis=0).std(axis=2, ddof=1).mean(axis=0) * 252**0.5
-    sharpe, trials = excess.mean(axis=0) * 252 / volatility, np.array([1.0, 8, 100])
+    sharpe, trials = excess.mean(axis=0) * 252 / volatility, np.resize([1.0, 8, 100], count)
     shape = stats.skew(returns), stats.kurtosis(returns, fisher=False)
     expected = {
         "total_return": total,

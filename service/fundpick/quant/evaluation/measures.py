@@ -9,8 +9,9 @@ import numpy as np
 from fundpick.quant.market.calendar import DAYS_A_YEAR
 from fundpick.quant.market.series import Floats
 
-PAPER_WINDOW = 63  # days over which the paper takes each volatility
-_NOTHING = 1e-9  # a daily figure this small is rounding error
+PAPER_WINDOW = 63  # The paper takes each volatility over this many days.
+_NOTHING = 1e-9  # A daily figure this small is rounding error.
+_MANY_PORTFOLIOS = 300
 
 
 def measures(values: Floats, cdi: Floats, trials: Floats, days_a_year: float = DAYS_A_YEAR) -> dict[str, Floats]:
@@ -54,29 +55,42 @@ def _walk(values: Floats, cdi: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Return four running figures from one pass over the curves.
 
     They are the summed powers of the returns (1 to 4), those of their shortfalls from the CDI (1 and 2), the lowest
-    value as a share of the peak before it, and the mean deviation over the paper's windows. The pass goes day by day,
-    because one day of thousands of portfolios fits the processor's cache and their whole history does not.
+    value as a share of the peak before it, and the mean deviation over the paper's windows. The pass takes a block of
+    days at a time, because a few days of thousands of portfolios fit the processor's cache and their history does not.
     """
-    powers, shortfalls = np.zeros((4, values.shape[1])), np.zeros((2, values.shape[1]))
-    first, second, third, fourth, shortfall, squared_shortfall = *powers, *shortfalls
-    peak, trough, rolling, zero = values[0].copy(), np.ones_like(first), np.zeros_like(first), np.zeros_like(first)
-    window = min(PAPER_WINDOW, len(cdi))
-    earlier = deque([powers[:2].copy()])
-    for before, now, rate in zip(values[:-1], values[1:], cdi.tolist(), strict=True):
-        returns = now / before - 1
-        squares, below = returns * returns, np.maximum(rate - returns, zero)
-        first += returns
-        second += squares
-        third += squares * returns
-        fourth += squares * squares
-        shortfall += below
-        squared_shortfall += below * below
-        np.minimum(trough, now / np.maximum(peak, now, out=peak), out=trough)
-        if len(earlier) == window:
-            in_window = powers[:2] - earlier.popleft()
-            rolling += np.sqrt(np.abs(in_window[1] - in_window[0] ** 2 * (1 / window)))
-        earlier.append(powers[:2].copy())
+    count, window = values.shape[1], min(PAPER_WINDOW, len(cdi))
+    block = PAPER_WINDOW if count < _MANY_PORTFOLIOS else PAPER_WINDOW // 9  # It must divide the window.
+    powers, shortfalls = np.zeros((4, count)), np.zeros((2, count))
+    peak, trough, rolling = values[0], np.ones(count), np.zeros(count)
+    earlier = deque([(np.zeros((block, 1)),) * 2] * (PAPER_WINDOW // block))  # These are the sums of a window before.
+    for start in range(0, len(cdi), block):
+        now = values[start + 1 : start + block + 1]
+        returns = now / values[start : start + len(now)] - 1
+        squares, below = returns * returns, np.maximum(cdi[start : start + block, None] - returns, 0.0)
+        first, second = _running(np.add, powers[0], returns), _running(np.add, powers[1], squares)
+        powers[0], powers[1] = first[-1], second[-1]
+        powers[2] += np.einsum("tp,tp->p", squares, returns)
+        powers[3] += np.einsum("tp,tp->p", squares, squares)
+        shortfalls[0] += below.sum(axis=0)
+        shortfalls[1] += np.einsum("tp,tp->p", below, below)
+        peaks = _running(np.maximum, peak, now)
+        peak, trough = peaks[-1], np.minimum(trough, (now / peaks).min(axis=0))
+        earlier.append((first, second))
+        full = slice(max(window - 1 - start, 0), len(now))  # A whole window ends on each of these days.
+        first_before, second_before = earlier.popleft()
+        spread = second[full] - second_before[full] - (first[full] - first_before[full]) ** 2 * (1 / window)
+        rolling += np.sqrt(np.abs(spread)).sum(axis=0)
     return powers, shortfalls, trough, rolling / (len(cdi) - window + 1) / math.sqrt(max(window - 1, 1))
+
+
+def _running(combine: np.ufunc, before: Floats, rows: Floats) -> Floats:
+    """Accumulate down the rows, from `before`. numpy's own way goes column by column, which is slow for wide rows."""
+    if rows.shape[1] < _MANY_PORTFOLIOS:
+        return combine.accumulate(np.vstack([before, rows]))[1:]
+    running = np.empty_like(rows)
+    for row, result in zip(rows, running, strict=True):
+        before = combine(before, row, out=result)
+    return running
 
 
 def deflated_sharpe(sharpe: Floats, skew: Floats, kurtosis: Floats, observations: float, trials: Floats) -> Floats:
