@@ -39,7 +39,7 @@ def measure_throughput(folder: Path) -> None:
             run_job(client, {"kind": "update"})
             idle = _rate(client, "/picks")
             retrain = pool.submit(run_job, client, {"kind": "retrain", "recipe": "paper"})
-            time.sleep(6)  # until the forest has both cores
+            time.sleep(6)  # Wait until the forest has both cores.
             busy = _rate(client, "/picks")
             assert not retrain.done()
             retrain.result()

@@ -46,7 +46,7 @@ class Settings(BaseSettings):
     cvm_url: BaseUrl = "https://dados.cvm.gov.br/dados"
     bcb_url: BaseUrl = "https://api.bcb.gov.br"
     b3_url: BaseUrl = "https://sistemaswebb3-listados.b3.com.br"
-    request_interval: float | None = Field(None, ge=0)  # unset: one second, or none on loopback
+    request_interval: float | None = Field(None, ge=0)  # If unset, it is one second, or none on loopback.
     request_timeout: float = Field(60, gt=0)
     user_agent: str = Field("fundpick", pattern=r"^[!-~]([ -~]*[!-~])?$")
     update_interval: float = Field(3600, gt=0)

@@ -34,8 +34,9 @@ def _split_commas(values: Any) -> Any:
     return [piece.strip() for part in parts for piece in part.split(",")]
 
 
-Commas = BeforeValidator(_split_commas)  # a list may repeat its parameter, or have commas
-Day = Annotated[date, written_as(r"\d{4}-\d\d-\d\d", "YYYY-MM-DD")]  # or a bare number would be a Unix time
+Commas = BeforeValidator(_split_commas)  # A list may repeat its parameter, or have commas.
+# Without the pattern, a bare number would be read as a Unix time.
+Day = Annotated[date, written_as(r"\d{4}-\d\d-\d\d", "YYYY-MM-DD")]
 FundId = Annotated[
     str,
     Field(pattern=CNPJ, examples=["11222333000181"]),

@@ -22,10 +22,10 @@ from fundpick.api.service import ServiceDependency, exported
 
 
 class _Cnpj(StringConvertor):
-    regex = r"[^/]+(?:/[0-9A-Za-z]{4}-?[0-9]{2})?"  # a masked CNPJ has a slash in it
+    regex = r"[^/]+(?:/[0-9A-Za-z]{4}-?[0-9]{2})?"  # A masked CNPJ has a slash in it.
 
 
-register_url_convertor("cnpj", _Cnpj())  # Starlette reads it as the routes below are declared
+register_url_convertor("cnpj", _Cnpj())  # Starlette reads it as the routes below are declared.
 
 router = APIRouter(tags=["Funds"])
 Id = Annotated[FundId, Path(description="The fund's CNPJ, masked or not.")]

@@ -48,7 +48,7 @@ ServiceDependency = Annotated[Service, Depends(_get_service)]
 
 
 async def disable_caching(request: Request) -> None:
-    """A dependency for routes whose answers change with no commit to announce it."""
+    """Keep a reply out of the cache, for routes whose answers change with no commit to announce it."""
     request.scope["never_cached"] = True
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
-WINDOWS = {"1m": 21, "3m": 63, "6m": 126, "12m": 252, "24m": 504}  # in business days
+WINDOWS = {"1m": 21, "3m": 63, "6m": 126, "12m": 252, "24m": 504}  # These are business days.
 MEASURES = ("return", "volatility", "beta", "tracking_error", "sharpe", "information_ratio")
 INDICATORS = [f"{measure}_{window}" for window in WINDOWS for measure in MEASURES]
 BENCHMARKS = ("cdi", "selic", "ibovespa")

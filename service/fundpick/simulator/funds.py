@@ -41,7 +41,7 @@ def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool
     last = np.where(closes, first + rng.uniform(0.2, 0.95, count) * (len(days) - first), len(days) - 1)
     turn = rng.random(count) + special
     master = np.where(some(0.1), rng.integers(0, max(count, 1), count), position)
-    master = np.where(master[master] == master, master, position)  # a feeder is nobody's master
+    master = np.where(master[master] == master, master, position)  # A feeder is nobody's master.
     stock = np.where(some(0.05 * equity), rng.integers(0, 4, count), -1)[master]
     house = (rng.random(count) ** 1.5 * (count // 5 + 1)).astype(int)[master]
     houses = [" ".join(words) for words in rng.permutation(list(product(_TREES.split(), _PLACES.split())))]
@@ -83,14 +83,14 @@ def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool
         "payment_days": (conversion + rng.integers(2, 5, count)).cast(pl.Int32),
         "in_business_days": conversion < 14,
         "first_day": days[first.astype(int)],
-        "closed": day_of(closes, last),  # the first day without a quota
+        "closed": day_of(closes, last),  # This is the first day without a quota.
         "liquidated": day_of(closes & some(0.5), last - np.minimum(42, (last - first) / 4)),
         "was_equity": equity & (turn > 0.04),
         "reclassified": day_of(equity & (turn < 0.07), first + rng.uniform(0.2, 0.7, count) * (last - first)),
-        "master": master,  # the position of the fund whose portfolio it holds
-        "stock": stock,  # the one stock it holds, or -1
+        "master": master,  # This is the position of the fund whose portfolio it holds.
+        "stock": stock,  # This is the one stock that it holds, or -1.
         "house": house,
-        "special": special,  # named by the scenario, and spared all mishaps
+        "special": special,  # The scenario names these funds, and spares them all mishaps.
         "fee": fee,
         "holders": np.where(exclusive, 1, holders),
     }

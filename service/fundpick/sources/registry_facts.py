@@ -29,7 +29,7 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, ...], Callable[[pl.Expr], pl.Expr]]] = {
     "closed_end": (("Forma_Condominio", "CONDOM"), words.closed_end),
     "category": (("Classificacao_Anbima", "CLASSE_ANBIMA"), words.text),
 }
-_LONG_AGO = date(1900, 1, 1)  # for a fact that comes with no date
+_LONG_AGO = date(1900, 1, 1)  # A fact that comes with no date holds from this day.
 
 
 def classes_of(table: Table) -> pl.Series:

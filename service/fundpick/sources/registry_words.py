@@ -6,10 +6,10 @@ from fundpick.quant.market.facts import EQUITY, plain
 from fundpick.sources.spellings import cnpj
 from fundpick.sources.tables import Table
 
-MANAGER_ORDER = ["manager_id", "manager"]  # of several managers, the last in this order stands for the fund
+MANAGER_ORDER = ["manager_id", "manager"]  # Of several managers, the last in this order stands for the fund.
 
 # Beyond these, a filed number is a typing error, and is read as unknown.
-MAX_MANAGEMENT_FEE = 10  # percent
+MAX_MANAGEMENT_FEE = 10  # This is in percent a year.
 MAX_OTHER_FEE = 50
 MAX_DAYS = 5 * 365
 MAX_LOCKUP_DAYS = 100 * 365

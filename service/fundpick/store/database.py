@@ -121,7 +121,7 @@ def schema_revision(connection: Connection) -> str | None:
 
 
 def upgrade(connection: Connection, revision: str) -> None:
-    from alembic import command, config  # slow to import, and rarely needed
+    from alembic import command, config  # Alembic is slow to import, and rarely needed.
 
     options = config.Config(attributes={"connection": connection})
     options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))

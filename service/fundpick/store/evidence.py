@@ -14,7 +14,7 @@ from fundpick.store.postgres.frames import driver, write_frame
 from fundpick.store.tables.evidence import average_fund, evidence_months, followed_months
 from fundpick.store.tables.models import universe_funds, versions
 
-Months = dict[str, tuple[Any, ...]]  # columns by name, in month order
+Months = dict[str, tuple[Any, ...]]  # This maps each column's name to its values, in month order.
 
 
 def read_months(connection: Connection, columns: Sequence[str], as_of: date | None = None, **equal: object) -> Months:

@@ -71,7 +71,7 @@ def write_facts(
         facts = dated_changes(stored, facts, seen)
     elif partial:
         ends = facts.filter(pl.col("value").is_null()).join(stored, on=_FACT, how="semi")
-        facts = facts.join(ends, on=_FACT, how="anti")  # what followed an interval may just have been left out
+        facts = facts.join(ends, on=_FACT, how="anti")  # What followed an interval may just have been left out.
     fresh = facts.join(stored, on=TIMELINE.names(), how="anti", nulls_equal=True)
     outdated = stored.join(facts, on=FACT_KEY if origin == HISTORY and not partial else _FACT, how="semi")
     outdated = outdated.join(facts, on=TIMELINE.names(), how="anti", nulls_equal=True)

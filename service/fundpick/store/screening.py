@@ -32,16 +32,17 @@ class Criteria:
     funds: Collection[str] | None = None
     shelf: Collection[str] | None = None
     exclude_funds: Collection[str] | None = None
-    exclude_managers: Collection[str] | None = None  # every CNPJ and name by which they are known
-    audience: Collection[str] | None = None  # the audiences whose funds the investor may buy
+    exclude_managers: Collection[str] | None = None  # This has every CNPJ and name of those managers.
+    audience: Collection[str] | None = None  # The investor may buy the funds of these audiences.
     category: Collection[str] | None = None
     exclude_categories: Collection[str] | None = None
-    single_stock: Collection[str] | None = None  # the categories of single-stock funds, which are then left out
+    single_stock: Collection[str] | None = None  # These categories of single-stock funds are left out.
     min_net_assets: float | None = None
     max_minimum_investment: float | None = None
-    max_days_to_redeem: tuple[Collection[str], Collection[str]] | None = None  # the delays within it, and beyond
+    # These are the filed delays that lie within the limit, and those beyond it.
+    max_days_to_redeem: tuple[Collection[str], Collection[str]] | None = None
     include_unknown: bool = False
-    for_sale: bool = False  # leave out funds that are cancelled or in liquidation
+    for_sale: bool = False  # Leave out funds that are cancelled or in liquidation.
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,12 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Search:
-    words: Sequence[str] | None = None  # in a present or former name, or in the manager's; None finds every fund
-    cnpj: str | None = None  # a part of the fund's, or the whole of the manager's
+    # These are sought in present and former names, and in the manager's. None finds every fund.
+    words: Sequence[str] | None = None
+    cnpj: str | None = None  # This is a part of the fund's CNPJ, or the whole of the manager's.
     eligible: bool | None = None
-    bounds: Sequence[tuple[str, str, float]] = field(default_factory=list)  # an indicator, a sign and a number
+    # Each bound is an indicator, a sign and a number.
+    bounds: Sequence[tuple[str, str, float]] = field(default_factory=list)
     sort: str = "name"
 
 
@@ -180,7 +183,8 @@ def _last_filings(day: date) -> sa.Subquery:
     Of several rows for one day it takes the one with the most shareholders, as cleaning does among subclasses.
     """
     months = quote_months.c
-    last = sa.func.width_bucket(sa.cast(day, sa.Date), months.day)  # how many of the sorted days are on or before it
+    # This counts the sorted days that are on or before it.
+    last = sa.func.width_bucket(sa.cast(day, sa.Date), months.day)
     net_assets, shareholders = (
         sa.func.nullif(months[name][last], float("nan"), type_=sa.Double).label(name)
         for name in ("net_assets", "shareholders")

@@ -25,7 +25,7 @@ from fundpick.store.evidence import read_average_fund
 from fundpick.store.predictions import Scoring
 
 MOST_CURVES = 20
-DECIMALS = 8  # of long lists, where further digits would double the answer's size
+DECIMALS = 8  # Long lists are rounded, since further digits would double the answer's size.
 _BENCHMARKS = ("cdi", "ibovespa", "average_fund")
 
 
@@ -33,10 +33,10 @@ _BENCHMARKS = ("cdi", "ibovespa", "average_fund")
 class Strategy:
     description: str
     periods: list[Period]
-    places: int  # the length of a full list
+    places: int  # A full list has this many funds.
     notes: list[Message] = field(default_factory=list)
-    scorings: list[Scoring] = field(default_factory=list)  # behind each period's list, where a model made it
-    tried: int = 1  # how many strategies this one was chosen from
+    scorings: list[Scoring] = field(default_factory=list)  # These made each period's list, if a model did.
+    tried: int = 1  # The strategy was chosen from this many.
 
 
 def results(connection: Connection, market: Market, strategy: Strategy, query: BacktestQuery) -> Backtest:

@@ -36,7 +36,7 @@ from fundpick.store.quotes import stored_months
 from fundpick.store.universes import read_universe, universe_as_of, universe_ids
 from fundpick.store.versions import live_definition
 
-CLEANING_LEAD = 2  # months read before the first signal, so that cleaning has a quota to go on from
+CLEANING_LEAD = 2  # This many months are read before the first signal, so that cleaning has a quota to go on from.
 
 
 def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtest:

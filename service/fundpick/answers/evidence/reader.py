@@ -32,7 +32,7 @@ from fundpick.store.versions import live_definition
 
 _MONTH_FACTS = ["day", "matured", "version", "backfilled", "fund_count"]
 _LEADS = {Verdict.SKILL: "ahead", Verdict.HARMFUL: "behind", Verdict.INCONCLUSIVE: "inconclusive"}
-_Figures = dict[str, Floats]  # by month; NaN where unknown
+_Figures = dict[str, Floats]  # Each figure has a value for each month, which is NaN where unknown.
 
 
 def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
@@ -115,7 +115,7 @@ def _skill(figures: _Figures, ranking: str, horizon: Horizon) -> Skill:
 
 def _deflated(excess: Floats, horizon: Horizon, tried: int) -> float | None:
     excess = excess[np.isfinite(excess)]
-    independent = len(excess) / horizon.months  # overlapping months count once
+    independent = len(excess) / horizon.months  # Overlapping months count once.
     if independent < 4 or not excess.std():
         return None
     standard = (excess[:, None] - excess.mean()) / excess.std()

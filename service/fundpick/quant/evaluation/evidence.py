@@ -45,13 +45,13 @@ def estimate(monthly: Floats | Sequence[float | None], horizon_months: int, *, m
     values = values[np.isfinite(values)]
     count = len(values)
     mean = float(values.mean()) if count else None
-    if mean is None or count < 4 * horizon_months:  # hardly any independent months
+    if mean is None or count < 4 * horizon_months:  # Hardly any of the months are independent.
         return Estimate(count, mean, None)
     bandwidth = max(math.ceil(1.3 * math.sqrt(count)), 4 * horizon_months)
     covariances = np.correlate(values - mean, values - mean, "full") / count
     lags = np.abs(np.arange(1 - count, count))
     bartlett, overlap = (np.maximum(1 - lags / width, 0) for width in (bandwidth, horizon_months))
-    bartlett *= overlap.sum() / (overlap @ bartlett)  # restores what the taper takes from the known overlap
+    bartlett *= overlap.sum() / (overlap @ bartlett)  # This restores what the taper takes from the known overlap.
     share = bandwidth / count
     quantile = 1.96 + 2.9694 * share + 0.416 * share**2 - 0.5324 * share**3
     if monthly_looks:

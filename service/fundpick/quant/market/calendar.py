@@ -15,7 +15,7 @@ DAYS_A_YEAR = 252
 STALE_AFTER = 5  # Data is stale once it is older than this many business days.
 
 _FIXED_HOLIDAYS = [(1, 1), (4, 21), (5, 1), (9, 7), (10, 12), (11, 2), (11, 15), (12, 25)]
-_FROM_EASTER = [-48, -47, -2, 60]  # Carnival's Monday and Tuesday, Good Friday, Corpus Christi
+_FROM_EASTER = [-48, -47, -2, 60]  # These are Carnival's two days, Good Friday and Corpus Christi.
 
 
 @cache

@@ -16,11 +16,11 @@ TIMELINE = pl.Schema(
 DATED = pl.Schema(
     {
         "name": pl.String,
-        "fund_class": pl.String,  # EQUITY, or CVM's word for another class
-        "status": pl.String,  # active, pre_operational, liquidation, cancelled or other
+        "fund_class": pl.String,  # It is EQUITY, or CVM's word for another class.
+        "status": pl.String,  # It is active, pre_operational, liquidation, cancelled or other.
         "manager": pl.String,
-        "manager_id": pl.String,  # a CNPJ, never a person's CPF
-        "audience": pl.String,  # general, qualified or professional
+        "manager_id": pl.String,  # It is a CNPJ, and never a person's CPF.
+        "audience": pl.String,  # It is general, qualified or professional.
         "exclusive": pl.Boolean,  # "true" or "false" in a timeline, like every flag
         "closed_end": pl.Boolean,
     }
@@ -30,17 +30,17 @@ DATED = pl.Schema(
 UNDATED = pl.Schema(
     {
         "constituted": pl.Date,
-        "category": pl.String,  # the fund's ANBIMA category
-        "management_fee": pl.Float64,  # fees are fractions
+        "category": pl.String,  # This is the fund's ANBIMA category.
+        "management_fee": pl.Float64,  # Fees are fractions.
         "performance_fee": pl.Float64,
-        "exit_fee": pl.Float64,  # charged on an ordinary redemption
-        "early_exit_fee": pl.Float64,  # charged only for skipping the wait
+        "exit_fee": pl.Float64,  # It is charged on an ordinary redemption.
+        "early_exit_fee": pl.Float64,  # It is charged only for skipping the wait.
         "minimum_investment": pl.Float64,
-        "conversion_days": pl.Int32,  # from a redemption request to its quota
-        "payment_days": pl.Int32,  # from the request to the cash
-        "in_business_days": pl.Boolean,  # how the two above are counted
-        "lockup_days": pl.Int32,  # calendar days from a purchase until it can be redeemed
-        "filed_on": pl.Date,  # when the fund filed its fees and terms
+        "conversion_days": pl.Int32,  # They run from a redemption request to its quota.
+        "payment_days": pl.Int32,  # They run from the request to the cash.
+        "in_business_days": pl.Boolean,  # This says how the two above are counted.
+        "lockup_days": pl.Int32,  # A purchase cannot be redeemed for this many calendar days.
+        "filed_on": pl.Date,  # This is when the fund filed its fees and terms.
     }
 )
 

@@ -111,7 +111,7 @@ def _resolve_doubt(filings: Filings, habit: Habit, verdicts: Verdicts, first: in
 
 
 def _on_the_way(filings: Filings, trusted: int, doubted: int, row: int, note: Note | None) -> bool:
-    """Whether a doubted quota was a step of a real move, and so no typo."""
+    """Return whether a doubted quota was a step of a real move, and so no typo."""
     between = filings.change(trusted, doubted) * filings.change(doubted, row) > 0
     return between and note is not Note.SPLIT and abs(filings.change(trusted, row)) > math.log(1.1)
 

@@ -138,7 +138,7 @@ class Move:
 
     @property
     def believable(self) -> bool:
-        """Whether the move is believed on its own day."""
+        """Return whether the move is believed on its own day."""
         assets = self.assets
         if assets is Assets.FOLLOW:
             return self.surprise >= -ABSURD if self.surprise < 0 else not self.beyond(SUPPORTED_RISE)

@@ -11,18 +11,18 @@ from fundpick.quant.market.series import Flags, Floats, Market
 from fundpick.quant.portfolio.ledger import Ledger, Redemption, Terms, carried, on_or_after, split
 from fundpick.quant.vocabulary import Assumptions
 
-PUBLICATION_LAG = 2  # business days from a signal to the first quota that someone who read it can get
+PUBLICATION_LAG = 2  # Someone who reads a signal can first buy this many business days later.
 TAX_RATE = 0.15
 
 
 @dataclass(frozen=True)
 class Period:
-    signal: date  # the list is as of this day, on which the period before ends
+    signal: date  # The list is as of this day, on which the period before ends.
     end: date
     funds: list[str]
-    scores: list[float] | None = None  # to weight by; otherwise weights are equal
-    published: date | None = None  # the day on which the list came out, if it is known
-    restore_weights: bool = False  # trade an unchanged list back to its weights, where it would otherwise drift
+    scores: list[float] | None = None  # Weights follow these, or else are equal.
+    published: date | None = None  # This is the day on which the list came out, if it is known.
+    restore_weights: bool = False  # Trade an unchanged list back to its weights, where it would otherwise drift.
 
     def buying_day(self, calendar: Calendar | None = None) -> date | None:
         """Return the day on which an investor could first trade on the list, or None if the period ends before it."""
@@ -38,10 +38,11 @@ class Period:
 
 @dataclass(frozen=True)
 class Outcome:
-    values: Floats  # (T + 1, P) from 1 on the first signal's day
-    after_tax: Floats  # (P,) the total return; NaN under the paper's assumptions, which have no tax
-    turnover: Floats  # (P,) the share of the portfolio replaced at rebalancings, a year
-    weights: list[tuple[Floats, Floats]]  # by period, the last portfolio's on the buying day and at the end
+    values: Floats  # (T + 1, P) They start from 1 on the first signal's day.
+    after_tax: Floats  # (P,) This is the total return. It is NaN under the paper's assumptions, which have no tax.
+    turnover: Floats  # (P,) This is the share of the portfolio that rebalancings replace in a year.
+    # These are the last portfolio's weights on each period's buying day, and at its end.
+    weights: list[tuple[Floats, Floats]]
     redemptions: list[Redemption] = field(default_factory=list)
 
 
@@ -95,13 +96,13 @@ def _reset_daily(market: Market, periods: list[Period], members: Flags) -> Outco
     for period in periods:
         weights = split(members[: len(period.funds)], period.stakes)
         replaced += (before - np.minimum(before, carried(weights, period.funds, held))).sum(axis=0)
-        start, stop = market.row(period.signal) + 2, market.row(period.end) + 1  # the first day's return is skipped
+        start, stop = market.row(period.signal) + 2, market.row(period.end) + 1  # The first day's return is skipped.
         returns = market.returns[start:stop, market.columns(period.funds)]
         growth = values[start - first : stop - first]
         growth += returns @ weights
         held, before = period.funds, weights
         shown.append((weights[:, -1], weights[:, -1]))
-    for earlier, later in pairwise(values):  # several times faster than cumprod down the columns
+    for earlier, later in pairwise(values):  # This is several times faster than cumprod down the columns.
         later *= earlier
     return Outcome(values, replaced * np.nan, replaced * DAYS_A_YEAR / (len(values) - 1), shown)
 

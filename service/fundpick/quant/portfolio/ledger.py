@@ -16,8 +16,8 @@ import numpy as np
 from fundpick.quant.market.calendar import Calendar, shift
 from fundpick.quant.market.series import Flags, Floats, Market
 
-UNKNOWN_CONVERSION = 30  # calendar days
-UNKNOWN_PAYMENT = 2  # business days after conversion
+UNKNOWN_CONVERSION = 30  # These are calendar days.
+UNKNOWN_PAYMENT = 2  # These are business days after the conversion.
 _ROUNDING = 1e-12  # A share of a holding that is this small is rounding error, and is not traded.
 
 
@@ -25,11 +25,11 @@ _ROUNDING = 1e-12  # A share of a holding that is this small is rounding error, 
 class Terms:
     """A fund's dealing terms, where None means unknown. This is the one place that turns them into delays."""
 
-    conversion_days: int | None = None  # from the request to the quota that prices it
-    payment_days: int | None = None  # from the request to the cash
+    conversion_days: int | None = None  # They run from the request to the quota that prices it.
+    payment_days: int | None = None  # They run from the request to the cash.
     in_business_days: bool | None = None
     exit_fee: float | None = None
-    lockup_days: int | None = None  # calendar days from a purchase until it can be redeemed
+    lockup_days: int | None = None  # A purchase cannot be redeemed for this many calendar days.
 
     @classmethod
     def of(cls, facts: Mapping[Any, Any]) -> Self:
@@ -86,13 +86,13 @@ def tax_withheld(gains: Floats, losses: Floats, rate: float) -> tuple[Floats, Fl
 @dataclass
 class Redemption:
     fund: str
-    decided: date  # the rebalancing that gave the units up
-    requested: date  # the same day, or the end of their lock-up
+    decided: date  # This is the day of the rebalancing that gave the units up.
+    requested: date  # This is the same day, or the end of their lock-up.
     converted: date
     paid: date
     units: Floats
-    basis: Floats  # what the units cost
-    proceeds: Floats | None = None  # after fees and tax, once converted
+    basis: Floats  # This is what the units cost.
+    proceeds: Floats | None = None  # They are net of fees and tax, and known once converted.
 
 
 def split(members: Flags, stakes: Floats) -> Floats:
@@ -122,12 +122,13 @@ class Ledger:
         self.funds: list[str] = []
         self.members: Flags = np.zeros((0, portfolios), dtype=bool)
         self.units: Floats = np.zeros((0, portfolios))
-        self.basis: Floats = np.zeros((0, portfolios))  # what the units cost
-        self.cash: Floats = np.ones(portfolios)  # with no fund to go to
-        self.losses: Floats = np.zeros(portfolios)  # not yet set against a gain
+        self.basis: Floats = np.zeros((0, portfolios))  # This is what the units cost.
+        self.cash: Floats = np.ones(portfolios)  # This cash has no fund to go to.
+        self.losses: Floats = np.zeros(portfolios)  # These are not yet set against a gain.
         self.pending: list[Redemption] = []
-        self.destinations: dict[date, Floats] = {}  # by rebalancing, the shares in which its proceeds are invested
-        self.locked: dict[str, list[tuple[date, Floats]]] = defaultdict(list)  # units bought, and the day they unlock
+        self.destinations: dict[date, Floats] = {}  # Each rebalancing's proceeds are invested in these shares.
+        # Each purchase in a lock-up is the day that it unlocks, and its units.
+        self.locked: dict[str, list[tuple[date, Floats]]] = defaultdict(list)
 
     def rebalance(self, day: date, funds: list[str], members: Flags, stakes: Floats) -> list[Redemption]:
         """Ask to redeem what has left each portfolio, and promise the proceeds to what has entered it."""

@@ -30,7 +30,7 @@ SOCKET_FOLDER = "."  # This is the cluster's folder. It is relative, so that its
 LONGEST_SOCKET_PATH = 103  # macOS has the lowest limit, in bytes.
 PATIENCE_SECONDS = 300  # Recovery after a crash may replay all of max_wal_size.
 WATCH_SECONDS = 1.0
-LARGEST_LOG = 8 * 2**20  # bytes
+LARGEST_LOG = 8 * 2**20  # This is in bytes.
 SERVICE_ROLE = "fundpick_service"
 OPTIONS = {
     "listen_addresses": "",
@@ -93,10 +93,11 @@ def _claim(folder: Path) -> None:
 
 @contextmanager
 def _short_path(cluster: Path) -> Iterator[Path]:
-    if len(bytes(cluster / SOCKET)) <= LONGEST_SOCKET_PATH and "," not in str(cluster):  # libpq splits hosts at commas
+    # libpq splits a list of hosts at commas.
+    if len(bytes(cluster / SOCKET)) <= LONGEST_SOCKET_PATH and "," not in str(cluster):
         yield cluster
         return
-    with tempfile.TemporaryDirectory(prefix="fundpick-", dir="/tmp") as short:  # TMPDIR may be long too
+    with tempfile.TemporaryDirectory(prefix="fundpick-", dir="/tmp") as short:  # TMPDIR may be long too.
         link = Path(short, "cluster")
         link.symlink_to(cluster)
         yield link
@@ -162,7 +163,7 @@ def _create(folder: Path) -> None:
 
 def _launch(cluster: Path, program: Path, *options: str) -> subprocess.Popen[bytes]:
     folder = cluster.parent
-    cluster.chmod(0o700)  # Postgres insists, and a copied folder may have lost it
+    cluster.chmod(0o700)  # Postgres demands this mode, which a copied folder may have lost.
     with suppress(FileNotFoundError):
         (folder / "server.log").replace(folder / "server.log.1")
     with (folder / "server.lock").open("a") as lock, (folder / "server.log").open("a") as log, ExitStack() as stack:
@@ -221,7 +222,7 @@ def _rotate_log(folder: Path) -> None:
 
 
 def _leave(folder: Path, presence: int) -> None:
-    with suppress(FileNotFoundError), _start_stop_lock(folder):  # a server whose folder is deleted stops by itself
+    with suppress(FileNotFoundError), _start_stop_lock(folder):  # A server whose folder is deleted stops by itself.
         fcntl.flock(presence, fcntl.LOCK_UN)
         if _is_held(folder / "users.lock"):
             return
@@ -232,5 +233,5 @@ def _leave(folder: Path, presence: int) -> None:
             pid, socket_folder = _pid_and_socket_folder(folder / "cluster")
             if socket_folder == SOCKET_FOLDER and not signalled:
                 with suppress(ProcessLookupError):
-                    os.kill(int(pid), signal.SIGINT)  # Postgres's fast, clean shutdown
+                    os.kill(int(pid), signal.SIGINT)  # This asks Postgres for a fast, clean shutdown.
                 signalled = True

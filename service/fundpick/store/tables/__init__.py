@@ -11,4 +11,4 @@ metadata = MetaData(
     }
 )
 
-Id = Text(collation="C")  # sorts as Python does, whatever the database's locale
+Id = Text(collation="C")  # It sorts as Python does, whatever the database's locale.

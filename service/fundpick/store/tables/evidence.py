@@ -18,7 +18,7 @@ evidence_months = Table(
     Column("matured", Date, nullable=False),
     Column("version", ForeignKey(versions.c.version), nullable=False),
     Column("backfilled", Boolean, nullable=False),
-    Column("fingerprint", Text, nullable=False),  # of the scoring and the returns that it was judged by
+    Column("fingerprint", Text, nullable=False),  # This identifies the scoring, and the returns that it was judged by.
     Column("fund_count", Integer, nullable=False),
     Column("ibovespa", Double, nullable=False),
     *(Column(name, Double) for name in FIGURES),

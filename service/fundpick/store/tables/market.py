@@ -13,8 +13,9 @@ funds = Table(
     "funds",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("serial", Integer, Identity(), nullable=False),  # the order in which funds became known
-    Column("search_text", Text, nullable=False, server_default=""),  # the plain names and manager
+    Column("serial", Integer, Identity(), nullable=False),  # This is the order in which funds became known.
+    # It holds the names and the manager, as they are searched.
+    Column("search_text", Text, nullable=False, server_default=""),
     Column("name", Text),
     Column("fund_class", Text),
     Column("status", Text),
@@ -44,7 +45,7 @@ fund_facts = Table(
     Column("fund_id", Id, primary_key=True),
     Column("subclass_id", Id, primary_key=True),
     Column("attribute", Id, primary_key=True),
-    Column("origin", Id, primary_key=True),  # the registry file that said so
+    Column("origin", Id, primary_key=True),  # This is the fund registry's file that gave the fact.
     Column("since", Date, primary_key=True),
     Column("value", Text),
 )
@@ -65,8 +66,8 @@ quote_months = Table(
     metadata,
     Column("fund_id", Id, primary_key=True),
     Column("month", Date, primary_key=True),
-    Column("subclass_id", Id, primary_key=True),  # empty for the class itself
-    Column("regime", Id, primary_key=True),  # CVM's legal type, such as FI or CLASSES - FIF; empty in old files
+    Column("subclass_id", Id, primary_key=True),  # It is empty for the class itself.
+    Column("regime", Id, primary_key=True),  # This is CVM's legal type, such as FI. Old files have none.
     Column("most_shareholders", Integer, nullable=False),
     Column("day", ARRAY(Date), nullable=False),
     Column("portfolio_value", ARRAY(Double), nullable=False),
@@ -81,7 +82,7 @@ quote_months = Table(
 benchmarks = Table(
     "benchmarks",
     metadata,
-    Column("name", Id, primary_key=True),  # cdi and selic, in percent a day; ibovespa, in points
+    Column("name", Id, primary_key=True),  # `cdi` and `selic` are in percent a day, and `ibovespa` is in points.
     Column("day", Date, primary_key=True),
     Column("value", Double, nullable=False),
 )
@@ -98,15 +99,18 @@ changed_months = Table(
 source_files = Table(
     "source_files",
     metadata,
-    Column("name", Id, primary_key=True),  # also its path in the cache; a user's file starts with local/
+    # The name is also the file's path in the cache. That of a user's file starts with `local/`.
+    Column("name", Id, primary_key=True),
     Column("source", Text, nullable=False),
-    Column("checksum", Text),  # null until it has loaded
+    Column("checksum", Text),  # It is null until the file has loaded.
     Column("etag", Text),
     Column("last_modified", Text),
-    Column("row_counts", JSONB, nullable=False, server_default="{}"),  # by month, or by table of a registry file
-    Column("first_month", Date),  # earlier months of the file were skipped
-    Column("last_serial", Integer, nullable=False, server_default="0"),  # of the funds it was read for
-    Column("other_funds", Text),  # the ids it holds that were not tracked, separated by spaces
+    # Rows are counted by month, or by table for the fund registry.
+    Column("row_counts", JSONB, nullable=False, server_default="{}"),
+    Column("first_month", Date),  # Earlier months of the file were skipped.
+    # The file was read for the funds up to this serial.
+    Column("last_serial", Integer, nullable=False, server_default="0"),
+    Column("other_funds", Text),  # These are the file's untracked ids, separated by spaces.
     Column("checked_at", DateTime(timezone=True)),
     Column("changed_at", DateTime(timezone=True)),
     Column("failing_since", DateTime(timezone=True)),

@@ -28,7 +28,7 @@ versions = Table(
     Column("version", Id, primary_key=True),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
-    Column("definition", Integer, nullable=False, server_default="1"),  # of the recipe
+    Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
     Column("cutoff", Date, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("backfilled", Boolean, nullable=False),
@@ -46,8 +46,9 @@ versions = Table(
     Column("drift_reference", JSONB, nullable=False),
     Column("data_fingerprint", Text, nullable=False),
     Column("libraries", JSONB, nullable=False),
-    Column("settings", JSONB, nullable=False, server_default="{}"),  # those that shaped the training rows
-    Column("failed_gates", ARRAY(Text), nullable=False),  # a version with any is never live, and has no file
+    Column("settings", JSONB, nullable=False, server_default="{}"),  # These settings shaped the training rows.
+    # A version that failed any gate is never live, and has no file.
+    Column("failed_gates", ARRAY(Text), nullable=False),
     Column("file", Text),
     Column("file_bytes", Integer),
     Column("checksum", Text),
@@ -64,7 +65,7 @@ promotions = Table(
     Column("id", Integer, Identity(), primary_key=True),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
-    Column("definition", Integer, nullable=False, server_default="1"),  # of the recipe
+    Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
     Column("version", ForeignKey(versions.c.version), nullable=False),
     Column("effective_from", Date, nullable=False),
     Column("reason", Text, nullable=False),
@@ -115,9 +116,9 @@ scorings = Table(
     Column("version", ForeignKey(versions.c.version), nullable=False),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
-    Column("definition", Integer, nullable=False, server_default="1"),  # of the recipe
+    Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
     Column("day", Date, nullable=False),
-    Column("backfilled", Boolean, nullable=False),  # made too long after its day for anyone to have acted on it
+    Column("backfilled", Boolean, nullable=False),  # It was made too long after its day for anyone to have acted on it.
     # This is set on a scoring that was made for a list alone, and is not served as its day's predictions.
     Column("record_only", Boolean, nullable=False, server_default="false"),
     Column("base_score", Double, nullable=False),
