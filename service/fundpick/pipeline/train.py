@@ -1,5 +1,7 @@
 """Trains one version, puts it through the gates, and registers it."""
 
+import ctypes
+import gc
 import time
 from dataclasses import asdict, dataclass
 from datetime import date
@@ -25,6 +27,8 @@ from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprint
 from fundpick.store.versions import add_pending_file, attempts, log_promotion, next_revision, read_version, register
+
+LARGE_FILE_BYTES = 10**6  # A forest with a file this large takes over ten times as much memory.
 
 
 @dataclass(frozen=True)
@@ -65,12 +69,14 @@ def train(
     if not failures:
         newest = data.rows.filter(pl.col("day") == pl.max("day"))
         file, card["importances"], fitted = _fit_and_save(run, data, name, newest)
+        path = run.settings.models_folder / file.name
+        if path.stat().st_size > LARGE_FILE_BYTES:
+            _release_memory()
         try:
             model = load_model(run, file)
             failures = gates.probability_failures(fitted, probabilities(model, newest))
         except UnusableModel as error:
             failures = [str(error)]
-        path = run.settings.models_folder / file.name
         if failures:
             path.unlink(missing_ok=True)
         else:
@@ -99,6 +105,13 @@ def _fit_and_save(
     run.check_lock()
     file = model_files.save(run.settings.models_folder, name, model.contents(), partial(_note_pending, run))
     return file, model.importances, probabilities(model, rows)
+
+
+def _release_memory() -> None:
+    """Give dropped forests' memory back to the system. glibc would keep it for each thread that has grown trees."""
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _note_pending(run: Run, file_name: str) -> None:

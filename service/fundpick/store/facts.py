@@ -18,7 +18,6 @@ from fundpick.quant.market.fund_registry import (
     todays_facts,
     with_search_text,
 )
-from fundpick.store.funds import is_among
 from fundpick.store.postgres.frames import driver, read_frame, write_frame
 from fundpick.store.tables.market import fund_facts, funds
 
@@ -109,7 +108,8 @@ def _stored(connection: Connection, origin: str, facts: pl.DataFrame) -> pl.Data
 def _among(ids: Sequence[str] | None) -> sa.ColumnElement[bool]:
     if ids is None:
         return fund_facts.c.fund_id.in_(sa.select(funds.c.id))
-    return is_among(fund_facts.c.fund_id, ids)
+    # With a subquery, Postgres would compare every pair of rows until the new table has its statistics.
+    return fund_facts.c.fund_id == sa.any_(sa.literal(list(ids), sa.ARRAY(sa.Text)))
 
 
 def _read(connection: Connection, query: "sa.Select[*tuple[object, ...]]") -> pl.DataFrame:
