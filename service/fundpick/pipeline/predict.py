@@ -123,3 +123,9 @@ def features_of(connection: Connection, recipe: Recipe, universe_id: int, histor
 
 def keep_in_memory(loaded: LoadedVersion) -> None:
     _in_use[loaded.version.recipe, loaded.version.horizon] = loaded.version.checksum, loaded.model
+
+
+def drop_from_memory(recipe: Recipe) -> None:
+    """Forget a recipe's models. They are loaded from their files when a day is next scored."""
+    for horizon in recipe.horizons:
+        _in_use.pop((recipe.name, horizon), None)

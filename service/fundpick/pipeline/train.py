@@ -65,13 +65,13 @@ def train(
     name = data.recipe.version_name(data.horizon, data.cutoff, revision)
     started = time.monotonic()
     card = _lineage(data) | {"version": name, "revision": revision, "backfilled": backfilled, "importances": {}}
-    model, failures = None, gates.row_failures(data.rows)
+    model, file_bytes, failures = None, 0, gates.row_failures(data.rows)
     if not failures:
         newest = data.rows.filter(pl.col("day") == pl.max("day"))
         file, card["importances"], fitted = _fit_and_save(run, data, name, newest)
         path = run.settings.models_folder / file.name
-        if path.stat().st_size > LARGE_FILE_BYTES:
-            _release_memory()
+        file_bytes = path.stat().st_size
+        _release_memory(file_bytes)
         try:
             model = load_model(run, file)
             failures = gates.probability_failures(fitted, probabilities(model, newest))
@@ -80,7 +80,7 @@ def train(
         if failures:
             path.unlink(missing_ok=True)
         else:
-            card |= {"file": file.name, "checksum": file.checksum, "file_bytes": path.stat().st_size}
+            card |= {"file": file.name, "checksum": file.checksum, "file_bytes": file_bytes}
 
     run.check_lock()
     with run.database.writing() as connection:
@@ -91,6 +91,8 @@ def train(
             since = since or first_day_for(connection, version)
             log_promotion(connection, version, since, reason, actor, backfilled=backfilled and not is_retrain)
             publish(run, connection, LoadedVersion(version, model), data.history)
+    del model
+    _release_memory(file_bytes)
     return name, failures
 
 
@@ -107,8 +109,10 @@ def _fit_and_save(
     return file, model.importances, probabilities(model, rows)
 
 
-def _release_memory() -> None:
-    """Give dropped forests' memory back to the system. glibc would keep it for each thread that has grown trees."""
+def _release_memory(file_bytes: int) -> None:
+    """Give a large, dropped forest's memory back to the system. glibc would keep it for each thread that used it."""
+    if file_bytes <= LARGE_FILE_BYTES:
+        return
     gc.collect()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

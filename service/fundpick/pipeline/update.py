@@ -8,7 +8,14 @@ from fundpick.errors import InvalidInput, NotReady, UnusableModel, UnwritableMod
 from fundpick.pipeline.evaluate import evaluate
 from fundpick.pipeline.history import read_history
 from fundpick.pipeline.notices import log_warnings, store_notices
-from fundpick.pipeline.predict import LoadedVersion, days_to_score, due_days, model_of, store_universes
+from fundpick.pipeline.predict import (
+    LoadedVersion,
+    days_to_score,
+    drop_from_memory,
+    due_days,
+    model_of,
+    store_universes,
+)
 from fundpick.pipeline.promote import PROMOTIONS_LOCK
 from fundpick.pipeline.publish import awaits_list, publish
 from fundpick.pipeline.run import Outcome, Run
@@ -110,6 +117,7 @@ def _fill_in_the_past(run: Run, history: History, plan: Plan, outcome: Outcome) 
     for recipe, horizon in plan:
         missing = untrained.get((recipe, horizon), [])
         for done, cutoff in enumerate(missing if outcome.can_save else []):
+            drop_from_memory(recipe)  # Its live forests would add to the memory that training takes.
             run.progress(f"Past versions: {recipe.name} {horizon}", done, len(missing))
             data = training_set(history, recipe, horizon, cutoff)
             _train(run, data, _quarterly(cutoff), outcome, backfilled=True, since=cutoff)
