@@ -14,7 +14,7 @@ from fundpick.answers.reviews.queries import ReviewOptions
 from fundpick.errors import NotFound, NotReady
 from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.market.calendar import month_end
-from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules, last_kept_rank
+from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules, last_kept_rank, ranks_well
 from fundpick.quant.portfolio.switching import UNPROVEN_MARGIN
 from fundpick.store.notices import read_notices
 from fundpick.store.predictions import prediction_details
@@ -42,8 +42,7 @@ class Outlook:
 
     def keeps(self, fund: str) -> bool:
         """Return whether a ranked fund is a pick, or ranks well enough for the holding rule."""
-        is_trailing = self.ranking[fund].predicted_class == 0 and not self.rules.include_trailing
-        return fund in dict(self.picks) or (self.ranking.ranks[fund] <= self.last_kept_rank and not is_trailing)
+        return fund in dict(self.picks) or ranks_well(self.ranking, self.rules, fund)
 
 
 def outlook_on(connection: Connection, options: ReviewOptions) -> Outlook | None:

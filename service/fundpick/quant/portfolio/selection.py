@@ -107,6 +107,12 @@ def last_kept_rank(eligible_funds: int, rules: Rules) -> int:
     return max(math.floor(rules.keep_within * eligible_funds + 1e-9), 2 * rules.count) if rules.keep_within else 0
 
 
+def ranks_well(ranking: Ranking, rules: Rules, fund_id: str) -> bool:
+    """Return whether a ranked fund stands high enough for the holding rule to keep it."""
+    is_trailing = ranking[fund_id].predicted_class == 0 and not rules.include_trailing
+    return ranking.ranks[fund_id] <= last_kept_rank(len(ranking.funds), rules) and not is_trailing
+
+
 def select(
     ranking: Ranking, rules: Rules, held: Collection[str] = (), filtered: Mapping[str, str] | None = None
 ) -> Selection:
@@ -120,9 +126,9 @@ def select(
     unsuitable = _unsuitable(order, rules)
 
     # The defaults say what is worth buying. A fund that is held already has only to rank well enough.
-    within = ranking.funds[: last_kept_rank(len(ranking.funds), rules)] if held else []
-    staying = [fund for fund in within if fund.fund_id in held and fund.fund_id not in refused]
-    kept = [fund for fund in staying if rules.include_trailing or fund.predicted_class != 0][: rules.count]
+    allowed = {fund_id for fund_id in held if fund_id in ranking.ranks and fund_id not in refused}
+    best_held = sorted(allowed, key=ranking.ranks.__getitem__)
+    kept = [ranking[fund_id] for fund_id in best_held if ranks_well(ranking, rules, fund_id)][: rules.count]
 
     chosen = _Chosen(rules)
     for fund in kept:
