@@ -12,6 +12,17 @@ BENCHMARKS = ("cdi", "selic", "ibovespa")
 MOST_PICKS = 20
 
 
+class Group(StrEnum):
+    """A kind of fund. A fund is compared, and perhaps ranked, only with the others of its group."""
+
+    EQUITY = "equity"
+    CASH = "cash"
+    MULTIMARKET = "multimarket"
+    CREDIT = "credit"
+    BONDS = "bonds"
+    FX = "fx"
+
+
 class Horizon(StrEnum):
     """How many months ahead a model looks."""
 
