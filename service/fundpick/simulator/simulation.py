@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.market.alignment import benchmark_returns
-from fundpick.quant.market.calendar import Days, business_days
+from fundpick.quant.market.calendar import ONE_DAY, Days, business_days
 from fundpick.quant.market.series import Floats, Market
 from fundpick.simulator.dirt import EVENTS, Dirt, add_rows, spoil, subclass_id
 from fundpick.simulator.economy import Books, invent_benchmarks, invent_books
@@ -32,7 +32,7 @@ class Simulation:
 
     def quotes(self, first: date = date.min, last: date = date.max) -> pl.DataFrame:
         """Return the equity funds' rows as filed, grouped by fund, in the columns that the store keeps."""
-        rows = slice(*np.searchsorted(self.market.days, [np.datetime64(first), np.datetime64(last) + 1]))
+        rows = slice(*np.searchsorted(self.market.days, [np.datetime64(first), np.datetime64(last) + ONE_DAY]))
         books = Books(*(array[rows] for array in vars(self.books).values()))
         filed = filings(self.funds, self.market.days[rows], books)
         return add_rows(filed, self.dirt).sort("fund_id", "day", maintain_order=True)

@@ -9,6 +9,7 @@ from dateutil.easter import easter
 from numpy.typing import NDArray
 
 Days = NDArray[np.datetime64]
+ONE_DAY = np.timedelta64(1, "D")
 Calendar = np.busdaycalendar
 
 DAYS_A_YEAR = 252
@@ -30,7 +31,7 @@ def banking_calendar() -> np.busdaycalendar:
 
 def calendar_of(days: Days) -> Calendar:
     """Return the calendar of another market: the weekdays, less those within its span that are not among `days`."""
-    return np.busdaycalendar(holidays=np.setdiff1d(np.arange(days[0], days[-1] + 1), days))
+    return np.busdaycalendar(holidays=np.setdiff1d(np.arange(days[0], days[-1] + ONE_DAY), days))
 
 
 def is_business_day(days: Days, calendar: Calendar | None = None) -> NDArray[np.bool_]:
@@ -39,7 +40,7 @@ def is_business_day(days: Days, calendar: Calendar | None = None) -> NDArray[np.
 
 def business_days(first: date, last: date) -> Days:
     """Return the business days from `first` to `last`, both included."""
-    days = np.arange(np.datetime64(first, "D"), np.datetime64(last, "D") + 1)
+    days = np.arange(np.datetime64(first, "D"), np.datetime64(last, "D") + ONE_DAY)
     return days[is_business_day(days)]
 
 
