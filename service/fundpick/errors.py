@@ -69,7 +69,7 @@ class HeadersTooLarge(FundpickError):
 
 
 class UnusableModel(Conflict):
-    """A model file that is missing, altered, or written by another scikit-learn."""
+    """A model file that is missing, altered or unreadable."""
 
     title = "Model file unusable"
 

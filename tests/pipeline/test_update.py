@@ -303,9 +303,7 @@ def test_a_models_folder_that_takes_no_file_is_named_and_the_last_good_version_g
 def test_a_file_that_skops_cannot_load_gets_a_successor(new_populated, monkeypatch):
     with new_populated(recipes=["peer"]) as settings:
         broken, loads = next(settings.models_folder.glob("peer-3m-2024q4.*")).read_bytes(), skops.io.loads
-        monkeypatch.setattr(
-            skops.io, "loads", lambda data, trusted: len(None) if data == broken else loads(data, trusted)
-        )
+        monkeypatch.setattr(skops.io, "loads", lambda data: len(None) if data == broken else loads(data))
         monkeypatch.setattr(predict, "_in_use", {})
         sql(settings, "UPDATE quote_months SET shareholders[10] = 12345 WHERE month = '2025-01-01'")
         job = run_job(settings, Kind.TRAIN)

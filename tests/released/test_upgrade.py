@@ -1,6 +1,6 @@
-"""`schema_0003.zip` is a backup of a small simulated market, written by the release at 616b808.
+"""Each zip is a backup of a small simulated market, written by a release: schema 0003 at 616b808, and 0009 at 9f7f1cb.
 
-`schema_0003.json` holds the picks and scores that this release served from it.
+The JSON file beside it holds the picks and scores that this release served from it.
 """
 
 import json
@@ -11,16 +11,23 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fundpick
+from fundpick.pipeline.predict import features_of, model_of
+from fundpick.pipeline.run import Run
+from fundpick.quant.recipes.fitting import predict
 from fundpick.store.database import MIGRATIONS, open_database
 from fundpick.store.jobs import Kind
 from fundpick.store.postgres.backup import restore
+from fundpick.store.predictions import read_predictions
+from fundpick.store.versions import read_version
 from tests.running import process_options, run_job, serving, sql
 
 HERE = Path(__file__).parent
 SERVED = json.loads((HERE / "schema_0003.json").read_text())
+SERVED_0009 = json.loads((HERE / "schema_0009.json").read_text())
 TODAY = date(2024, 11, 7)
 
 NEW_RECIPE = """
@@ -48,10 +55,10 @@ RECIPE = replace(
 @pytest.fixture(scope="module")
 def restored(new_settings):
     @contextmanager
-    def new(**overrides):
+    def new(backup="schema_0003.zip", **overrides):
         with new_settings("template0", history_start="2021-07", **overrides) as settings:
             with open_database(settings, migrate=False) as database:
-                assert len(restore(database, settings.models_folder, HERE / "schema_0003.zip").models) == 4
+                assert len(restore(database, settings.models_folder, HERE / backup).models) >= 4
             yield settings
 
     return new
@@ -78,6 +85,34 @@ def test_a_released_backup_opens_whole_and_its_models_go_on_scoring(restored):
         assert sql(settings, "SELECT count(*) FROM scorings")[0][0] > scorings
         with serving(settings.model_copy(update={"recipes": ["peer", "paper"]}), TODAY) as client:
             assert {name: as_served(client, name) for name in SERVED} == SERVED
+
+
+def test_an_older_version_of_the_second_release_goes_live_again_with_its_own_scores(restored):
+    today = date(2025, 1, 17)
+    with restored("schema_0009.zip") as settings, serving(settings, today) as client:
+        assert {name: as_served(client, name) for name in SERVED_0009["picks"]} == SERVED_0009["picks"]
+        for version in SERVED_0009["scores"]:
+            assert run_job(settings, Kind.PROMOTE, today, version=version, reason="").errors == []
+        with serving(settings, today) as fresh:
+            for version, scores in SERVED_0009["scores"].items():
+                answer = fresh.get("/predictions", params={"recipe": version.split("-")[0]}).json()
+                assert answer["model"]["version"] == version
+                assert {item["fund"]["id"]: item["score"] for item in answer["items"]} == pytest.approx(
+                    scores, abs=1e-12
+                )
+
+
+@pytest.mark.parametrize(
+    ("backup", "recipes"), [("schema_0003.zip", ["paper"]), ("schema_0009.zip", ["peer", "paper"])]
+)
+def test_every_released_file_of_a_current_definition_gives_the_scores_that_it_stored(restored, backup, recipes):
+    with restored(backup) as settings, open_database(settings) as database, database.reading() as connection:
+        stored = sql(settings, "SELECT DISTINCT ON (version) version, recipe, id, universe_id FROM scorings")
+        assert {recipe for _, recipe, *_ in stored} >= set(recipes)
+        for name, _, scoring, universe in (row for row in stored if row[1] in recipes):
+            model = model_of(Run(settings, database, TODAY), read_version(connection, name))
+            now = predict(model, features_of(connection, model.recipe, universe, None)).drop("day", "fund_id")
+            assert np.allclose(now, read_predictions(connection, [scoring], now.columns).drop("day"), 0, 1e-12), name
 
 
 def test_a_new_definition_takes_over_and_what_was_published_stays(restored):

@@ -1,4 +1,4 @@
-"""Model files: compressed skops archives, written atomically and checked before they are loaded."""
+"""Model files: compressed skops archives of plain arrays, written atomically and checked before they are loaded."""
 
 import hashlib
 import time
@@ -11,25 +11,25 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+lazy import skops.io
+
 from fundpick.errors import UnusableModel, UnwritableModel
 from fundpick.files import PARTIAL_PREFIX, whole_file
-from fundpick.store.packed_forests import pack, unpack
+from fundpick.store.released_models import read_released
 from fundpick.store.versions import Version
 
 LIBRARIES = ("fundpick", "scikit-learn", "skops", "numpy", "polars")
-TRUSTED_TYPES = ["sklearn.tree._tree.Tree"]  # These are trusted besides those that skops itself trusts.
 
 
 @dataclass(frozen=True)
 class ModelFile:
     name: str
-    checksum: str  # This is its SHA-256.
-    scikit_learn: str  # This is the version of scikit-learn that wrote it.
+    checksum: str
 
 
 def file_of(version: Version) -> ModelFile:
     assert version.file and version.checksum, "Only a version that passed its gates has a file."
-    return ModelFile(version.file, version.checksum, version.libraries["scikit-learn"])
+    return ModelFile(version.file, version.checksum)
 
 
 @cache
@@ -42,10 +42,7 @@ def save(
     folder: Path, version_name: str, contents: dict[str, Any], announce: Callable[[str], None] = lambda name: None
 ) -> ModelFile:
     """Write a model's file. `announce` is told the file's name first, so that it can be removed after a crash."""
-    import skops.io  # This import takes a second or two.
-
-    packed = {key: pack(value) for key, value in contents.items()}
-    data = skops.io.dumps(packed, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    data = skops.io.dumps(contents, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
     checksum = hashlib.sha256(data).hexdigest()
     # The checksum in the name keeps two databases that share a folder from overwriting each other's files.
     name = f"{version_name}.{checksum[:8]}.skops"
@@ -59,15 +56,11 @@ def save(
             f"{version_name} cannot be saved in the models folder, {folder}: {error.strerror}. "
             "Make room there, or set FUNDPICK_MODELS_DIR. The last good version goes on scoring."
         ) from None
-    return ModelFile(name, checksum, library_versions()["scikit-learn"])
+    return ModelFile(name, checksum)
 
 
 def checked_bytes(folder: Path, file: ModelFile) -> bytes:
-    """Return the file's bytes, if they are what was registered and this scikit-learn can read them."""
-    if file.scikit_learn != (installed := library_versions()["scikit-learn"]):
-        raise UnusableModel(
-            f"{file.name} was written by scikit-learn {file.scikit_learn}, and {installed} is installed"
-        )
+    """Return the file's bytes, if they are what was registered."""
     try:
         data = (folder / file.name).read_bytes()
     except FileNotFoundError:
@@ -81,16 +74,15 @@ def checked_bytes(folder: Path, file: ModelFile) -> bytes:
 
 def load(folder: Path, file: ModelFile) -> dict[str, Any]:
     data = checked_bytes(folder, file)
-    import skops.io
-
     try:
-        return {key: unpack(value) for key, value in skops.io.loads(data, trusted=TRUSTED_TYPES).items()}
+        contents: dict[str, Any] = read_released(data) or skops.io.loads(data)
     except skops.io.exceptions.UntrustedTypesFoundException as error:
         raise UnusableModel(f"{file.name} holds types that are not trusted: {error}") from None
     except MemoryError:
         raise
     except Exception as error:  # Another version of skops or of numpy can fail in any way.
-        raise UnusableModel(f"{file.name} cannot be loaded: skops raised {type(error).__name__}") from None
+        raise UnusableModel(f"{file.name} cannot be loaded: reading it raised {type(error).__name__}") from None
+    return contents
 
 
 def stamp(folder: Path) -> object:

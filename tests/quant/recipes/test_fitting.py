@@ -53,7 +53,7 @@ def test_the_papers_forest_is_as_published(simulation, rows):
     }
     published |= {"min_samples_split": 2, "bootstrap": True, "max_features": "sqrt", "class_weight": None}
 
-    assert model.estimator.forest.get_params().items() >= published.items()
+    assert model.recipe.parameters == published and len(model.estimator.forest.roots) == 100
     assert set(INDICATORS) - set(model.inputs) == {"return_3m"} and len(model.inputs) == 29
 
 

@@ -48,5 +48,5 @@ def pooled(folds: list[Tested]) -> Tested:
 def _tested(matrix: np.ndarray, labels: Indices, fold: Fold) -> Tested:
     forest = grow_classifier(matrix[fold.train], labels[fold.train], PAPER.parameters)
     probabilities, actual = np.zeros((len(fold.test), len(CLASSES))), labels[fold.test]
-    probabilities[:, forest.classes_] = forest.predict_proba(matrix[fold.test])
+    probabilities[:, np.unique(labels[fold.train])] = forest.predict(matrix[fold.test].astype(np.float32))
     return Tested(confusion_matrix(actual, probabilities.argmax(axis=1)), auc(actual, probabilities))

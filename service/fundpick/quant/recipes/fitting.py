@@ -1,18 +1,16 @@
 """Fits a recipe's model, and scores and explains funds with it."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, fields, is_dataclass
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from fundpick.quant.features.compute import percentiles
 from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes.estimator import Estimator
 from fundpick.quant.recipes.labels import CLASSES
+from fundpick.quant.recipes.logistic import Logistic
 from fundpick.quant.recipes.recipe import Recipe, recipe_named
 from fundpick.quant.vocabulary import Horizon
 
@@ -22,7 +20,7 @@ class Model:
     recipe: Recipe
     inputs: list[str]  # The names of the features that it reads.
     base_rates: list[float]  # Each class's share of the training rows.
-    baseline: Pipeline  # A logistic regression on the same features, which the forest has to beat.
+    baseline: Logistic  # It reads the same features, and the forest has to beat it.
     estimator: Estimator
 
     @property
@@ -30,24 +28,30 @@ class Model:
         return dict(zip(self.inputs, self.estimator.importances.tolist(), strict=True))
 
     def contents(self) -> dict[str, Any]:
-        """Return what the model's file holds. Released files have these keys, and must still load."""
-        own = {"inputs": self.inputs, "base_rates": self.base_rates, "baseline": self.baseline}
-        return {"recipe": self.recipe.name} | own | vars(self.estimator)
+        """Return what the model's file holds, as plain data. Released files have these keys, and must still load."""
+        parts: dict[str, Any] = {"baseline": self.baseline, "estimator": self.estimator}
+        own = {"recipe": self.recipe.name, "inputs": self.inputs, "base_rates": self.base_rates}
+        return own | {name: asdict(part) for name, part in parts.items()}
 
     @classmethod
-    def from_contents(cls, contents: dict[str, Any]) -> "Model":
-        rest = dict(contents)
-        recipe = recipe_named(rest.pop("recipe"))
-        inputs, base_rates, baseline = rest.pop("inputs"), rest.pop("base_rates"), rest.pop("baseline")
-        return cls(recipe, inputs, base_rates, baseline, recipe.estimator(**rest))
+    def from_contents(cls, contents: dict[str, Any]) -> Self:
+        recipe = recipe_named(contents["recipe"])
+        estimator = _from_dict(recipe.estimator, contents["estimator"])
+        return cls(recipe, contents["inputs"], contents["base_rates"], Logistic(**contents["baseline"]), estimator)
+
+
+def _from_dict(kind: Any, value: Any) -> Any:
+    """Undo `asdict`."""
+    if not isinstance(kind, type) or not is_dataclass(kind):
+        return value
+    return kind(**{field.name: _from_dict(field.type, value[field.name]) for field in fields(kind)})
 
 
 def fit(rows: pl.DataFrame, recipe: Recipe, horizon: Horizon) -> Model:
     """Fit a model on rows from `training_rows`, which must hold every class."""
     inputs = recipe.features(horizon)
     matrix, labels = recipe.matrix(rows, inputs), rows["label"].to_numpy()
-    baseline = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky"))
-    baseline.fit(_without_gaps(matrix), labels)
+    baseline = Logistic.fit(_without_gaps(matrix), labels, standardize=True)
     base_rates = (np.bincount(labels, minlength=len(CLASSES)) / len(labels)).tolist()
     estimator = recipe.estimator.fit(rows, matrix, horizon.months, recipe.parameters)
     return Model(recipe, inputs, base_rates, baseline, estimator)
@@ -70,7 +74,7 @@ def predict(model: Model, rows: pl.DataFrame) -> pl.DataFrame:
     Every column but the day is stored. A model may also return expected_excess, excess_low and excess_high.
     """
     matrix = model.recipe.matrix(rows, model.inputs)
-    found, linear = model.estimator.probabilities(rows, matrix), model.baseline.predict_proba(_without_gaps(matrix))
+    found, linear = model.estimator.probabilities(rows, matrix), model.baseline.probabilities(_without_gaps(matrix))
     scores = found[:, 2] - found[:, 0]
     return rows.select(
         "day",
