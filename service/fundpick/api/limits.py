@@ -11,7 +11,7 @@ from fundpick.errors import Busy
 
 # Limits in bytes. A route that needs more than the default passes its own as `max_body_size` to its decorator.
 LARGEST_BODY = 4096
-LARGEST_REVIEW_BODY = 2**17  # This holds 200 holdings and the filters, even as indented JSON.
+LARGEST_REVIEW_BODY = 2**21  # This holds 2,000 holdings and the filters, even as indented JSON.
 LARGEST_SHELF_BODY = 2**20 + LARGEST_BODY  # This holds a file of 1 MB, with room for its wrapping.
 
 HEAVY_AT_ONCE = 2

@@ -73,3 +73,13 @@ class Assumptions(StrEnum):
 
     REALISTIC = "realistic"
     PAPER = "paper"
+
+
+class TaxRegime(StrEnum):
+    """How a person's gains in a fund are taxed. A pension's tax depends on the plan, so it is never worked out."""
+
+    EQUITY = "equity"
+    EXEMPT = "exempt"
+    SHORT_TERM = "short_term"
+    LONG_TERM = "long_term"
+    PENSION = "pension"
