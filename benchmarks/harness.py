@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def timed(work: Callable[[], Result], runs: int = 1) -> tuple[float, Result]:
+def timed[Result](work: Callable[[], Result], runs: int = 1) -> tuple[float, Result]:
     """Return the seconds that the fastest of some runs took, and the last result."""
     times = []
     for _ in range(runs):

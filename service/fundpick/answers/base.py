@@ -1,7 +1,7 @@
 """The parts that all answers share."""
 
 from datetime import date
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,8 +9,6 @@ from fundpick.answers.queries import Span
 from fundpick.errors import NotFound
 from fundpick.sources.fund_names import short_name
 from fundpick.texts import Value, text
-
-Item = TypeVar("Item")
 
 
 class Answer(BaseModel):
@@ -37,7 +35,7 @@ class MarketAnswer(Answer):
     simulated: bool = Field(False, description="Whether the market is invented, so that no figure here is real.")
 
 
-class Page(MarketAnswer, Generic[Item]):
+class Page[Item](MarketAnswer):
     total: int = Field(description="The number of items in the whole list, before `limit` and `offset` apply.")
     items: list[Item] = Field(description="The items of this page.")
 

@@ -1,18 +1,15 @@
 """The one way in which an answer is read, so that none leaves without its mark."""
 
 from collections.abc import Callable
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from sqlalchemy import Connection
 
 from fundpick.answers.base import MarketAnswer
 from fundpick.store.funds import is_simulated
 
-Result = TypeVar("Result")
-Arguments = ParamSpec("Arguments")
 
-
-def read_answer(
+def read_answer[**Arguments, Result](
     connection: Connection,
     reader: Callable[Concatenate[Connection, Arguments], Result],
     /,

@@ -13,7 +13,7 @@ from fundpick.answers.operations.jobs import Job, Jobs
 from fundpick.answers.operations.queries import JobsQuery
 from fundpick.answers.operations.status import Status, status
 from fundpick.api.access import is_admin
-from fundpick.api.redaction import AnyAnswer, redacted
+from fundpick.api.redaction import redacted
 from fundpick.api.service import ServiceDependency, exported
 
 router = APIRouter(tags=["Operations"])
@@ -26,7 +26,7 @@ class Health(Answer):
     status: Literal["ok"] = Field("ok", description="This is always `ok`. A check that fails gives an error instead.")
 
 
-def _for_caller(request: Request, answer: AnyAnswer) -> AnyAnswer:
+def _for_caller[AnyAnswer: Answer](request: Request, answer: AnyAnswer) -> AnyAnswer:
     return answer if is_admin(request) else redacted(answer, request.app.state.service.settings)
 
 

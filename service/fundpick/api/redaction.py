@@ -1,12 +1,10 @@
 """Keeps the server's paths and its database's address from callers who lack the admin token."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 from fundpick.answers.base import Answer
 from fundpick.settings import Settings
-
-AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
 
 HIDDEN = "[path]"
 # A path is either quoted, and may then hold spaces, or has two parts or more, unlike a route such as /status.
@@ -14,7 +12,7 @@ _PATH = re.compile(r"""(?<=(['"]))/.*?(?=\1)|(?<![^\s(=])/[^\s/]+/[^\s,;:)]*[^\s
 _CONNECTION = re.compile(r"(?<=Postgres failed: )(connection|failed to resolve).*")
 
 
-def redacted(answer: AnyAnswer, settings: Settings) -> AnyAnswer:
+def redacted[AnyAnswer: Answer](answer: AnyAnswer, settings: Settings) -> AnyAnswer:
     """Return the answer with fundpick's folders named by their settings, and with any other path hidden.
 
     Errors quote the operating system and are stored by workers on other machines, so this is done when they are read.

@@ -56,7 +56,7 @@ class LimitedProtocol(HttpToolsProtocol):
         self._timer.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._head_bytes += len(data)  # The callbacks below reset this, so it counts what the parser is holding.
         super().data_received(data)
         if self._head_bytes > LARGEST_HEAD and not self.transport.is_closing():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Concatenate, ParamSpec, TypeVar
+from typing import Annotated, Concatenate
 
 from fastapi import Depends, Request, Response
 from sqlalchemy import Connection
@@ -16,9 +16,6 @@ from fundpick.answers.reading import read_answer
 from fundpick.settings import Settings
 from fundpick.store.database import Database
 
-AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
-Arguments = ParamSpec("Arguments")
-
 
 @dataclass(frozen=True)
 class Service:
@@ -26,7 +23,7 @@ class Service:
     database: Database
     today: Callable[[], date]
 
-    def read(
+    def read[**Arguments, AnyAnswer: Answer](
         self,
         reader: Callable[Concatenate[Connection, Arguments], AnyAnswer],
         /,
@@ -52,7 +49,7 @@ async def disable_caching(request: Request) -> None:
     request.scope["never_cached"] = True
 
 
-def exported(answer: AnyAnswer, query: Exportable, *fund_ids: str) -> AnyAnswer | Response:
+def exported[AnyAnswer: Answer](answer: AnyAnswer, query: Exportable, *fund_ids: str) -> AnyAnswer | Response:
     """Return the answer in the format that the query asks for. A file is named after the funds that it is about."""
     if query.format == "json":
         return answer

@@ -1,4 +1,4 @@
-"""The `fundpick` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+"""The `fundpick` command. The subcommands import their work lazily, so that `--help` is quick."""
 
 import os
 import signal

@@ -1,14 +1,11 @@
-from typing import TYPE_CHECKING
-
 import typer
 
 from fundpick.answers.backtests.queries import CustomBacktestQuery, NaiveBacktestQuery, PicksBacktestQuery
 from fundpick.cli.options import AsJson, is_alone, with_query
 from fundpick.cli.terminal import percent, read, say, show, table
 from fundpick.quant.vocabulary import Assumptions
-
-if TYPE_CHECKING:
-    from fundpick.answers.backtests.schemas import Backtest
+lazy from fundpick.answers.backtests.schemas import Backtest
+lazy from fundpick.answers.backtests.strategies import custom_backtest, naive_backtest, picks_backtest
 
 commands = typer.Typer()
 
@@ -30,8 +27,6 @@ _RATIOS = {"sharpe": "Sharpe", "sortino": "Sortino", "calmar": "Calmar", "omega"
 def backtest(context: typer.Context, query: PicksBacktestQuery, as_json: AsJson = False) -> None:
     """Show what following the picks would have returned."""
     if is_alone(context, query, as_json):
-        from fundpick.answers.backtests.strategies import picks_backtest
-
         show(read(picks_backtest, query), as_json, _describe)
 
 
@@ -39,8 +34,6 @@ def backtest(context: typer.Context, query: PicksBacktestQuery, as_json: AsJson 
 @with_query
 def naive(query: NaiveBacktestQuery, as_json: AsJson = False) -> None:
     """Keep the funds with the best month before the start: the paper's S3."""
-    from fundpick.answers.backtests.strategies import naive_backtest
-
     show(read(naive_backtest, query), as_json, _describe)
 
 
@@ -48,12 +41,10 @@ def naive(query: NaiveBacktestQuery, as_json: AsJson = False) -> None:
 @with_query
 def custom(query: CustomBacktestQuery, as_json: AsJson = False) -> None:
     """Keep up to 20 funds of your own."""
-    from fundpick.answers.backtests.strategies import custom_backtest
-
     show(read(custom_backtest, query), as_json, _describe)
 
 
-def _describe(answer: "Backtest") -> None:
+def _describe(answer: Backtest) -> None:
     """Print the tables. Figures that nobody could have earned are shown only to reproduce the paper's."""
     as_in_paper = answer.assumptions is Assumptions.PAPER
     hidden = () if as_in_paper else _HINDSIGHT

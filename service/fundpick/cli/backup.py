@@ -1,22 +1,19 @@
 """The `backup` and `restore` commands."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from fundpick.cli.terminal import say
-
-if TYPE_CHECKING:
-    from fundpick.store.postgres.backup import Manifest
+lazy from fundpick.settings import read_settings
+lazy from fundpick.store.database import open_database
+lazy from fundpick.store.postgres.backup import Manifest, back_up
+lazy from fundpick.store.postgres.backup import restore as restore_backup
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The zip to write. It must not exist.")]) -> None:
     """Save the database and the model files, even while the service runs."""
-    from fundpick.settings import read_settings
-    from fundpick.store.database import open_database
-    from fundpick.store.postgres.backup import back_up
-
     settings = read_settings()
     # The schema is not migrated, so that a backup taken before an upgrade can be used to go back.
     with open_database(settings, migrate=False) as database:
@@ -25,16 +22,12 @@ def backup(file: Annotated[Path, typer.Argument(help="The zip to write. It must 
 
 def restore(file: Annotated[Path, typer.Argument(help="A zip from `fundpick backup`.")]) -> None:
     """Load a backup into an empty database."""
-    from fundpick.settings import read_settings
-    from fundpick.store.database import open_database
-    from fundpick.store.postgres.backup import restore
-
     settings = read_settings()
     with open_database(settings, migrate=False) as database:
-        _describe("Restored", restore(database, settings.models_folder, file))
+        _describe("Restored", restore_backup(database, settings.models_folder, file))
 
 
-def _describe(verb: str, manifest: "Manifest") -> None:
+def _describe(verb: str, manifest: Manifest) -> None:
     taken = f"{manifest.taken_at:%Y-%m-%d %H:%M} UTC"
     say(f"{verb} {manifest.rows:,} rows and {len(manifest.models)} model files, as of {taken}.")
     if manifest.models_left_out:

@@ -1,23 +1,18 @@
-from typing import TYPE_CHECKING
-
 from fundpick.answers.evidence.queries import EvidenceQuery
 from fundpick.cli.options import AsJson, with_query
 from fundpick.cli.picks import evidence_in_words
 from fundpick.cli.terminal import percent, read, say, show, table
-
-if TYPE_CHECKING:
-    from fundpick.answers.evidence.schemas import Evidence, Skill
+lazy from fundpick.answers.evidence import reader
+lazy from fundpick.answers.evidence.schemas import Evidence, Skill
 
 
 @with_query
 def evidence(query: EvidenceQuery, as_json: AsJson = False) -> None:
     """Show whether the scores and the picks have worked."""
-    from fundpick.answers.evidence import reader as evidence
-
-    show(read(evidence.evidence, query), as_json, _describe)
+    show(read(reader.evidence, query), as_json, _describe)
 
 
-def _describe(answer: "Evidence") -> None:
+def _describe(answer: Evidence) -> None:
     say(f"{answer.recipe} {answer.horizon}, walk-forward, against the real forward return", "bold")
     say(evidence_in_words(answer))
     say(answer.twins.message.detail)

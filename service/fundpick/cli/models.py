@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,10 +9,10 @@ from fundpick.cli.options import AsJson, is_alone, with_query
 from fundpick.cli.picks import evidence_in_words
 from fundpick.cli.pipeline import run_job
 from fundpick.cli.terminal import percent, read, say, table
-
-if TYPE_CHECKING:
-    from fundpick.answers.models.schemas import ModelCard, Promotions, Version, Versions
-    from fundpick.pipeline.version_diff import VersionDiff
+lazy from fundpick.answers.models.reader import list_promotions, list_versions, model_card, rollback_target
+lazy from fundpick.answers.models.schemas import ModelCard, Promotions, Version, Versions
+lazy from fundpick.pipeline.version_diff import VersionDiff, diff_versions
+lazy from fundpick.store.versions import ROLLBACK
 
 commands = typer.Typer()
 
@@ -22,16 +22,12 @@ commands = typer.Typer()
 def models(context: typer.Context, query: ModelsQuery, as_json: AsJson = False) -> None:
     """List the versions, or show, compare, promote or roll back one."""
     if is_alone(context, query, as_json):
-        from fundpick.answers.models.reader import list_versions
-
         terminal.show(read(list_versions, query), as_json, _describe_versions)
 
 
 @commands.command()
 def show(version: str, as_json: AsJson = False) -> None:
     """Show a model card."""
-    from fundpick.answers.models.reader import model_card
-
     terminal.show(read(model_card, version), as_json, _describe_card)
 
 
@@ -53,17 +49,12 @@ def rollback(
     as_json: AsJson = False,
 ) -> None:
     """Go back to the version that was live before the present one. Run it again to go further back."""
-    from fundpick.answers.models.reader import rollback_target
-    from fundpick.store.versions import ROLLBACK
-
     run_job("promote", {"version": read(rollback_target, query).version, "reason": f"{ROLLBACK}: {reason}"}, as_json)
 
 
 @commands.command()
 def diff(before: str, after: str, as_json: AsJson = False) -> None:
     """Show what would change if the second version took the place of the first."""
-    from fundpick.pipeline.version_diff import diff_versions
-
     with terminal.running() as run:
         answer = diff_versions(run, before, after)
     terminal.show(answer, as_json, _describe_diff)
@@ -73,18 +64,16 @@ def diff(before: str, after: str, as_json: AsJson = False) -> None:
 @with_query
 def log(query: PromotionsQuery, as_json: AsJson = False) -> None:
     """Show what was live when, and why."""
-    from fundpick.answers.models.reader import list_promotions
-
     terminal.show(read(list_promotions, query), as_json, _describe_log)
 
 
-def _state(version: "Version") -> str:
+def _state(version: Version) -> str:
     marks = [mark for mark, holds in (("live", version.active), ("backfilled", version.backfilled)) if holds]
     marks += [f"rejected: {gate}" for gate in version.failed_gates]
     return "; ".join([*marks, version.file_fault] if version.file_fault else marks)
 
 
-def _describe_versions(answer: "Versions") -> None:
+def _describe_versions(answer: Versions) -> None:
     rows = (
         [item.version, item.definition, item.cutoff, f"{item.row_count:,}", item.trained_at.date(), _state(item)]
         for item in answer.items
@@ -92,7 +81,7 @@ def _describe_versions(answer: "Versions") -> None:
     table(["Version", ">Definition", "Cutoff", ">Rows", "Trained", "*State"], rows)
 
 
-def _describe_card(card: "ModelCard") -> None:
+def _describe_card(card: ModelCard) -> None:
     limits = card.class_limits
     scope = "pooled" if limits.pooled else "in the mean month"
     facts = {
@@ -114,7 +103,7 @@ def _describe_card(card: "ModelCard") -> None:
     say(evidence_in_words(card.results, "This version's own lists"))
 
 
-def _describe_diff(answer: "VersionDiff") -> None:
+def _describe_diff(answer: VersionDiff) -> None:
     before, after = answer.before, answer.after
     rows: list[list[object]] = [[name, *pair] for name, pair in answer.differences.items()]
     shares = {
@@ -138,7 +127,7 @@ def _describe_diff(answer: "VersionDiff") -> None:
             say(f"Would {verb}: {fund.short_name} ({fund.cnpj})")
 
 
-def _describe_log(answer: "Promotions") -> None:
+def _describe_log(answer: Promotions) -> None:
     rows = (
         [
             item.effective_from,

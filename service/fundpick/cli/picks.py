@@ -1,24 +1,19 @@
-from typing import TYPE_CHECKING
-
 from fundpick.answers.picks.queries import PicksQuery
 from fundpick.cli.options import AsJson, with_query
 from fundpick.cli.terminal import percent, read, say, show, table
-
-if TYPE_CHECKING:
-    from fundpick.answers.evidence.schemas import EvidenceSummary
-    from fundpick.answers.picks.schemas import Pick, Picks
+lazy from fundpick.answers.evidence.schemas import EvidenceSummary
+lazy from fundpick.answers.picks import reader
+lazy from fundpick.answers.picks.schemas import Pick, Picks
+lazy from fundpick.settings import today
 
 
 @with_query
 def picks(query: PicksQuery, as_json: AsJson = False) -> None:
     """Show the month's picks, and whether such picks have worked."""
-    from fundpick.answers.picks import reader
-    from fundpick.settings import today
-
     show(read(reader.picks, query, today()), as_json, _describe)
 
 
-def _describe(answer: "Picks") -> None:
+def _describe(answer: Picks) -> None:
     marks = "".join(f", {mark}" for mark in ("stale", "backfilled") if getattr(answer, mark))
     say(f"{answer.horizon} picks as of {answer.as_of}{marks}: {answer.model.version}, by {answer.criterion}", "bold")
     say(f"Edition {answer.edition}, from {answer.eligible_funds:,} eligible funds. Next review: {answer.next_review}.")
@@ -40,14 +35,14 @@ def _describe(answer: "Picks") -> None:
     say("This is not investment advice.")
 
 
-def _row(pick: "Pick") -> list[object]:
+def _row(pick: Pick) -> list[object]:
     label = f"{pick.label}*" if pick.filler else pick.label
     name = f"{pick.fund.short_name} (kept)" if pick.kept else pick.fund.short_name
     excess_range = " to ".join(map(percent, pick.excess_range or ()))
     return [label, name, pick.fund.cnpj, pick.rank, f"{pick.score:+.3f}", percent(pick.expected_excess), excess_range]
 
 
-def evidence_in_words(evidence: "EvidenceSummary", subject: str = "Evidence") -> str:
+def evidence_in_words(evidence: EvidenceSummary, subject: str = "Evidence") -> str:
     if evidence.rank_ic is None:
         return f"{subject}: none yet, since no list has been judged."
     words = f"{subject}: {evidence.verdict}."

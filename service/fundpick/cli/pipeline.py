@@ -1,17 +1,23 @@
 """The commands that change the store."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy from pydantic_core import to_json
 
 from fundpick.answers.models.queries import RetrainQuery
 from fundpick.cli.options import AsJson, with_query
 from fundpick.cli.terminal import running, say, show, table
 from fundpick.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from fundpick.answers.operations.jobs import Job
+lazy from fundpick.answers.operations.jobs import Job
+lazy from fundpick.answers.operations.jobs import job as read_job
+lazy from fundpick.pipeline.ingest.downloads import ingest_sources
+lazy from fundpick.pipeline.ingest.local_files import ingest_files
+lazy from fundpick.pipeline.jobs import run_now
+lazy from fundpick.quant.market.calendar import is_stale
+lazy from fundpick.settings import today
+lazy from fundpick.store.jobs import UPDATE_LOCK, Kind
 
 
 def update(as_json: AsJson = False) -> None:
@@ -33,19 +39,15 @@ def train(
 
 
 def run_job(kind: str, arguments: dict[str, Any], as_json: bool) -> None:
-    from fundpick.answers.operations.jobs import job
-    from fundpick.pipeline.jobs import run_now
-    from fundpick.store.jobs import Kind
-
     with running() as run:
         job_id = run_now(run, Kind(kind), arguments, "cli")
         with run.database.reading() as connection:
-            ended = job(connection, job_id)
+            ended = read_job(connection, job_id)
     show(ended, as_json, _describe)
     _fail_on(ended.errors)
 
 
-def _describe(job: "Job") -> None:
+def _describe(job: Job) -> None:
     result = job.result
     if job.kind == "promote":
         say("" if job.errors else f"{job.arguments['version']} is live.")
@@ -53,9 +55,6 @@ def _describe(job: "Job") -> None:
     if job.kind == "update":
         say(f"Read {result.files_read} new or changed files, and stored {result.rows_stored:,} rows.")
     if result.latest_complete_day:
-        from fundpick.quant.market.calendar import is_stale
-        from fundpick.settings import today
-
         stale = ", which is stale" if is_stale(result.latest_complete_day, today()) else ""
         say(f"The latest complete day is {result.latest_complete_day}{stale}.")
         more = f" and {len(result.trained) - 4} more" if len(result.trained) > 4 else ""
@@ -71,12 +70,6 @@ def ingest(
     as_json: AsJson = False,
 ) -> None:
     """Load quotes, registry and benchmarks, from the sources or from local files."""
-    from pydantic_core import to_json
-
-    from fundpick.pipeline.ingest.downloads import ingest_sources
-    from fundpick.pipeline.ingest.local_files import ingest_files
-    from fundpick.store.jobs import UPDATE_LOCK
-
     with running() as run:
         run.progress("Waiting for other jobs", 0, 1)
         with run.database.lock(UPDATE_LOCK):

@@ -2,22 +2,26 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.console import Console
+lazy import polars as pl
 
 from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import percent, running, say, show, table
 from fundpick.errors import InvalidInput
 from fundpick.quant.vocabulary import DEFAULT_RECIPE, Horizon
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from fundpick.pipeline.run import Run
-    from fundpick.quant.market.series import Market
-    from fundpick.research.compare import Comparison
+lazy from fundpick.pipeline.history import read_history
+lazy from fundpick.pipeline.run import Run
+lazy from fundpick.quant.market.series import Market
+lazy from fundpick.quant.recipes.recipe import recipe_named
+lazy from fundpick.research.compare import Comparison, compare_stored, compare_table
+lazy from fundpick.research.page import render
+lazy from fundpick.research.plots import importances
+lazy from fundpick.research.study import read_stored, run_shuffled
+lazy from fundpick.research.user_table import read_user_table
+lazy from fundpick.store.funds import is_simulated
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -29,9 +33,6 @@ def study(
 ) -> None:
     """Write the paper's experiment, on the stored data, as an HTML report."""
     check_output("--output", output, (".html", ".htm"))
-    from fundpick.research.page import render
-    from fundpick.research.study import read_stored, run_shuffled
-
     with running() as run:
         run.progress("Backtesting the strategies", 0, 1)
         with run.database.reading() as connection:
@@ -65,8 +66,6 @@ def compare(
     else:
         answer = _compare_file(file, target)
     if plot:
-        from fundpick.research.plots import importances
-
         title = f"Information gain on {answer.target}, in the training rows of {answer.source}"
         plot.write_bytes(importances([answer.importances], title, answer.simulated, plot.suffix.lower()[1:]))
     show(answer, as_json, _describe)
@@ -82,37 +81,27 @@ def check_output(option: str, path: Path, suffixes: tuple[str, ...]) -> None:
         raise InvalidInput(f"{option}: {path} cannot be written. Check that its folder exists, and is yours.")
 
 
-def _month_ends(run: "Run") -> tuple["Market", list["pl.DataFrame"]]:
-    from fundpick.pipeline.history import read_history
-    from fundpick.quant.recipes.recipe import recipe_named
-
+def _month_ends(run: Run) -> tuple[Market, list[pl.DataFrame]]:
     run.progress("Measuring the funds", 0, 1)
     history = read_history(run)
     months = history.universes(history.month_ends).values()
     return history.market, [history.with_features(rows, recipe_named(DEFAULT_RECIPE).feature_sets) for rows in months]
 
 
-def _compare_file(file: Path, target: str) -> "Comparison":
-    from fundpick.research.user_table import read_user_table
-
+def _compare_file(file: Path, target: str) -> Comparison:
     funds = read_user_table(file, target)
-    from fundpick.research.compare import compare_table
-
     with Console(stderr=True).status("Training the classifiers"):
         return compare_table(funds)
 
 
-def _compare_stored(horizon: Horizon) -> "Comparison":
-    from fundpick.research.compare import compare_stored
-    from fundpick.store.funds import is_simulated
-
+def _compare_stored(horizon: Horizon) -> Comparison:
     with running() as run:
         with run.database.reading() as connection:
             simulated = is_simulated(connection)
         return compare_stored(*_month_ends(run), horizon, simulated, run.progress)
 
 
-def _describe(answer: "Comparison") -> None:
+def _describe(answer: Comparison) -> None:
     say(f"Losing, middling and winning funds by {answer.target}, in {answer.source}", "bold")
     empty = ", ".join(f"{name} {count:,}" for name, count in answer.empty_cells.items())
     limits = "each month's mean, plus and minus one standard deviation"

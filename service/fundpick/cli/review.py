@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,9 +12,12 @@ from fundpick.cli.terminal import percent, read, say, show, table
 from fundpick.errors import InvalidInput
 from fundpick.files import whole_file
 from fundpick.texts import text
-
-if TYPE_CHECKING:
-    from fundpick.answers.reviews.schemas import Review
+lazy from fundpick.answers.reviews import reader
+lazy from fundpick.answers.reviews.files import holdings_of
+lazy from fundpick.answers.reviews.handout import handout
+lazy from fundpick.answers.reviews.schemas import Review
+lazy from fundpick.settings import today
+lazy from fundpick.sources.holdings import LARGEST_FILE
 
 
 class HandoutLanguage(StrEnum):
@@ -33,12 +36,6 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Value what an investor holds, and say whether to keep each fund or switch."""
-    from fundpick.answers.reviews import reader
-    from fundpick.answers.reviews.files import holdings_of
-    from fundpick.answers.reviews.handout import handout
-    from fundpick.settings import today
-    from fundpick.sources.holdings import LARGEST_FILE
-
     if report and report.exists() and report.samefile(file):
         raise InvalidInput(f"The handout would overwrite the holdings in {file}. Give it another name.")
     if report and not report.parent.is_dir():
@@ -56,7 +53,7 @@ def _reais(amount: float | None) -> str:
     return "" if amount is None else f"{amount:,.2f}"
 
 
-def _describe(answer: "Review") -> None:
+def _describe(answer: Review) -> None:
     say(f"Review on the quotas of {answer.as_of}, in reais", "bold")
     table(
         [">", "*Fund", "Bought", ">Paid", ">Value", ">Gain", ">Tax", "Cash on", ">Rank", "Action"],

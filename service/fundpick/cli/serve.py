@@ -4,19 +4,30 @@ import gc
 import multiprocessing
 import os
 import signal
+import socket
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from datetime import date
+from functools import partial
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import uvicorn
 
-if TYPE_CHECKING:
-    from fundpick.settings import Settings
+lazy from fundpick.api.app import create_app
+lazy from fundpick.api.server import server_config
+lazy from fundpick.api.service import Service
+lazy from fundpick.logs import configure_logs
+lazy from fundpick.pipeline.worker import work
+lazy from fundpick.quant.market.calendar import shift
+lazy from fundpick.settings import Settings, read_settings, today
+lazy from fundpick.simulator import Scenario, simulate, stand_in, write_market
+lazy from fundpick.store.database import open_database
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
@@ -54,26 +65,16 @@ def serve(
     scheduler: Annotated[bool, typer.Option(help="Keep the data up to date too, in a second process.")] = True,
 ) -> None:
     """Serve the API and the dashboard, and keep everything up to date."""
-    from fundpick.settings import read_settings
-
     _serve(read_settings(), host, port, scheduler)
 
 
 def worker() -> None:
     """Run the scheduler alone."""
-    from fundpick.settings import read_settings
-
     _work(read_settings())
 
 
 def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Serve a simulated market, offline. Nothing is kept."""
-    from datetime import date
-
-    from fundpick.quant.market.calendar import shift
-    from fundpick.settings import read_settings, today
-    from fundpick.simulator import Scenario, simulate, stand_in, write_market
-
     last_day = shift(today(), -1)
     scenario = Scenario(date(last_day.year - DEMO_YEARS, last_day.month, 1), last_day, equity_funds=200, dirt=True)
     with tempfile.TemporaryDirectory(prefix="fundpick-demo-") as name:
@@ -90,13 +91,7 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
             _serve(read_settings().model_copy(update=own | sources.urls), host, port, scheduler=True)
 
 
-def _serve(settings: "Settings", host: str, port: int, scheduler: bool) -> None:
-    import socket
-
-    from fundpick.logs import configure_logs
-    from fundpick.settings import today
-    from fundpick.store.database import open_database
-
+def _serve(settings: Settings, host: str, port: int, scheduler: bool) -> None:
     configure_logs()
     with (
         _exit_cleanly_when_stopped(),
@@ -105,12 +100,6 @@ def _serve(settings: "Settings", host: str, port: int, scheduler: bool) -> None:
         open_database(settings, statement_timeout=settings.statement_timeout) as database,
         _worker_process(settings) if scheduler else nullcontext(),
     ):
-        import uvicorn
-
-        from fundpick.api.app import create_app
-        from fundpick.api.server import server_config
-        from fundpick.api.service import Service
-
         config = server_config(create_app(Service(settings, database, today)))
         gc.freeze()  # Otherwise each full collection walks every imported object, and stalls a request.
         gc.set_threshold(50_000)  # A large answer makes thousands of objects, and hardly any of them form cycles.
@@ -118,21 +107,16 @@ def _serve(settings: "Settings", host: str, port: int, scheduler: bool) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def _work(settings: "Settings") -> None:
-    from fundpick.logs import configure_logs
-    from fundpick.settings import today
-    from fundpick.store.database import open_database
-
+def _work(settings: Settings) -> None:
     configure_logs()
     with _exit_cleanly_when_stopped(), open_database(settings) as database:
-        from fundpick.pipeline.worker import work
-
+        run_until = partial(work, settings, database, today)  # Naming `work` imports the pipeline.
         gc.freeze()  # Otherwise each full collection walks every imported object.
-        work(settings, database, today, threading.Event())
+        run_until(threading.Event())
 
 
 @contextmanager
-def _worker_process(settings: "Settings") -> Iterator[None]:
+def _worker_process(settings: Settings) -> Iterator[None]:
     """Run a worker in its own process, so that training never holds up a request. If it dies, start another."""
     stop = threading.Event()
 
@@ -156,7 +140,7 @@ def _worker_process(settings: "Settings") -> Iterator[None]:
         supervisor.join()
 
 
-def _work_for_parent(settings: "Settings") -> None:
+def _work_for_parent(settings: Settings) -> None:
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()

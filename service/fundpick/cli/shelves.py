@@ -1,7 +1,7 @@
 """The commands that load, list and remove shelves."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from pydantic import TypeAdapter, ValidationError
@@ -11,9 +11,12 @@ from fundpick.answers.shelves.queries import ShelfName
 from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import read, say, show, table
 from fundpick.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from fundpick.answers.shelves.schemas import Shelf, Shelves
+lazy from fundpick.answers.reading import read_answer
+lazy from fundpick.answers.shelves.reader import load_shelf, remove_shelf, shelves
+lazy from fundpick.answers.shelves.schemas import Shelf, Shelves
+lazy from fundpick.settings import read_settings
+lazy from fundpick.sources.fund_lists import MAX_LIST_BYTES, read_fund_list
+lazy from fundpick.store.database import open_database
 
 commands = typer.Typer(help="Keep named lists of funds, such as a platform's, for --shelf.", no_args_is_help=True)
 
@@ -35,12 +38,6 @@ def load(
     as_json: AsJson = False,
 ) -> None:
     """Create or replace a shelf of up to 5,000 funds."""
-    from fundpick.answers.reading import read_answer
-    from fundpick.answers.shelves.reader import load_shelf
-    from fundpick.settings import read_settings
-    from fundpick.sources.fund_lists import MAX_LIST_BYTES, read_fund_list
-    from fundpick.store.database import open_database
-
     with file.open("rb") as opened:
         entries = read_fund_list(file.name, opened.read(MAX_LIST_BYTES + 1))
     with open_database(read_settings()) as database, database.writing() as connection:
@@ -51,31 +48,25 @@ def load(
 @commands.command("list")
 def list_shelves(as_json: AsJson = False) -> None:
     """List the shelves."""
-    from fundpick.answers.shelves.reader import shelves
-
     show(read(shelves, Paged(limit=LARGEST_PAGE)), as_json, _describe_all)
 
 
 @commands.command()
 def remove(name: Name) -> None:
     """Remove a shelf."""
-    from fundpick.answers.shelves.reader import remove_shelf
-    from fundpick.settings import read_settings
-    from fundpick.store.database import open_database
-
     with open_database(read_settings()) as database, database.writing() as connection:
         remove_shelf(connection, name)
     say(f"Removed the shelf {name}.")
 
 
-def _describe_loaded(shelf: "Shelf") -> None:
+def _describe_loaded(shelf: Shelf) -> None:
     say(f"Equity funds on the shelf {shelf.name}: {shelf.fund_count:,}.")
     for entry in shelf.unknown:
         cause = f"no equity fund has the CNPJ {entry.cnpj}" if entry.cnpj else "it has no CNPJ"
         say(f"Not counted, line {entry.line}: {cause}.", "yellow")
 
 
-def _describe_all(shelves: "Shelves") -> None:
+def _describe_all(shelves: Shelves) -> None:
     if not shelves.items:
         say("There are no shelves. Add one with `fundpick shelves load NAME FILE`.")
         return

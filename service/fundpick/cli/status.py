@@ -1,23 +1,18 @@
 """The `status` command."""
 
-from typing import TYPE_CHECKING
-
 from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import read, say, show, table
-
-if TYPE_CHECKING:
-    from fundpick.answers.operations.status import Source, Status
+lazy from fundpick.answers.operations.status import Source, Status
+lazy from fundpick.answers.operations.status import status as read_status
+lazy from fundpick.settings import read_settings, today
 
 
 def status(as_json: AsJson = False) -> None:
     """Show live versions, each source's freshness, and any problem."""
-    from fundpick.answers.operations import status
-    from fundpick.settings import read_settings, today
-
-    show(read(status.status, today(), read_settings()), as_json, _describe)
+    show(read(read_status, today(), read_settings()), as_json, _describe)
 
 
-def _describe(now: "Status") -> None:
+def _describe(now: Status) -> None:
     day = now.latest_complete_day or "none"
     say(f"Latest complete day: {day}. Eligible funds: {now.eligible_funds}. Workers: {now.workers}.", "bold")
     if now.as_of and now.stale:
@@ -38,7 +33,7 @@ def _describe(now: "Status") -> None:
         say(problem, "yellow")
 
 
-def _freshness(source: "Source") -> str:
+def _freshness(source: Source) -> str:
     if source.error:
         return source.error
     if not source.checked_at and not source.newest_day:

@@ -4,47 +4,38 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
+lazy from pydantic import BaseModel
+lazy from rich import progress
+lazy from sqlalchemy import Connection
 
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-    from sqlalchemy import Connection
-
-    from fundpick.pipeline.run import Run
-
-AnyAnswer = TypeVar("AnyAnswer", bound="BaseModel")
-Arguments = ParamSpec("Arguments")
+lazy from fundpick.answers.models.offered import check_queries
+lazy from fundpick.answers.reading import read_answer
+lazy from fundpick.logs import configure_logs
+lazy from fundpick.pipeline.run import Run
+lazy from fundpick.settings import read_settings, today
+lazy from fundpick.store.database import open_database
 
 
-def read(
-    reader: Callable[Concatenate["Connection", Arguments], AnyAnswer],
+def read[**Arguments, AnyAnswer: BaseModel](
+    reader: Callable[Concatenate[Connection, Arguments], AnyAnswer],
     /,
     *args: Arguments.args,
     **kwargs: Arguments.kwargs,
 ) -> AnyAnswer:
     """Call `reader` with a connection to the configured database, followed by the arguments."""
-    from fundpick.answers.models.offered import check_queries
-    from fundpick.answers.reading import read_answer
-    from fundpick.settings import read_settings
-    from fundpick.store.database import open_database
-
     check_queries(settings := read_settings(), *args)
     with open_database(settings) as database, database.reading() as connection:
         return read_answer(connection, reader, *args, **kwargs)
 
 
 @contextmanager
-def running() -> Iterator["Run"]:
+def running() -> Iterator[Run]:
     """Open a run on the configured database, which shows its progress."""
-    from fundpick.logs import configure_logs
-    from fundpick.pipeline.run import Run
-    from fundpick.settings import read_settings, today
-    from fundpick.store.database import open_database
-
     configure_logs(logging.ERROR)
     settings = read_settings()
     with open_database(settings) as database, progress_bar() as report:
@@ -54,8 +45,6 @@ def running() -> Iterator["Run"]:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Show progress on standard error: as a bar in a terminal, or else as a line per step."""
-    from rich import progress
-
     console = Console(stderr=True, markup=False, highlight=False)
     columns = [progress.SpinnerColumn(), progress.TextColumn("{task.description}", markup=False), progress.BarColumn()]
     columns += [progress.MofNCompleteColumn(), progress.TimeElapsedColumn()]
@@ -71,7 +60,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         yield report
 
 
-def show(answer: AnyAnswer, as_json: bool, describe: Callable[[AnyAnswer], None]) -> None:
+def show[AnyAnswer: BaseModel](answer: AnyAnswer, as_json: bool, describe: Callable[[AnyAnswer], None]) -> None:
     if as_json:
         print(answer.model_dump_json(indent=2, ensure_ascii=True))
         return

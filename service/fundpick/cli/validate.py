@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,9 +13,18 @@ from fundpick.cli.research import check_output
 from fundpick.cli.terminal import progress_bar, running, say, show, table
 from fundpick.errors import InvalidInput
 from fundpick.quant.vocabulary import DEFAULT_RECIPE, Horizon, RecipeName
-
-if TYPE_CHECKING:
-    from fundpick.research.validate import Request, Validation
+lazy from fundpick.files import whole_file
+lazy from fundpick.pipeline.history import read_history
+lazy from fundpick.quant.market.calendar import month_start
+lazy from fundpick.quant.recipes.recipe import recipe_named
+lazy from fundpick.research import validation_tables
+lazy from fundpick.research.export import TABLES, market_tables, stored_predictions
+lazy from fundpick.research.page import render_validation
+lazy from fundpick.research.panel_files import read_benchmark, read_panel, read_scores
+lazy from fundpick.research.validate import Request, Validation, panel_history
+lazy from fundpick.research.validate import validate as validate_recipe
+lazy from fundpick.store.funds import is_simulated
+lazy from fundpick.store.twins import read_outcomes
 
 _PANEL = "A CSV, xlsx or Parquet file of fund, date and quota. Without it, the stored market is used."
 
@@ -32,9 +41,6 @@ def validate(
     as_json: AsJson = False,
 ) -> None:
     """Test a recipe walk-forward beside its baselines, on your panel of quotas or on the stored market."""
-    from fundpick.quant.market.calendar import month_start
-    from fundpick.quant.recipes.recipe import recipe_named
-
     chosen = recipe_named(recipe)
     if horizon not in chosen.horizons:
         raise InvalidInput(f"--horizon: {recipe} has only {' and '.join(chosen.horizons)}.")
@@ -47,15 +53,10 @@ def validate(
     if report:
         check_output("--report", report, (".html", ".htm"))
 
-    from fundpick.research.panel_files import read_scores
-    from fundpick.research.validate import Request
-
     request = Request(chosen, horizon, first, last, read_scores(scores) if scores else None)
     result = _validate_panel(panel, benchmark, request) if panel else _validate_stored(request)
     show(result, as_json, _describe)
     if report:
-        from fundpick.research.page import render_validation
-
         report.write_text(render_validation(result), "utf-8")
         if not as_json:
             say(f"Wrote {report}.")
@@ -63,12 +64,6 @@ def validate(
 
 def export(folder: Annotated[Path, typer.Argument(help="The folder to write to. It is made if need be.")]) -> None:
     """Write the stored quotes, month-end features, predictions and forward returns as Parquet files."""
-    from fundpick.files import whole_file
-    from fundpick.pipeline.history import read_history
-    from fundpick.quant.recipes.recipe import recipe_named
-    from fundpick.research.export import TABLES, market_tables, stored_predictions
-    from fundpick.store.funds import is_simulated
-
     if folder.exists() and not folder.is_dir():
         raise InvalidInput(f"{folder} is a file. Name a folder.")
     paths = {name: folder / f"{name}.parquet" for name in TABLES}
@@ -95,37 +90,27 @@ def _month(option: str, text: str) -> date:
     return date(int(parts[1]), int(parts[2]), 1)
 
 
-def _validate_panel(panel: Path, benchmark: Path | None, request: "Request") -> "Validation":
-    from fundpick.research import validate
-    from fundpick.research.panel_files import read_benchmark, read_panel
-
+def _validate_panel(panel: Path, benchmark: Path | None, request: Request) -> Validation:
     with progress_bar() as progress:
         progress("Reading and cleaning the quotas", 0, 1)
         index = read_benchmark(benchmark) if benchmark else None
         rows = read_panel(panel)
         if index is not None and not index["day"].is_between(rows["day"].min(), rows["day"].max()).any():
             raise InvalidInput(f"--benchmark: {benchmark} has no date within the span of {panel.name}.")
-        return validate.validate(validate.panel_history(rows, index), request, panel.name, progress=progress)
+        return validate_recipe(panel_history(rows, index), request, panel.name, progress=progress)
 
 
-def _validate_stored(request: "Request") -> "Validation":
-    from fundpick.pipeline.history import read_history
-    from fundpick.research import validate
-    from fundpick.store.funds import is_simulated
-    from fundpick.store.twins import read_outcomes
-
+def _validate_stored(request: Request) -> Validation:
     with running() as run:
         run.progress("Reading the market", 0, 1)
         with run.database.reading() as connection:
             simulated, request = is_simulated(connection), replace(request, twins=read_outcomes(connection))
-        return validate.validate(read_history(run), request, "the stored market", simulated, run.progress)
+        return validate_recipe(read_history(run), request, "the stored market", simulated, run.progress)
 
 
-def _describe(result: "Validation") -> None:
-    from fundpick.research.validation_tables import summary, tables
-
-    say(summary(result))
-    for each in tables(result).values():
+def _describe(result: Validation) -> None:
+    say(validation_tables.summary(result))
+    for each in validation_tables.tables(result).values():
         say("")
         say(each.title, "bold")
         if each.explanation:

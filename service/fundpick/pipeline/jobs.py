@@ -71,7 +71,7 @@ def _drain(run: Run, lane: Lane, own: int | None = None) -> list[State]:
             jobs.start(connection, job.id)
         try:
             states.append(_run(run, job))
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             with run.database.writing(changes_answers=False) as connection:
                 for each in jobs.unfinished(connection, lane.kinds):
                     if each.id in (job.id, own):

@@ -72,5 +72,5 @@ def _promote(settings: Settings, database: Database, today: Callable[[], date], 
                     with suppress(OSError):  # Another user's worker may own the file.
                         alive.touch()
                     run_queued(Run(settings, database, today()), PROMOTIONS)
-        except (DatabaseUnavailable, psycopg.OperationalError):
+        except DatabaseUnavailable, psycopg.OperationalError:
             stop.wait(2)

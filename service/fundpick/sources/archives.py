@@ -65,7 +65,7 @@ def open_zip(name: str, body: bytes) -> zipfile.ZipFile:
     check_not_a_page(name, body)
     try:
         return zipfile.ZipFile(io.BytesIO(body))
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+    except zipfile.BadZipFile, NotImplementedError, ValueError:
         kind = "an xlsx workbook, or has a password" if name.lower().endswith(".xlsx") else "a zip"
         raise RefusedFile(name, f"it is cut short, or is not {kind}") from None
 
@@ -84,6 +84,6 @@ def _unpack(name: str, body: bytes, entry: zipfile.ZipInfo, most: int) -> bytes:
             data = isal_zlib.decompressobj(-15).decompress(packed, min(entry.file_size + 1, most))
         if len(data) == most < entry.file_size or (len(data), isal_zlib.crc32(data)) == (entry.file_size, entry.CRC):
             return data
-    except (isal_zlib.error, struct.error):  # type: ignore[misc]
+    except isal_zlib.error, struct.error:  # type: ignore[misc]
         pass
     raise RefusedFile(name, f"it is damaged: {entry.filename} does not match its checksum")

@@ -158,7 +158,7 @@ def _series(table: Table, benchmark: str, column: str) -> pl.DataFrame:
 def _from_json(name: str, data: bytes) -> Table:
     try:
         document: Any = json.loads(decode(name, data))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise RefusedFile(name, "it is cut short, or is not JSON") from None
     records = (document["results"] or []) if isinstance(document, dict) and "results" in document else document
     if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):

@@ -53,7 +53,7 @@ def _date(text: str, day_first: bool) -> date | None:
     order_is_open = len(words[0]) <= 2 and words[1].isdigit()
     try:
         found = parser.parse("/".join(words), dayfirst=day_first and order_is_open).date()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     # dateutil quietly tries another order when the one asked for fails.
     in_order = not order_is_open or str(found.day if day_first else found.month) == words[0].lstrip("0")

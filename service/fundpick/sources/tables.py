@@ -33,10 +33,10 @@ class Table:
             return column
         raise RefusedFile(self.name, f"it has no column {' or '.join(names)}")
 
-    def filter(self, keep: pl.Series) -> "Table":
+    def filter(self, keep: pl.Series) -> Table:
         return replace(self, rows=self.rows.filter(keep), lines=self.lines.filter(keep))
 
-    def tidy(self) -> "Table":
+    def tidy(self) -> Table:
         """Strip the spaces around cells, and drop empty rows."""
         rows = self.rows.select(pl.all().str.strip_chars().replace("", None))
         return replace(self, rows=rows).filter(rows.select(pl.any_horizontal(pl.all().is_not_null())).to_series())

@@ -9,6 +9,7 @@ from pathlib import Path
 import psycopg
 import sqlalchemy as sa
 from sqlalchemy import Connection
+lazy from alembic import command, config  # Alembic is slow to import, and rarely needed.
 
 from fundpick.errors import DatabaseUnavailable, InvalidInput
 from fundpick.settings import Settings
@@ -121,8 +122,6 @@ def schema_revision(connection: Connection) -> str | None:
 
 
 def upgrade(connection: Connection, revision: str) -> None:
-    from alembic import command, config  # Alembic is slow to import, and rarely needed.
-
     options = config.Config(attributes={"connection": connection})
     options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(options, revision)

@@ -112,5 +112,5 @@ def _among(ids: Sequence[str] | None) -> sa.ColumnElement[bool]:
     return fund_facts.c.fund_id == sa.any_(sa.literal(list(ids), sa.ARRAY(sa.Text)))
 
 
-def _read(connection: Connection, query: "sa.Select[*tuple[object, ...]]") -> pl.DataFrame:
+def _read(connection: Connection, query: sa.Select[*tuple[object, ...]]) -> pl.DataFrame:
     return read_frame(connection, query).with_columns(pl.col("subclass_id").fill_null(""))

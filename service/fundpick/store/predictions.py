@@ -33,7 +33,7 @@ class Scoring:
     drift: float | None
 
     @classmethod
-    def of(cls, row: Sequence[Any]) -> "Scoring":
+    def of(cls, row: Sequence[Any]) -> Scoring:
         """Make one from a row of SCORING_COLUMNS."""
         scoring_id, universe_id, day, recipe, horizon, *others = row
         return cls(scoring_id, universe_id, day, RecipeName(recipe), Horizon(horizon), *others)

@@ -12,6 +12,8 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
 
+lazy from babel import dates, numbers  # Babel is slow to import, and `--help` never needs it.
+
 Language = Literal["en", "pt"]
 Value = str | int | float | date | None
 
@@ -36,8 +38,6 @@ def localised(value: Value, kind: str | None, language: Language) -> str:
     """Write a value as a reader of the language would. English dates are ISO, as they are throughout the API."""
     if kind is None or value is None or (kind, language) == ("date", "en"):
         return "" if value is None else str(value)
-    from babel import dates, numbers  # Babel is slow to import, and `--help` never needs it.
-
     locale = LOCALES[language]
     if kind == "date":
         return dates.format_date(date.fromisoformat(str(value)), "short", locale)

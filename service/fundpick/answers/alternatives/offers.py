@@ -42,7 +42,7 @@ class When:
     as_of: date | None  # This is None if the caller asked about now, so that today's facts count.
 
     @classmethod
-    def of(cls, connection: Connection, as_of: date | None) -> "When":
+    def of(cls, connection: Connection, as_of: date | None) -> When:
         """Take the last business day up to `as_of`, but none after the latest complete day."""
         universe, measured = universe_as_of(connection, None), measured_as_of(connection, None)
         is_current = universe and universe.day >= (measured or date.min)

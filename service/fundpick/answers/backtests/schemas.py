@@ -1,14 +1,11 @@
 """The shape of a backtest. Returns are fractions, and a measure that would divide by zero is null."""
 
 from datetime import date
-from typing import Generic, TypeVar
 
 from pydantic import Field
 
 from fundpick.answers.base import Answer, MarketAnswer, Message
 from fundpick.quant.vocabulary import Assumptions
-
-Figure = TypeVar("Figure")
 
 
 class BacktestReturns(Answer):
@@ -51,7 +48,7 @@ class BacktestPeriod(BacktestReturns):
     backfilled: bool = Field(description="Whether the list was made afterwards, from the data dated up to the signal.")
 
 
-class _Measures(Answer, Generic[Figure]):
+class _Measures[Figure](Answer):
     total_return: Figure = Field(description="The return over the whole span.")
     after_tax: Figure = Field(description="The total return after 15% tax. Null under `paper` and for benchmarks.")
     annual_return: Figure = Field(description="The compounded return for a year of 252 business days.")

@@ -29,6 +29,8 @@ from fundpick.quant.recipes.recipe import recipe_named
 from fundpick.quant.vocabulary import Horizon
 from fundpick.store.evidence import Months, read_importances, read_months
 from fundpick.store.versions import live_definition
+lazy from fundpick.quant.evaluation.classification import classification  # This imports scikit-learn, which is slow.
+lazy from fundpick.quant.evaluation.ranking import rank_ic  # This imports scipy, which is slow.
 
 _MONTH_FACTS = ["day", "matured", "version", "backfilled", "fund_count"]
 _LEADS = {Verdict.SKILL: "ahead", Verdict.HARMFUL: "behind", Verdict.INCONCLUSIVE: "inconclusive"}
@@ -125,9 +127,7 @@ def _deflated(excess: Floats, horizon: Horizon, tried: int) -> float | None:
 
 
 def _class_measures(months: Months) -> ClassMeasures:
-    from fundpick.quant.evaluation.classification import classification  # This imports scikit-learn, which is slow.
-
-    confusion, sums = np.sum(months["confusion"], axis=0), np.sum(months["calibration"], axis=0)
+    confusion, sums = np.array(months["confusion"]).sum(axis=0), np.array(months["calibration"]).sum(axis=0)
     calibration = [
         CalibrationPoint(
             predicted_class=label,
@@ -160,8 +160,6 @@ def _random_sets(returns: Floats, figures: _Figures) -> RandomSets | None:
 
 
 def _stability(importances: list[dict[str, float]]) -> Stability | None:
-    from fundpick.quant.evaluation.ranking import rank_ic  # This imports scipy, which is slow.
-
     correlations = np.array(
         [
             rank_ic(np.array(list(earlier.values())), np.array([later.get(name, np.nan) for name in earlier]))

@@ -49,7 +49,7 @@ def outlook_on(connection: Connection, options: ReviewOptions) -> Outlook | None
     """Return the list in force on the day, under the caller's filters, or None if there is none yet."""
     try:
         edition = find_list(connection, options, options.as_of).edition
-    except (NotFound, NotReady):
+    except NotFound, NotReady:
         return None
     query = Selection(**{name: value for name, value in options if name in Selection.model_fields})
     (choice,) = choose(connection, [edition], query)

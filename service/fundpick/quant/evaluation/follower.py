@@ -31,7 +31,7 @@ class Span:
     average_fund: Floats  # Its value on each of the market's days. Equal weights are restored at each month-end.
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, market: Market) -> "Span":
+    def of(cls, rows: pl.DataFrame, market: Market) -> Span:
         funds: dict[date, list[str]] = dict(rows.group_by("day", maintain_order=True).agg("fund_id").rows())
         last = min(month_end(max(funds), 1, market.calendar), market.last_day)
         ends, growth = month_ends(min(funds), last, market.calendar), np.ones(len(market.days))

@@ -24,7 +24,7 @@ class Tally:
     delivered: float
 
     @classmethod
-    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+    def total(cls, tallies: Iterable[Tally]) -> Tally:
         return cls(*map(sum, zip((0,) * 6, *map(astuple, tallies), strict=True)))
 
 

@@ -6,6 +6,7 @@ did once its exposure to the market is allowed for. The market is the median fun
 """
 
 import numpy as np
+lazy from scipy.linalg import eigh  # The API imports this module's names, and need not wait for scipy.
 
 from fundpick.quant.features.compute import FeatureSet, recent_returns
 from fundpick.quant.features.indicators import HISTORY
@@ -79,8 +80,6 @@ def _weights(days: int, half_life: int, factor: Floats | float = 1) -> Floats:
 
 def _style_part(alpha: Floats, weekly_residual: Floats, risk: Floats) -> Floats:
     """Return the part of each fund's alpha that its styles explain. Styles are the funds' principal components."""
-    from scipy.linalg import eigh  # The API imports this module's names, and need not wait for scipy.
-
     styles = min(STYLES, len(alpha) // FUNDS_PER_STYLE)
     if not styles:
         return np.zeros_like(alpha)

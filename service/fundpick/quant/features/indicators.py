@@ -13,7 +13,7 @@ HISTORY = max(WINDOWS.values())
 _BLOCK = 21  # Every window is a whole number of blocks of this many days.
 
 
-def ratio(numerator: Floats, denominator: Floats) -> Floats:
+def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
     """Divide, giving NaN and never infinity where the denominator is zero."""
     return numerator / np.where(denominator == 0, np.nan, denominator)
 

@@ -2,7 +2,6 @@
 
 from datetime import date, timedelta
 from functools import cache, lru_cache
-from typing import cast
 
 import numpy as np
 from dateutil.easter import easter
@@ -47,7 +46,7 @@ def business_days(first: date, last: date) -> Days:
 @lru_cache(maxsize=2**14)  # A backtest asks for the same few days thousands of times.
 def shift(day: date, count: int, calendar: Calendar | None = None) -> date:
     """Return the day that lies `count` business days after the last business day on or before `day`."""
-    return cast(date, np.busday_offset(day, count, roll="backward", busdaycal=calendar or banking_calendar()).item())
+    return np.busday_offset(day, count, roll="backward", busdaycal=calendar or banking_calendar()).item()
 
 
 def month_start(day: date, months_ahead: int = 0) -> date:

@@ -20,7 +20,7 @@ SUDDEN_GROWTH = 10  # A market that grows this many times over in one day was th
 
 def latest_complete_day(filings: pl.DataFrame, benchmarks: pl.DataFrame, days: Days) -> date | None:
     """Return the newest of `days` with its benchmarks and most of its `filings`, which have a fund_id and a day."""
-    known = np.isfinite(list(benchmark_returns(benchmarks, days).values())).all(axis=0)
+    known = np.isfinite(np.stack([*benchmark_returns(benchmarks, days).values()])).all(axis=0)
     for day in reversed(days[known].tolist()):
         now, before = (set(filings.filter(day=when)["fund_id"]) for when in (day, shift(day, -COMPLETE_LAG)))
         if now and len(now & before) >= COMPLETE_SHARE * len(before):
@@ -62,7 +62,7 @@ def thin_stretches(market: Market, timeline: pl.DataFrame) -> list[ThinStretch]:
     thin = _thin_start(market.quoted) | thin
 
     rows = np.array(sorted(thin), dtype=np.intp)
-    runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if thin else []
+    runs = [run.tolist() for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)] if thin else []
     return [ThinStretch(market.days[run].tolist(), max(thin[row][0] for row in run), thin[run[0]][1]) for run in runs]
 
 

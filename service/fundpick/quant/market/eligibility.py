@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -72,7 +73,7 @@ def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_s
 
     by_day = facts.partition_by("day", maintain_order=True)
     rows = np.array([market.row(frame["day"][0]) for frame in by_day])
-    measured = pl.concat(map(_measure, [market] * len(rows), rows, by_day, indicators(market, rows)))
+    measured = pl.concat(map(partial(_measure, market), rows.tolist(), by_day, indicators(market, rows), strict=True))
     unknown = pl.format("unknown {}", "fund_id")
     return measured.with_columns(
         manager_key=pl.coalesce("manager_id", plain(pl.col("manager")).replace("", None), unknown),

@@ -73,7 +73,8 @@ class Filings:
         assets = self.net_assets[before : row + 1].tolist()
         flows = [0 if math.isnan(flow) else flow for flow in self.flows[before + 1 : row + 1].tolist()]
         # Growth day by day is exact for flows that are filed on time. Growth in one step forgives those that are not.
-        growths = [_growth(assets[0], assets[-1], sum(flows)), sum(map(_growth, assets, assets[1:], flows))]
+        daily = map(_growth, assets[:-1], assets[1:], flows, strict=True)
+        growths = [_growth(assets[0], assets[-1], sum(flows)), sum(daily)]
         change = self.change(before, row)
         return _smallest([change - growth for growth in growths])
 

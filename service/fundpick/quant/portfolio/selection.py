@@ -56,7 +56,7 @@ class Ranking:
     cheaper_twins: Mapping[str, Sequence[str]]  # For each fund that has any, the cheapest comes first.
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, cheaper_twins: Mapping[str, Sequence[str]] | None = None) -> "Ranking":
+    def of(cls, rows: pl.DataFrame, cheaper_twins: Mapping[str, Sequence[str]] | None = None) -> Ranking:
         """Rank one day's rows of SELECTION_NEEDS. A model that expects no particular excess may leave that out."""
         if "expected_excess" not in rows:
             rows = rows.with_columns(expected_excess=None)

@@ -46,7 +46,7 @@ class Sale:
     days_to_cash: int  # The last payment comes this many business days after the request, counting any lock-up.
 
     @classmethod
-    def of(cls, lots: Sequence[Lot], terms: Terms, requested: date) -> "Sale":
+    def of(cls, lots: Sequence[Lot], terms: Terms, requested: date) -> Sale:
         """A purchase that lost lowers the tax on the others. One in a lock-up is requested when that ends."""
         fees = [cents(lot.value * (terms.exit_fee or 0)) for lot in lots]
         gains = np.array([lot.value - fee - lot.amount for lot, fee in zip(lots, fees, strict=True)])
