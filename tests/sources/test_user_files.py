@@ -122,10 +122,9 @@ def test_stored_numbers_keep_every_digit_beside_numbers_typed_with_a_comma():
         (workbook(Data={}), "it is empty"),
         (workbook(Data={"A1": [1, 2]})[:900], "cut short"),
         (workbook(Data={"A1": [1, 2]}).replace(b"xl/workbook.xml", b"xl/workbook.bak"), "damaged"),
-        (workbook(Data={"A1": [1], "XFD1048576": [1]}), "17,179,869,184 cells, and the limit is"),
         (b"\xd0\xcf\x11\xe0", "not an xlsx workbook, or has a password"),
     ],
-    ids=["empty", "cut", "damaged", "vast", "encrypted"],
+    ids=["empty", "cut", "damaged", "encrypted"],
 )
 def test_a_bad_workbook_is_refused_with_its_cause(data, cause):
     with pytest.raises(RefusedFile, match=cause):

@@ -19,7 +19,7 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 
 
 def is_workbook(name: str, body: bytes) -> bool:
-    return name.lower().endswith(".xlsx") or (body.startswith(b"PK\3\4") and b"xl/workbook.xml" in body[-(2**16) :])
+    return name.lower().endswith(".xlsx") or (body.startswith(b"PK\3\4") and b"xl/workbook.xml" in body[-(2**18) :])
 
 
 def members(
@@ -36,9 +36,18 @@ def members(
 
 def unzip(name: str, body: bytes, suffixes: tuple[str, ...], most: int = MAX_BYTES) -> Iterator[tuple[str, bytes]]:
     """Yield the members whose names end in one of the suffixes, unpacking one at a time."""
+    for entry in sorted(checked_entries(name, body), key=lambda entry: entry.filename):
+        own_name = PurePosixPath(entry.filename).name
+        if own_name.lower().endswith(suffixes) and not own_name.startswith("."):
+            yield f"{name}, {own_name}", unpack(name, body, entry, most)
+
+
+def checked_entries(name: str, body: bytes, max_members: int = MAX_MEMBERS) -> list[zipfile.ZipInfo]:
+    """Return a zip's members, if their number and their sizes are within the limits. Nothing is unpacked."""
+    # Listing a zip takes time and memory too, so its members are counted by the mark that opens each one's entry.
+    if body.count(b"PK\1\2") > max_members:
+        raise RefusedFile(name, f"it has more than the limit of {max_members:,} members")
     entries = [entry for entry in open_zip(name, body).infolist() if not entry.is_dir()]
-    if len(entries) > MAX_MEMBERS:
-        raise RefusedFile(name, f"it has more than the limit of {MAX_MEMBERS} members")
     unpacked = sum(entry.file_size for entry in entries)
     check_size(f"{name}, unpacked", unpacked, MAX_UNPACKED)
     for entry in entries:
@@ -46,10 +55,7 @@ def unzip(name: str, body: bytes, suffixes: tuple[str, ...], most: int = MAX_BYT
     if unpacked > max(HARMLESS_BYTES, MAX_EXPANSION * len(body)):
         cause = f"it unpacks to {unpacked // len(body):,} times its size, and the limit is {MAX_EXPANSION} times"
         raise RefusedFile(name, cause)
-    for entry in sorted(entries, key=lambda entry: entry.filename):
-        own_name = PurePosixPath(entry.filename).name
-        if own_name.lower().endswith(suffixes) and not own_name.startswith("."):
-            yield f"{name}, {own_name}", _unpack(name, body, entry, most)
+    return entries
 
 
 def bundle(files: dict[str, bytes]) -> bytes:
@@ -70,7 +76,7 @@ def open_zip(name: str, body: bytes) -> zipfile.ZipFile:
         raise RefusedFile(name, f"it is cut short, or is not {kind}") from None
 
 
-def _unpack(name: str, body: bytes, entry: zipfile.ZipInfo, most: int) -> bytes:
+def unpack(name: str, body: bytes, entry: zipfile.ZipInfo, most: int = MAX_BYTES) -> bytes:
     """Inflate with ISA-L, which `zipfile` cannot use. The ingest benchmark measures what that saves."""
     if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise RefusedFile(name, f"{entry.filename} is encrypted or compressed in an unusual way. Unzip it first")

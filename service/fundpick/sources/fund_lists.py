@@ -3,7 +3,7 @@
 import polars as pl
 
 from fundpick.errors import RefusedFile
-from fundpick.sources.limits import check_size
+from fundpick.sources.limits import MAX_UPLOAD_CELLS, check_size
 from fundpick.sources.spellings import cnpj
 from fundpick.sources.tables import Table, fold
 from fundpick.sources.user_files import read_user_file
@@ -27,7 +27,7 @@ _OTHER_PARTIES = ("gestor", "admin", "manager", "custodia", "distribuidor")
 def read_fund_list(name: str, data: bytes) -> list[tuple[int, str | None]]:
     """Return each row's line and CNPJ, which is None if the cell is empty. Any other text there is an error."""
     check_size(name, len(data), MAX_LIST_BYTES)
-    table = read_user_file(name, data, (*_CNPJ_COLUMNS, *_FUND_COLUMNS))
+    table = read_user_file(name, data, (*_CNPJ_COLUMNS, *_FUND_COLUMNS), most_cells=MAX_UPLOAD_CELLS)
     if table.rows.is_empty():
         raise RefusedFile(name, "it lists no funds")
     column = _fund_column(table)

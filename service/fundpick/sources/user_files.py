@@ -9,19 +9,18 @@ from dataclasses import replace
 from statistics import multimode
 
 import charset_normalizer
-import fastexcel
 import polars as pl
 
 from fundpick.errors import RefusedFile
-from fundpick.sources.archives import is_workbook, unzip
+from fundpick.sources.archives import is_workbook
 from fundpick.sources.limits import MAX_CELLS, check_cells, check_text
 from fundpick.sources.spellings import cnpj
 from fundpick.sources.tables import Table, fold
+from fundpick.sources.workbooks import read_workbook
 
 SEPARATORS = "\t;|,"  # A comma may be a decimal mark, so it comes last and loses a tie.
 HEAD_ROWS = 100  # The separator and the header are looked for in this many rows.
 _TOTAL = r"^(grand |sub[ -]?)?(total|totals|totais|total geral|sum|soma|average|mean|m[eé]dia):?$"
-_FLOAT = r"^(-?\d+)\.?(\d*)(?:e(.+))?$"
 
 
 def read_user_file(
@@ -37,7 +36,7 @@ def read_user_file(
         name, records = _read_sheet(name, data, wanted, most_cells)
     else:
         check_text(name, data)
-        separator, records = _read_text(name, decode(name, data))
+        separator, records = _read_text(name, decode(name, data), most_cells)
     above, columns = _header(name, records, wanted)
     title = " ".join(records.head(above).head(-1).list.join(" "))
     records, lengths = records[above:], records[above:].list.len()
@@ -63,12 +62,12 @@ def decode(name: str, data: bytes) -> str:
     return str(max(matches, key=lambda match: match.encoding == "utf_8"))  # Text is never valid UTF-8 by chance.
 
 
-def _read_text(name: str, text: str) -> tuple[str, pl.Series]:
+def _read_text(name: str, text: str, most_cells: int) -> tuple[str, pl.Series]:
     """Return the separator, which is the one that splits most rows alike, and each row as a list of cells."""
     if "\0" in text:
         raise RefusedFile(name, "it is not a text file. Save it as CSV or xlsx")
     data = text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    check_cells(name, data.count(b"\n"))
+    check_cells(name, data.count(b"\n"), most_cells)
     lines = pl.read_lines(data).to_series()
     head = lines.head(HEAD_ROWS).str.replace_all(r'"[^"]*"', "")
 
@@ -76,7 +75,7 @@ def _read_text(name: str, text: str) -> tuple[str, pl.Series]:
         return max(Counter(filter(None, head.str.count_matches(separator, literal=True))).values(), default=0)
 
     separator = max(SEPARATORS, key=rows_alike)
-    check_cells(name, len(lines) + data.count(separator.encode()))
+    check_cells(name, len(lines) + data.count(separator.encode()), most_cells)
     records = lines.str.split(separator)
     # CVM does not quote, so in its files a quotation mark is ordinary text, and must not join two whole rows.
     if '"' in text:
@@ -90,32 +89,13 @@ def _read_text(name: str, text: str) -> tuple[str, pl.Series]:
 
 def _read_sheet(name: str, data: bytes, wanted: set[str], most_cells: int) -> tuple[str, pl.Series]:
     """Return the name and rows of the first visible sheet that has a wanted column, or else of the first with cells."""
-    for _, part in unzip(name, data, (".xml",)):  # fastexcel allocates the whole rectangle up to the furthest cell.
-        if places := re.findall(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,9})([0-9]{1,18})"[^>/]*>', part):
-            letters = max((len(column), column) for column, _ in places)[1]
-            width = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(reversed(letters)))
-            check_cells(name, width * max(int(row) for _, row in places), most_cells)
-    try:
-        book = fastexcel.read_excel(data)
-        sheets = (book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string") for sheet in book.sheet_names)
-        texts = {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible" and sheet.height}
-        if not texts:
-            raise RefusedFile(name, "no visible sheet holds anything: it is empty, or damaged")
-        heads = {sheet: text.head(HEAD_ROWS).unpivot()["value"].drop_nulls() for sheet, text in texts.items()}
-        sheet = max(texts, key=lambda sheet: not wanted.isdisjoint(map(fold, heads[sheet])))
-        # Only a cell that is stored as a number can be read as a boolean. A number saved as text cannot.
-        numbers, stored = (
-            book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind) for kind in ("float", "boolean")
-        )
-        cells = []
-        for text, number, is_stored in zip(texts[sheet], numbers.to_polars(), stored.to_polars(), strict=True):
-            # 1.234 is written 1234e-3, which means the same beside numbers typed with either decimal mark.
-            whole, decimals, power = number.cast(pl.String).str.extract_groups(_FLOAT).struct.unnest()
-            exact = whole + decimals + "e" + (power.cast(int).fill_null(0) - decimals.str.len_bytes()).cast(str)
-            cells.append(pl.when(is_stored.is_not_null() & (number % 1 != 0)).then(exact).otherwise(text))
-    except fastexcel.FastExcelError:
-        raise RefusedFile(name, "it is damaged, or is not an xlsx workbook. Save it again as xlsx or CSV") from None
-    return f"{name}, sheet {sheet}", pl.select(pl.concat_list(cell.fill_null("") for cell in cells)).to_series()
+    sheets = [sheet for sheet in read_workbook(name, data, most_cells) if sheet.visible]
+    if not sheets:
+        raise RefusedFile(name, "no visible sheet holds anything: it is empty, or damaged")
+    sheet = max(sheets, key=lambda sheet: any(fold(cell) in wanted for row in sheet.rows[:HEAD_ROWS] for cell in row))
+    width = max(map(len, sheet.rows))
+    rows = pl.Series(["\0".join(row) + "\0" * (width - max(len(row), 1)) for row in sheet.rows])
+    return f"{name}, sheet {sheet.name}", rows.str.split("\0")
 
 
 def _header(name: str, records: pl.Series, wanted: set[str]) -> tuple[int, list[str]]:
