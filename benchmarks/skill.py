@@ -28,7 +28,7 @@ from fundpick.simulator import REAL_SIZE, Scenario, Signal, simulate
 from fundpick.store.database import open_database
 
 # Only the widely held funds of a real-size market matter here: about 600 of these are eligible on a day.
-MARKET = replace(REAL_SIZE, equity_funds=850, other_funds=0, defunct_funds=0, widely_held=1, skill=0.03, dirt=False)
+MARKET = Scenario(REAL_SIZE.first_day, REAL_SIZE.last_day, 850, defunct_funds=0, widely_held=1, skill=0.03)
 FIRST_SEED = 1000  # `peer` was developed on seeds below 100.
 
 

@@ -18,7 +18,7 @@ MISSING_SHARE = 0.002
 
 def _market() -> Market:
     """Return a simulated market, less a few quotas. Some of its funds are too young or have closed."""
-    simulation = simulate(Scenario(date(2024, 7, 1), date(2025, 9, 30), equity_funds=FUNDS * 8 // 5, other_funds=1))
+    simulation = simulate(Scenario(date(2024, 7, 1), date(2025, 9, 30), equity_funds=FUNDS * 8 // 5))
     market = replace(simulation.market, returns=simulation.true_returns)
     quoted = market.quoted & (np.random.default_rng(1).random(market.quoted.shape) > MISSING_SHARE)
     return replace(market, quoted=quoted)

@@ -17,7 +17,7 @@ from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
 from fundpick.quant.vocabulary import Assumptions, Horizon
 from fundpick.simulator import Scenario, Signal, simulate
 
-MARKET = Scenario(date(2012, 1, 1), date(2025, 6, 30), 80, other_funds=0, defunct_funds=0, widely_held=1)
+MARKET = Scenario(date(2012, 1, 1), date(2025, 6, 30), 80, defunct_funds=0, widely_held=1)
 HORIZON = Horizon.THREE_MONTHS
 QUARTERS_PER_VERSION = 12  # Retraining every quarter would take ten times as long.
 

@@ -13,7 +13,9 @@ from fundpick.simulator.dirt import Dirt
 
 @pytest.fixture(scope="module")
 def large():
-    return simulate(Scenario(equity_funds=400, dirt=True, name_suffixes=("<script>",), manager_names=("", "=1+1")))
+    return simulate(
+        Scenario(equity_funds=400, cash_funds=40, dirt=True, name_suffixes=("<script>",), manager_names=("", "=1+1"))
+    )
 
 
 def test_the_seed_decides_the_market():
@@ -23,7 +25,7 @@ def test_the_seed_decides_the_market():
 
 
 def test_every_fund_is_marked_and_has_its_own_valid_cnpj(large):
-    funds = pl.concat([large.funds, large.other_funds])
+    funds = pl.concat([large.funds, large.other_funds, large.defunct_funds], how="diagonal")
     assert funds["name"].str.starts_with("SIMULATED ").all()
     assert funds["fund_id"].is_unique().all()
     assert funds["fund_id"].str.contains("[A-Z]").any()

@@ -4,10 +4,12 @@ from fundpick.simulator.files import write_market
 from fundpick.simulator.scenario import REAL_SIZE, Scenario, Signal
 from fundpick.simulator.server import Fault, Reply, StandIn, stand_in
 from fundpick.simulator.simulation import Simulation, simulate
+from fundpick.simulator.styles import FundKind
 
 __all__ = [
     "REAL_SIZE",
     "Fault",
+    "FundKind",
     "Reply",
     "Scenario",
     "Signal",

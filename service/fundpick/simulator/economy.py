@@ -31,7 +31,7 @@ def invent_benchmarks(days: Days, rng: Generator) -> pl.DataFrame:
     days = business_days(shift(days[0].item(), -10), days[-1].item())
     is_open = np.array([day.month < 12 or (day.day != 24 and day != month_end(day)) for day in days.tolist()])
     turbulence = np.exp(np.convolve(rng.normal(0, 0.06, len(days) + 99), 0.97 ** np.arange(100), "valid"))
-    moves = (0.0006 + 0.012 * turbulence * _fat_tailed(rng, len(days))).clip(-0.12, 0.12)
+    moves = (0.0006 + 0.012 * turbulence * fat_tailed(rng, len(days))).clip(-0.12, 0.12)
     crash = moves[len(days) * 3 // 10 :][: len(CRASH)]
     crash[:] = CRASH[: len(crash)]
     yearly = 0.09 + 0.045 * np.sin(np.arange(len(days)) // 32 / 7 + rng.uniform(0, 6))
@@ -52,7 +52,7 @@ def invent_books(scenario: Scenario, funds: pl.DataFrame, ibovespa: Floats, cdi:
     tilts = rng.normal(0, 0.03, (4, count))[:, master]  # Each style factor adds this yearly volatility.
     own_risk = rng.lognormal(np.log(0.055), 0.45, count)
     ability = rng.normal(size=count)
-    stocks = 0.3 * _fat_tailed(rng, length, 4) / DAYS_A_YEAR**0.5
+    stocks = 0.3 * fat_tailed(rng, length, 4) / DAYS_A_YEAR**0.5
     stocks[length * 6 // 10, 0] = np.log1p(COLLAPSE)
 
     active, returns, net_assets, flows, shareholders = np.zeros((5, length, count))
@@ -69,8 +69,8 @@ def invent_books(scenario: Scenario, funds: pl.DataFrame, ibovespa: Floats, cdi:
             Signal.INTERACTION: -trend * bulk,
         }
         edge = sum((edges[signal] / len(scenario.signals) ** 0.5 for signal in scenario.signals), np.zeros(count))
-        luck = _fat_tailed(rng, size, 4) @ tilts + (own_risk * _fat_tailed(rng, size, count))[:, master]
-        luck += 0.03 * _fat_tailed(rng, size, house.max() + 1)[:, house] + 0.001 * rng.normal(size=(size, count))
+        luck = fat_tailed(rng, size, 4) @ tilts + (own_risk * fat_tailed(rng, size, count))[:, master]
+        luck += 0.03 * fat_tailed(rng, size, house.max() + 1)[:, house] + 0.001 * rng.normal(size=(size, count))
         active[rows] = np.where(stock >= 0, stocks[rows][:, stock], luck / DAYS_A_YEAR**0.5)
         active[rows] += (scenario.skill * edge[master] - fee + fee.mean()) / DAYS_A_YEAR
         passive = cdi[rows, None] + beta * (ibovespa - cdi)[rows, None]
@@ -86,7 +86,7 @@ def invent_books(scenario: Scenario, funds: pl.DataFrame, ibovespa: Floats, cdi:
     return Books(returns, quota, net_assets.round(2), flows.round(2), np.ceil(shareholders))
 
 
-def _fat_tailed(rng: Generator, *shape: int) -> Floats:
+def fat_tailed(rng: Generator, *shape: int) -> Floats:
     """Draw from a fat-tailed distribution with unit variance."""
     draws: Floats = rng.standard_t(5, shape).clip(-12, 12) * 0.6**0.5
     return draws

@@ -6,11 +6,9 @@ from itertools import groupby
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-import numpy as np
 import polars as pl
 
 from fundpick.quant.market.calendar import business_days, month_start, months, shift
-from fundpick.simulator.economy import Books
 from fundpick.simulator.registry import masked, registry_files
 from fundpick.simulator.scenario import SUBCLASSES_SINCE
 from fundpick.simulator.simulation import Simulation, filings
@@ -39,11 +37,14 @@ def write_market(simulation: Simulation, folder: Path, *, provisional: bool = Fa
                 add_member(archive, member, content)
 
     span = months(scenario.first_day, early_day if scenario.dirt else scenario.last_day)
+    other_rows = (filings(simulation.other_funds, days, books) for days, books in simulation.other_books())
     for path, group in groupby(span, _archive_path):
         with _archive(folder / path) as archive:
             for month in group:
                 last = min(month_start(month, 1) - timedelta(1), scenario.last_day)
-                rows = pl.concat([simulation.quotes(month, last), _other_quotes(simulation, month, last)])
+                rows = simulation.quotes(month, last)
+                if len(business_days(max(month, scenario.first_day), last)):
+                    rows = pl.concat([rows, next(other_rows)])
                 if provisional and month == month_start(scenario.last_day):
                     rows = _before_revision(rows)
                 if scenario.dirt and month == span[-1]:
@@ -65,19 +66,6 @@ def _archive(path: Path) -> ZipFile:
 def _archive_path(month: date) -> str:
     name = f"inf_diario_fi_{month:%Y%m}" if month >= MONTHLY_SINCE else f"HIST/inf_diario_fi_{month:%Y}"
     return f"{DAILY_FOLDER}/{name}.zip"
-
-
-def _other_quotes(simulation: Simulation, month: date, last: date) -> pl.DataFrame:
-    """Invent a month of the other classes' rows. They are only bulk, so they need not continue earlier months."""
-    scenario, funds = simulation.scenario, simulation.other_funds.filter(pl.col("closed").is_null())
-    days = business_days(max(month, scenario.first_day), last)
-    shape = (len(days), funds.height)
-    quota, assets = np.random.default_rng(scenario.seed).lognormal([[1], [17]], 1.5, (2, funds.height))
-    rng = np.random.default_rng([scenario.seed, month.toordinal()])
-    growth = np.exp((days - np.datetime64(scenario.first_day)).astype(int)[:, None] / 4000 + rng.normal(0, 3e-4, shape))
-    flows = (assets * rng.normal(0, 0.01, shape) * (rng.random(shape) < 0.15)).round(2)
-    holders = np.broadcast_to(np.ceil(funds["holders"].to_numpy()), shape)
-    return filings(funds, days, Books(np.zeros(shape), (quota * growth).round(7), assets * growth, flows, holders))
 
 
 def _before_revision(rows: pl.DataFrame) -> pl.DataFrame:

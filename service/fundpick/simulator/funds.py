@@ -10,24 +10,47 @@ from stdnum.br import cnpj
 
 from fundpick.quant.market.calendar import Days
 from fundpick.quant.market.facts import EQUITY, FACTS, TIMELINE
+from fundpick.quant.market.series import Flags, Floats
 from fundpick.simulator.scenario import Scenario, Signal
+from fundpick.simulator.styles import MULTIMARKET
 
 SINGLE_STOCK = "Fundos de Mono Ação"
-OTHER_CLASS = "Multimercado"
 
+_EQUITY_DIGITS = "0123"
 _TREES = "Jacarandá Ipê Araucária Jequitibá Buriti Carnaúba Jatobá Guaraná Maracujá Imbaúba Pitangá Cambucá"
 _PLACES = "Austral Boreal Atlântico Sertão Planalto Litorâneo Serrano Amazônico Pampa Cerrado Ribeirão Chapadão"
 _THEMES = "Valor Dividendos Seleção Estratégia Ações-Brasil Convicção Horizonte Fundamentos Visão Patrimônio"
 _CATEGORIES = ["Ações Livre", "Ações Valor/Crescimento", "Ações Dividendos", "Ações Small Caps", "Ações Índice Ativo"]
 
 
-def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool) -> pl.DataFrame:
-    """Return a row for each fund, by id: its newest facts, the days on which they changed, and its hidden traits."""
-    count = scenario.equity_funds if equity else scenario.other_funds + scenario.defunct_funds
-    position = np.arange(count)
-    special = position < (max(len(scenario.name_suffixes), len(scenario.manager_names)) if equity else 0)
+def invent_equity_funds(scenario: Scenario, days: Days, rng: Generator) -> pl.DataFrame:
+    special = np.arange(scenario.equity_funds) < max(len(scenario.name_suffixes), len(scenario.manager_names))
+    return invent_funds(scenario, days, rng, special, scenario.widely_held, leading=_EQUITY_DIGITS)
 
-    def some(share: float) -> np.ndarray:
+
+def invent_defunct_funds(scenario: Scenario, days: Days, rng: Generator) -> pl.DataFrame:
+    funds = invent_funds(scenario, days, rng, np.ones(scenario.defunct_funds, bool), 1, leading="7")
+    return funds.with_columns(closed=pl.col("constituted") + timedelta(20))
+
+
+def invent_funds(
+    scenario: Scenario,
+    days: Days,
+    rng: Generator,
+    special: Flags,
+    widely_held: float | Floats,
+    *,
+    leading: str,
+    max_managers: int | None = None,
+) -> pl.DataFrame:
+    """Return a row for each fund, by id: its newest facts, the days on which they changed, and its hidden traits.
+
+    The `special` funds are spared all mishaps. Ids start with one of the `leading` digits, which keeps sets apart.
+    """
+    count, equity = len(special), leading == _EQUITY_DIGITS
+    position = np.arange(count)
+
+    def some(share: float | Floats) -> np.ndarray:
         return (rng.random(count) < share) & ~special
 
     def day_of(chosen: np.ndarray, rows: np.ndarray) -> pl.Series:
@@ -36,14 +59,14 @@ def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool
     def terms(values: list[float], known: np.ndarray) -> pl.Series:
         return pl.Series(np.where(known, rng.choice(values, count), np.nan), nan_to_null=True)
 
-    born, closes = some(0.3 * equity), some(0.15 * equity)
+    born, closes = some(0.3), some(0.15)
     first = np.where(born, rng.uniform(0, 0.9, count) * len(days), 0)
     last = np.where(closes, first + rng.uniform(0.2, 0.95, count) * (len(days) - first), len(days) - 1)
     turn = rng.random(count) + special
     master = np.where(some(0.1), rng.integers(0, max(count, 1), count), position)
     master = np.where(master[master] == master, master, position)  # A feeder is nobody's master.
     stock = np.where(some(0.05 * equity), rng.integers(0, 4, count), -1)[master]
-    house = (rng.random(count) ** 1.5 * (count // 5 + 1)).astype(int)[master]
+    house = (rng.random(count) ** 1.5 * min(count // 5 + 1, max_managers or count)).astype(int)[master]
     houses = [" ".join(words) for words in rng.permutation(list(product(_TREES.split(), _PLACES.split())))]
     brands = [f"{houses[n % len(houses)]} {n // len(houses) or ''}".strip().upper() for n in house]
     kind = "FUNDO DE INVESTIMENTO " + ("EM AÇÕES" if equity else "MULTIMERCADO")
@@ -55,7 +78,7 @@ def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool
             names[n] += f" {suffix}"
         for n, name in enumerate(scenario.manager_names):
             managers[n], house[n] = name, count + n
-    exclusive = (narrow := some(1 - scenario.widely_held)) & some(0.3)
+    exclusive = (narrow := some(1 - widely_held)) & some(0.3)
     holders = np.where(narrow, rng.integers(1, 40, count), 300 + rng.lognormal(7, 1.3, count))
     fee = rng.choice([0.005, 0.01, 0.015, 0.02, 0.02, 0.02, 0.025, 0.03], count)
     if Signal.FEES in scenario.signals and scenario.skill:
@@ -66,15 +89,16 @@ def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool
     conversion = terms([0, 1, 1, 1, 3, 14, 30, 30, 60], known)
     audience = np.where(some(0.2), "qualified", np.where(exclusive | some(0.03), "professional", "general"))
     columns = {
-        "fund_id": pl.Series(_cnpjs(count, rng, "0123" if equity else "4567"), dtype=pl.String),
+        "fund_id": pl.Series(_cnpjs(count, rng, leading), dtype=pl.String),
         "name": pl.Series(names, dtype=pl.String),
+        "brand": pl.Series(brands, dtype=pl.String),
         "manager": pl.Series(managers, dtype=pl.String),
         "manager_id": np.array(_cnpjs(2 * count + 1, rng, "8" if equity else "9"))[house],
         "audience": audience,
         "exclusive": exclusive,
         "closed_end": some(0.03),
         "constituted": days[first.astype(int)] - np.where(born, 0, rng.integers(30, 4000, count)).astype("m8[D]"),
-        "category": np.where(stock >= 0, SINGLE_STOCK, rng.choice(_CATEGORIES if equity else [OTHER_CLASS], count)),
+        "category": np.where(stock >= 0, SINGLE_STOCK, rng.choice(_CATEGORIES if equity else [MULTIMARKET], count)),
         "management_fee": pl.Series(np.where(known, fee, np.nan), nan_to_null=True),
         "performance_fee": terms([0, 0.2], known),
         "exit_fee": terms([0] * 9 + [0.05], known),
@@ -90,15 +114,12 @@ def invent_funds(scenario: Scenario, days: Days, rng: Generator, *, equity: bool
         "master": master,  # This is the position of the fund whose portfolio it holds.
         "stock": stock,  # This is the one stock that it holds, or -1.
         "house": house,
-        "special": special,  # The scenario names these funds, and spares them all mishaps.
+        "special": special,
         "fee": fee,
         "holders": np.where(exclusive, 1, holders),
     }
     columns["filed_on"] = day_of(known, first)
-    if equity:
-        return pl.DataFrame(columns)
-    defunct = pl.lit(pl.Series(rng.permutation(count) < scenario.defunct_funds))
-    return pl.DataFrame(columns).with_columns(closed=pl.when(defunct).then(pl.col("constituted") + timedelta(20)))
+    return pl.DataFrame(columns).with_columns(other_class=pl.lit(MULTIMARKET))
 
 
 def _cnpjs(count: int, rng: Generator, leading: str) -> list[str]:
@@ -112,7 +133,7 @@ def true_timeline(funds: pl.DataFrame) -> pl.DataFrame:
     """Return the facts that the registry files describe, as a TIMELINE."""
 
     def fund_class(is_equity: pl.Expr) -> pl.Expr:
-        return pl.when(is_equity).then(pl.lit(EQUITY)).otherwise(pl.lit(OTHER_CLASS))
+        return pl.when(is_equity).then(pl.lit(EQUITY)).otherwise("other_class")
 
     changes = [(name, "constituted", pl.col(name)) for name in FACTS if name in funds.columns]
     changes += [

@@ -63,7 +63,11 @@ def registry_files(simulation: Simulation) -> dict[str, bytes | dict[str, bytes]
     """Return each file's content, or each archive's members, by its path."""
     lines = files(__package__).joinpath("headers.txt").read_text().splitlines()
     headers = {name: header.split(";") for name, header in map(str.split, lines)}
-    funds = pl.concat([simulation.funds, simulation.other_funds])
+    funds = pl.concat(
+        frame.select(simulation.funds.columns)
+        for frame in (simulation.funds, simulation.other_funds, simulation.defunct_funds)
+        if frame.height
+    )
     changes = {
         str(name): rows.select("fund_id", "since", pl.col("value").replace(_WORDS.get(str(name), {})).alias(str(name)))
         for (name,), rows in true_timeline(funds).group_by("attribute")

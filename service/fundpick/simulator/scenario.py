@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from fundpick.quant.vocabulary import Group
+
 SUBCLASSES_SINCE = date(2023, 12, 1)  # This is the first month in CVM's newest layout.
 
 
@@ -24,7 +26,6 @@ class Scenario:
     first_day: date = date(2020, 7, 1)
     last_day: date = date(2024, 12, 31)
     equity_funds: int = 60  # This counts the funds that are ever classed as equity.
-    other_funds: int = 10
     defunct_funds: int = 5  # These closed before the first day, so they are only in the registry.
     widely_held: float = 0.8  # This is the share of funds with over 100 shareholders.
     seed: int = 0
@@ -36,6 +37,35 @@ class Scenario:
     # The funds with the lowest ids take these, and are then open to all, widely held and alive throughout.
     name_suffixes: tuple[str, ...] = ()
     manager_names: tuple[str, ...] = ()
+    # These count the funds that ever file. They change nothing about the equity funds.
+    cash_funds: int = 0
+    multimarket_funds: int = 0
+    credit_funds: int = 0
+    bond_funds: int = 0
+    fx_funds: int = 0
+
+    @property
+    def other_funds(self) -> dict[Group, int]:
+        return {
+            Group.CASH: self.cash_funds,
+            Group.MULTIMARKET: self.multimarket_funds,
+            Group.CREDIT: self.credit_funds,
+            Group.BONDS: self.bond_funds,
+            Group.FX: self.fx_funds,
+        }
 
 
-REAL_SIZE = Scenario(date(2017, 1, 1), date(2026, 12, 31), 4_000, 21_900, 45_000, widely_held=0.22, dirt=True)
+# About 25,000 of these funds file on the last day, in the proportions of CVM's registry of 2024.
+REAL_SIZE = Scenario(
+    date(2017, 1, 1),
+    date(2026, 12, 31),
+    equity_funds=4_000,
+    cash_funds=1_450,
+    multimarket_funds=7_400,
+    credit_funds=14_500,
+    bond_funds=2_000,
+    fx_funds=80,
+    defunct_funds=45_000,
+    widely_held=0.22,
+    dirt=True,
+)

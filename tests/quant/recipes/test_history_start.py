@@ -11,7 +11,7 @@ from fundpick.simulator import Scenario, simulate
 
 
 def test_the_picks_hardly_depend_on_where_the_history_starts():
-    truth = simulate(Scenario(date(2016, 1, 1), date(2023, 12, 29), equity_funds=60, other_funds=0, widely_held=1))
+    truth = simulate(Scenario(date(2016, 1, 1), date(2023, 12, 29), equity_funds=60, widely_held=1))
     later = truth.market.days >= np.datetime64("2019-01-01")
     cut_short = replace(truth.market, quoted=truth.market.quoted & later[:, None])
 
