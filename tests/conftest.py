@@ -97,22 +97,28 @@ def market_folder(simulation, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
-def new_populated(new_settings, market_folder):
-    """`with new_populated(**overrides) as settings`: a copy, free to change, of a store updated on `simulation`."""
-    start = {"history_start": f"{FIRST_DAY:%Y-%m}"}
+@contextmanager
+def _copies_of_store(new_settings, folder, **common):
+    """Update a store on the market in `folder`, and yield a function that makes copies of it."""
     with ExitStack() as stack:
-        with stand_in(market_folder) as sources:
-            original = stack.enter_context(new_settings(**start, **sources.urls))
+        with stand_in(folder) as sources:
+            original = stack.enter_context(new_settings(**common, **sources.urls))
             assert run_job(original).errors == []
         template = conninfo_to_dict(original.database_url.get_secret_value())["dbname"]
 
         @contextmanager
         def new(**overrides):
-            with new_settings(template, **start, **overrides) as settings:
+            with new_settings(template, **(common | overrides)) as settings:
                 shutil.copytree(original.data_dir, settings.data_dir, dirs_exist_ok=True)
                 yield settings
 
+        yield new
+
+
+@pytest.fixture(scope="session")
+def new_populated(new_settings, market_folder):
+    """`with new_populated(**overrides) as settings`: a copy, free to change, of a store updated on `simulation`."""
+    with _copies_of_store(new_settings, market_folder, history_start=f"{FIRST_DAY:%Y-%m}") as new:
         yield new
 
 
@@ -126,6 +132,34 @@ def populated(new_populated):
 @pytest.fixture(scope="session")
 def served(populated):
     with serving(populated) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def mixed_simulation():
+    """A small market with every group. Tests that need only equity use `simulation`, which costs less."""
+    others = {"cash_funds": 30, "multimarket_funds": 30, "credit_funds": 8, "bond_funds": 4, "fx_funds": 2}
+    return simulate(Scenario(FIRST_DAY, LAST_DAY, equity_funds=24, widely_held=1, **others))
+
+
+@pytest.fixture(scope="session")
+def new_mixed(new_settings, mixed_simulation, tmp_path_factory):
+    """Like `new_populated`, for a store updated on `mixed_simulation`, with the recipe `peer` alone."""
+    write_market(mixed_simulation, folder := tmp_path_factory.mktemp("mixed"))
+    with _copies_of_store(new_settings, folder, history_start=f"{FIRST_DAY:%Y-%m}", recipes="peer") as new:
+        yield new
+
+
+@pytest.fixture(scope="session")
+def mixed(new_mixed):
+    """Shared, so only to be read."""
+    with new_mixed() as settings:
+        yield settings
+
+
+@pytest.fixture(scope="session")
+def served_mixed(mixed):
+    with serving(mixed) as client:
         yield client
 
 

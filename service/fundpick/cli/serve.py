@@ -76,7 +76,18 @@ def worker() -> None:
 def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Serve a simulated market, offline. Nothing is kept."""
     last_day = shift(today(), -1)
-    scenario = Scenario(date(last_day.year - DEMO_YEARS, last_day.month, 1), last_day, equity_funds=200, dirt=True)
+    first_day = date(last_day.year - DEMO_YEARS, last_day.month, 1)
+    scenario = Scenario(
+        first_day,
+        last_day,
+        equity_funds=200,
+        cash_funds=60,
+        multimarket_funds=80,
+        credit_funds=30,
+        bond_funds=18,
+        fx_funds=6,
+        dirt=True,
+    )
     with tempfile.TemporaryDirectory(prefix="fundpick-demo-") as name:
         folder = Path(name)
         write_market(simulate(scenario), folder / "sources")
