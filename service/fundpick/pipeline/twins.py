@@ -9,12 +9,12 @@ from fundpick.pipeline.predict import OPEN_DAYS
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation.twin_record import judge_twins
 from fundpick.quant.features.twins import YEAR, cheaper_pairs, comparable_funds
+from fundpick.quant.market.buying import has_few_shareholders, why_not_buyable
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
-from fundpick.quant.market.eligibility import last_quoted_rows
-from fundpick.quant.market.facts import FACTS, facts_on
+from fundpick.quant.market.eligibility import FACTS_USED, last_quoted_rows
+from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
 from fundpick.quant.market.series import Market
 from fundpick.quant.market.warnings import fund_warnings
-from fundpick.quant.portfolio.offers import OFFER_FACTS, why_not_on_sale
 from fundpick.store import twins
 from fundpick.store.facts import read_timeline
 from fundpick.store.subclasses import fund_of, funds_filing, load_with_subclasses
@@ -51,7 +51,7 @@ def _measure(run: Run, days: Sequence[date], first: date, latest: date) -> None:
     with run.database.reading() as connection:
         funds = funds_filing(connection, start, days[-1])
         market = load_with_subclasses(connection, funds, start, days[-1])
-        timeline = read_timeline(connection, funds, OFFER_FACTS)
+        timeline = read_timeline(connection, funds, FACTS_USED)
         bases = {day: twins.Basis(_is_settled(day, latest), twins.count_filings(connection, day)) for day in days}
     compared = {day: _compared(market, day) for day in days}
     on_sale = _on_sale(market, timeline, compared)
@@ -87,5 +87,6 @@ def _on_sale(market: Market, timeline: pl.DataFrame, compared: dict[date, dict[s
             [list(found), list(map(fund_of, found)), list(found.values()), holders], schema, orient="col"
         )
         days.append(rows.with_columns(day=day))
-    facts = facts_on(timeline, pl.concat(days), {name: FACTS[name] for name in OFFER_FACTS})
-    return dict(facts.filter(why_not_on_sale().is_null()).group_by("day").agg("series").iter_rows())
+    facts = facts_on(timeline, pl.concat(days), {name: FACTS[name] for name in FACTS_USED})
+    bars = why_not_buyable(too_few_shareholders=has_few_shareholders())
+    return dict(facts.filter(bars.list.len() == 0, fund_class=EQUITY).group_by("day").agg("series").iter_rows())

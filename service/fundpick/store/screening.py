@@ -1,8 +1,8 @@
-"""Applies a caller's filters to funds: in stored universes, in any set of ids, and in the screener."""
+"""Applies a caller's filters to funds: in stored universes, in the funds on offer, and in the screener."""
 
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -14,13 +14,12 @@ from sqlalchemy.dialects.postgresql import distinct_on
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.vocabulary import INDICATORS
 from fundpick.store.funds import DELAYS_KEY, FUND_COLUMNS, is_among
-from fundpick.store.tables.market import fund_facts, funds, quote_months
+from fundpick.store.standings import Line
+from fundpick.store.tables.market import funds, quote_months
 from fundpick.store.tables.models import universe_funds
 
 TERMS_UNKNOWN = "terms_unknown"
-NOT_FOR_SALE = "not_for_sale"
 
-_ENDED = ("cancelled", "liquidation")
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _IN_UNIVERSE = universe_funds.c.fund_id.is_not(None)
 
@@ -42,7 +41,6 @@ class Criteria:
     # These are the filed delays that lie within the limit, and those beyond it.
     max_days_to_redeem: tuple[Collection[str], Collection[str]] | None = None
     include_unknown: bool = False
-    for_sale: bool = False  # Leave out funds that are cancelled or in liquidation.
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,6 @@ class Snapshot:
 
     day: date
     universe_id: int | None
-    is_latest: bool  # The caller asked about now, so a cancellation counts even if it is dated after `day`.
 
 
 @dataclass(frozen=True)
@@ -63,25 +60,24 @@ class Search:
     # Each bound is an indicator, a sign and a number.
     bounds: Sequence[tuple[str, str, float]] = field(default_factory=list)
     sort: str = "name"
+    among: Collection[str] | None = None
 
 
-def _tests(criteria: Criteria, net_assets: sa.ColumnElement[Any]) -> dict[str, sa.ColumnElement[bool]]:
-    """Return a condition for each filter that is set, by its name. It is NULL where the fund's term is unknown."""
-    # A universe holds the facts of its own day. Today's stand in only for a fund outside it.
-    audience = sa.case((_IN_UNIVERSE, universe_funds.c.audience), else_=funds.c.audience)
-    manager = sa.func.coalesce(universe_funds.c.manager_key, funds.c.manager_id, funds.c.manager, "")
+def _tests(criteria: Criteria, day: Mapping[str, sa.ColumnElement[Any]]) -> dict[str, sa.ColumnElement[bool]]:
+    """Return a condition for each filter that is set, by its name. It is NULL where the fund's term is unknown.
+
+    `day` gives the facts that change from day to day. The others are today's.
+    """
     tests: dict[str, Callable[[Any], sa.ColumnElement[bool]]] = {
         "funds": lambda ids: is_among(funds.c.id, ids),
         "shelf": lambda ids: is_among(funds.c.id, ids),
         "exclude_funds": lambda ids: sa.not_(funds.c.id.in_(ids)),
-        "exclude_managers": lambda keys: manager.not_in(keys),
-        "audience": audience.in_,
+        "exclude_managers": lambda keys: day["manager_key"].not_in(keys),
+        "audience": day["audience"].in_,
         "category": funds.c.category.in_,
         "exclude_categories": funds.c.category.not_in,
-        "single_stock": lambda names: sa.func.coalesce(
-            ~universe_funds.c.single_stock, funds.c.category.not_in(names), True
-        ),
-        "min_net_assets": lambda least: net_assets >= least,
+        "single_stock": lambda names: sa.func.coalesce(~day["single_stock"], funds.c.category.not_in(names), True),
+        "min_net_assets": lambda least: day["net_assets"] >= least,
         "max_minimum_investment": lambda most: funds.c.minimum_investment <= most,
         "max_days_to_redeem": lambda keys: sa.case(
             (is_among(DELAYS_KEY, keys[0]), sa.true()), (is_among(DELAYS_KEY, keys[1]), sa.false())
@@ -102,7 +98,7 @@ def failing_in_universes(
     connection: Connection, criteria: Criteria, universe_ids: Collection[int]
 ) -> dict[int, dict[str, str]]:
     """Return the funds of each universe that fail, with the reason. A universe in which all pass is absent."""
-    reason = _failure(_tests(criteria, universe_funds.c.net_assets), criteria.include_unknown).label("reason")
+    reason = _failure(_tests(criteria, dict(universe_funds.c)), criteria.include_unknown).label("reason")
     judged = (
         sa.select(*universe_funds.c["universe_id", "fund_id"], reason)
         .join_from(universe_funds, funds, funds.c.id == universe_funds.c.fund_id)
@@ -118,11 +114,17 @@ def failing_in_universes(
     return dict(failing)
 
 
-def failing_funds(connection: Connection, criteria: Criteria, ids: Collection[str], when: Snapshot) -> dict[str, str]:
-    """Return those of these funds that fail, with the reason, whether or not they are eligible."""
-    listed, reason = _listed(criteria, when)
-    rows = connection.execute(listed.with_only_columns(funds.c.id, reason).where(is_among(funds.c.id, ids)))
-    return {fund: why for fund, why in rows if why}
+def failing_lines(
+    connection: Connection, criteria: Criteria, lines: Mapping[Line, Mapping[str, Any]]
+) -> dict[Line, str]:
+    """Return the lines that fail, with the reason. A subclass has an audience and a size of its own."""
+    kinds = dict.fromkeys(("fund_id", "subclass_id", "audience", "manager_key"), sa.Text) | {"net_assets": sa.Double}
+    arrays = (sa.literal([facts[name] for facts in lines.values()], sa.ARRAY(kind)) for name, kind in kinds.items())
+    given = sa.func.unnest(*arrays).table_valued(*kinds).render_derived()
+    tests = _tests(criteria, {**given.c, "single_stock": sa.cast(None, sa.Boolean)})
+    query = sa.select(given.c.fund_id, given.c.subclass_id, _failure(tests, criteria.include_unknown))
+    rows = connection.execute(query.join_from(given, funds, funds.c.id == given.c.fund_id))
+    return {(fund, subclass): reason for fund, subclass, reason in rows if reason}
 
 
 def screen(
@@ -131,6 +133,8 @@ def screen(
     """Return how many funds match, and one page of them with their facts, sizes and indicators."""
     listed, reason = _listed(criteria, when)
     listed = listed.where(reason.is_(None))
+    if search.among is not None:
+        listed = listed.where(is_among(funds.c.id, search.among))
     for name, sign, number in search.bounds:
         listed = listed.where(_OPERATORS[sign](universe_funds.c[name], number))
     if search.eligible is not None:
@@ -163,18 +167,13 @@ def _listed(criteria: Criteria, when: Snapshot) -> tuple[sa.Select[*tuple[Any, .
         *(size.label(name) for name, size in sizes.items()),
         *universe_funds.c[tuple(INDICATORS)],
     ).select_from(funds.outerjoin(universe_funds, same_fund).outerjoin(filed, filed.c.fund_id == funds.c.id))
-    tests = _tests(criteria, sizes["net_assets"])
-    if criteria.for_sale:
-        tests = {NOT_FOR_SALE: ~_has_ended(when), **tests}
-    return listed, _failure(tests, criteria.include_unknown)
-
-
-def _has_ended(when: Snapshot) -> sa.ColumnElement[bool]:
-    ended = sa.func.coalesce(funds.c.status, "").in_(_ENDED)
-    if when.is_latest:
-        return ended
-    said = sa.select(fund_facts.c.fund_id).filter_by(attribute="status", subclass_id="")
-    return ended & funds.c.id.in_(said.where(fund_facts.c.value.in_(_ENDED), fund_facts.c.since <= when.day))
+    # A universe holds the facts of its own day. Today's stand in only for a fund outside it.
+    facts = {
+        "audience": sa.case((_IN_UNIVERSE, universe_funds.c.audience), else_=funds.c.audience),
+        "manager_key": sa.func.coalesce(universe_funds.c.manager_key, funds.c.manager_id, funds.c.manager, ""),
+        "single_stock": universe_funds.c.single_stock,
+    }
+    return listed, _failure(_tests(criteria, sizes | facts), criteria.include_unknown)
 
 
 def _last_filings(day: date) -> sa.Subquery:

@@ -1,6 +1,6 @@
 """Loads funds together with their subclasses. A series is a fund's CNPJ, or `CNPJ/subclass` for one subclass alone."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -69,12 +69,12 @@ def load_with_subclasses(connection: Connection, funds: Collection[str], first: 
     )
 
 
-def last_filings(connection: Connection, funds: Collection[str], day: date) -> pl.DataFrame:
-    """Return when each class and subclass of these funds last `filed` up to a day, and its size then.
+def last_filings(connection: Connection, funds: Sequence[str] | None, day: date) -> pl.DataFrame:
+    """Return when each class and subclass of these funds, or of all, last `filed` up to a day, and its size then.
 
     Only the day's month and the one before are looked at.
     """
-    filed = read_quotes(connection, list(funds), month_start(day, -1), day, ["quota", "net_assets", "shareholders"])
+    filed = read_quotes(connection, funds, month_start(day, -1), day, ["quota", "net_assets", "shareholders"])
     filed = filed.filter(pl.col("day") <= day, pl.col("quota") > 0).rename({"day": "filed"})
     return filed.sort("filed", maintain_order=True).unique(["fund_id", "subclass_id"], keep="last")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fundpick.answers.funds.filters import exclusions, fund_exclusions
+from fundpick.answers.funds.filters import exclusions, line_exclusions
 from fundpick.answers.funds.queries import Filters
 from tests.running import read, sql
 
@@ -16,7 +16,7 @@ def listed(served, **query):
 
 def test_no_filter_runs_no_query():
     assert exclusions(None, Filters(include_unknown=True), [1, 2]) == {1: {}, 2: {}}
-    assert fund_exclusions(None, Filters(), ["11222333000181"]) == {}
+    assert line_exclusions(None, Filters(), {}) == {}
 
 
 @pytest.mark.parametrize("include_unknown", [False, True])
@@ -35,10 +35,9 @@ def test_a_known_failure_is_named_before_an_unknown_term(populated, funds, inclu
     assert len(set(expected.values())) == (2 if include_unknown else 3)
     assert read(populated, exclusions, filters, [universe]) == {universe: expected}
 
-    ended = {fund["id"]: "not_for_sale" for fund in funds if fund["status"] in ("cancelled", "liquidation")}
-    expected = {fund["id"]: reason(fund) for fund in funds if reason(fund)} | ended
-    assert ended
-    assert read(populated, fund_exclusions, filters, [fund["id"] for fund in funds]) == expected
+    lines = {(fund["id"], ""): {**fund, "fund_id": fund["id"], "subclass_id": "", "manager_key": ""} for fund in funds}
+    expected = {(fund["id"], ""): reason(fund) for fund in funds if reason(fund)}
+    assert read(populated, line_exclusions, filters, lines) == expected
 
 
 def test_only_the_named_funds_are_picked(served):

@@ -5,30 +5,24 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.answers.alternatives.schemas import Offer
 from fundpick.answers.base import FundName
-from fundpick.answers.funds.filters import fund_exclusions
+from fundpick.answers.funds.filters import line_exclusions
 from fundpick.answers.funds.queries import Filters
 from fundpick.answers.funds.schemas import Terms
 from fundpick.answers.picks.schemas import FundWarning
 from fundpick.errors import NotReady
 from fundpick.quant.market.calendar import shift
-from fundpick.quant.market.eligibility import GRACE_DAYS
-from fundpick.quant.market.facts import FACTS, facts_on
 from fundpick.quant.market.warnings import Sign
-from fundpick.quant.portfolio.offers import OFFER_FACTS, why_not_on_sale
 from fundpick.quant.vocabulary import Audience
-from fundpick.store.facts import read_timeline
 from fundpick.store.funds import fund_rows
-from fundpick.store.screening import TERMS_UNKNOWN
-from fundpick.store.subclasses import last_filed_day, last_filings
+from fundpick.store.standings import Line, standings
+from fundpick.store.subclasses import last_filed_day
 from fundpick.store.twins import measured_as_of
 from fundpick.store.universes import universe_as_of
 
-Line = tuple[str, str]  # This is a fund's id and one of its subclasses, which is empty for the class itself.
 Facts = dict[str, Any]
 
 _AUDIENCES = [str(audience) for audience in Audience]  # They run from the most open to the least.
@@ -53,51 +47,25 @@ class When:
 
 
 def line_facts(connection: Connection, lines: Collection[Line], when: When) -> dict[Line, Facts]:
-    """Return the facts of those lines whose funds are known, with their last filing and why they are `not_on_sale`.
-
-    Names and terms are today's. The other facts are those of the day, and a subclass's own come before its class's.
-    """
+    """Return the facts and `bars` of those lines whose funds are known. Names and terms are today's."""
     todays = fund_rows(connection, {fund for fund, _ in lines})
-    if not todays:
-        return {}
     known = [line for line in lines if line[0] in todays]
-    wanted = pl.DataFrame(known, {"fund_id": pl.String, "subclass_id": pl.String}, orient="row")
-    timeline = read_timeline(connection, list(todays), OFFER_FACTS)
-    dated = wanted.with_columns(day=when.day if when.as_of else date.max)
-    facts = facts_on(timeline, dated, {name: FACTS[name] for name in OFFER_FACTS})
-    facts = facts.join(last_filings(connection, todays, when.day), on=["fund_id", "subclass_id"], how="left")
-    is_filing = pl.col("filed") >= shift(when.day, -GRACE_DAYS)
-    facts = facts.with_columns(not_on_sale=pl.when(is_filing).then(why_not_on_sale()).otherwise(pl.lit("stopped")))
-    return {
-        (row["fund_id"], row["subclass_id"]): {**todays[row["fund_id"]], **row} for row in facts.drop("name").to_dicts()
-    }
+    rows = standings(connection, known, when.day, is_now=not when.as_of).drop("name", "manager").to_dicts()
+    return {(row["fund_id"], row["subclass_id"]): {**todays[row["fund_id"]], **row} for row in rows}
 
 
 def refusals(
-    connection: Connection, facts: dict[Line, Facts], filters: Filters, when: When, held: Iterable[Facts]
+    connection: Connection, facts: dict[Line, Facts], filters: Filters, held: Iterable[Facts]
 ) -> dict[Line, str]:
     """Return the lines that the caller cannot buy or has filtered out, each with its reason.
 
     A caller who names no audience is offered nothing more restricted than a fund that is `held` already.
     """
-    # A subclass has an audience and a size of its own, so those two filters are applied here.
-    of_funds = filters.model_copy(update={"audience": None, "min_net_assets": None})
-    failing = fund_exclusions(connection, of_funds, {fund for fund, _ in facts}, when.as_of)
-    shown = max((each["audience"] for each in held if each["audience"]), key=_AUDIENCES.index, default=_AUDIENCES[0])
-    allowed = _AUDIENCES[: _AUDIENCES.index(filters.audience or shown) + 1]
-
-    def reason(own: Facts) -> str | None:
-        if found := own["not_on_sale"] or failing.get(own["fund_id"]):
-            return str(found)
-        if own["audience"] and own["audience"] not in allowed:
-            return "audience"
-        if filters.min_net_assets and own["net_assets"] is not None and own["net_assets"] < filters.min_net_assets:
-            return "min_net_assets"
-        unknown_audience = filters.audience and allowed != _AUDIENCES and not own["audience"]
-        unknown_size = filters.min_net_assets and own["net_assets"] is None
-        return TERMS_UNKNOWN if (unknown_audience or unknown_size) and not filters.include_unknown else None
-
-    return {line: found for line, own in facts.items() if (found := reason(own))}
+    shown = max((_AUDIENCES.index(each["audience"]) for each in held if each["audience"]), default=0)
+    beyond = [] if filters.audience else _AUDIENCES[shown + 1 :]
+    refused = {line: "audience" for line, own in facts.items() if own["audience"] in beyond}
+    barred = {line: own["bars"][0] for line, own in facts.items() if own["bars"]}
+    return refused | line_exclusions(connection, filters, facts) | barred
 
 
 def offer(facts: Facts, warnings: Iterable[Sign] = ()) -> Offer:

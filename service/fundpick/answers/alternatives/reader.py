@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from fundpick.answers.alternatives.offers import Facts, Line, When, line_facts, offer, refusals
+from fundpick.answers.alternatives.offers import Facts, When, line_facts, offer, refusals
 from fundpick.answers.alternatives.queries import AlternativesQuery
 from fundpick.answers.alternatives.schemas import Alternatives, CheaperTwin
 from fundpick.answers.base import FundName, Message
@@ -17,6 +17,7 @@ from fundpick.errors import NotFound, NotReady
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.market.warnings import Sign
 from fundpick.store import twins
+from fundpick.store.standings import Line
 from fundpick.store.subclasses import filed_subclasses, fund_of, series_name
 
 
@@ -76,7 +77,7 @@ def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery)
     compared = stored_twins(connection, [asked], when).get(asked)
     own, found = ((fund_id, compared.subclass), compared.twins) if compared else (asked, [])
     facts = line_facts(connection, {own, *(twin.line for twin in found)}, when)
-    refused = refusals(connection, facts, query, when, [facts[own]])
+    refused = refusals(connection, facts, query, [facts[own]])
     offered = [twin for twin in found if twin.line not in refused]
 
     def described(twin: Twin) -> CheaperTwin:

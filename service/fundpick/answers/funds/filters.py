@@ -1,10 +1,9 @@
 """Says which funds fail a caller's filters, and why."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 from sqlalchemy import Connection
@@ -13,17 +12,16 @@ from fundpick.answers.funds.queries import Filters
 from fundpick.answers.queries import CNPJ, unmasked
 from fundpick.answers.shelves.reader import find_shelf
 from fundpick.errors import NotFound
-from fundpick.quant.market.calendar import month_end
 from fundpick.quant.market.eligibility import is_single_stock
 from fundpick.quant.market.facts import plain
 from fundpick.quant.portfolio.ledger import Terms
 from fundpick.quant.vocabulary import Audience
 from fundpick.store.funds import distinct_delays, distinct_values, manager_ids, unknown_funds, unknown_managers
-from fundpick.store.quotes import stored_months
-from fundpick.store.screening import Criteria, Snapshot, failing_funds, failing_in_universes
+from fundpick.store.screening import Criteria, Snapshot, failing_in_universes, failing_lines
+from fundpick.store.standings import Line
+from fundpick.store.subclasses import last_filed_day
 from fundpick.store.universes import universe_as_of
 
-_BUYING_FILTERS = {"audience", "max_minimum_investment", "max_days_to_redeem", "min_net_assets"}
 _Fact = Literal["category", "manager"]
 
 
@@ -36,19 +34,15 @@ def exclusions(connection: Connection, filters: Filters, universe_ids: Collectio
     return {universe_id: failing.get(universe_id, {}) for universe_id in universe_ids}
 
 
-def fund_exclusions(
-    connection: Connection, filters: Filters, ids: Collection[str], as_of: date | None = None, *, for_sale: bool = False
-) -> dict[str, str]:
-    """Return those of these funds, eligible or not, that fail the filters on the newest stored day up to `as_of`.
+def line_exclusions(
+    connection: Connection, filters: Filters, lines: Mapping[Line, Mapping[str, Any]]
+) -> dict[Line, str]:
+    """Return the lines that fail the filters, with the same reasons as `exclusions`."""
+    return failing_lines(connection, criteria(connection, filters), lines) if _set(filters) else {}
 
-    The reasons are those of `exclusions`, and `not_for_sale` for a fund that is cancelled or in liquidation. Such a
-    fund fails any filter about buying, and with `for_sale` it always fails.
-    """
-    if not _set(filters) and not for_sale:
-        return {}
-    wanted = criteria(connection, filters)
-    wanted = replace(wanted, for_sale=wanted.for_sale or for_sale)
-    return failing_funds(connection, wanted, ids, snapshot(connection, as_of))
+
+def is_about_buying(filters: Filters) -> bool:
+    return bool(_set(filters) & {"audience", "max_minimum_investment", "max_days_to_redeem", "min_net_assets"})
 
 
 def uses_terms(filters: Filters) -> bool:
@@ -62,9 +56,9 @@ def uses_terms(filters: Filters) -> bool:
 def snapshot(connection: Connection, as_of: date | None) -> Snapshot:
     """Return the newest stored day up to `as_of`. Before any is stored, the newest quotes stand in."""
     if universe := universe_as_of(connection, as_of):
-        return Snapshot(universe.day, universe.id, is_latest=as_of is None)
-    newest = month_end(max(stored_months(connection), default=date(2000, 1, 1)))
-    return Snapshot(max(as_of or newest, date(2000, 1, 1)), None, is_latest=as_of is None)
+        return Snapshot(universe.day, universe.id)
+    newest = last_filed_day(connection) or date.min
+    return Snapshot(max(as_of or newest, date(2000, 1, 1)), None)
 
 
 def criteria(connection: Connection, filters: Filters) -> Criteria:
@@ -85,7 +79,6 @@ def criteria(connection: Connection, filters: Filters) -> Criteria:
         max_minimum_investment=filters.max_minimum_investment,
         max_days_to_redeem=None if days is None else _within_and_beyond(connection, days),
         include_unknown=filters.include_unknown,
-        for_sale=bool(_set(filters) & _BUYING_FILTERS),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection, RowMapping
 
-from fundpick.answers.funds.filters import criteria, plain_texts, snapshot
+from fundpick.answers.funds.filters import criteria, is_about_buying, plain_texts, snapshot
 from fundpick.answers.funds.queries import BOUND, FundsQuery
 from fundpick.answers.funds.schemas import Fund, Funds, ListedFund
 from fundpick.answers.queries import unmasked
@@ -18,6 +18,7 @@ from fundpick.store.facts import read_timeline
 from fundpick.store.funds import fund_rows
 from fundpick.store.market import cleaned_quotes
 from fundpick.store.screening import Search, screen
+from fundpick.store.standings import funds_for_sale
 
 _WHOLE_CNPJ = re.compile(r"\b(?:\w{2}\.\w{3}\.\w{3}/\w{4}-\d\d|\d{14})\b", re.ASCII)
 _CNPJ_LABEL = re.compile(r"^\s*cnpj\b\W*", re.IGNORECASE)
@@ -42,7 +43,8 @@ def search(connection: Connection, query: FundsQuery) -> Funds:
     if query.as_of and not when.universe_id:
         raise NotFound.of("fund.no_stored_day", day=query.as_of)
     bounds = [(name, sign, float(number)) for text in query.where for name, sign, number in re.findall(BOUND, text)]
-    wanted = Search(*_words_and_cnpj(query.q or ""), query.eligible, bounds, query.sort)
+    among = funds_for_sale(connection, when.day, is_now=not query.as_of) if is_about_buying(query) else None
+    wanted = Search(*_words_and_cnpj(query.q or ""), query.eligible, bounds, query.sort, among)
     total, rows = screen(connection, criteria(connection, query), wanted, when, query.limit, query.offset)
     items = [ListedFund.of({**row, "terms": row, "indicators": row if row["eligible"] else None}) for row in rows]
     as_of = when.day if when.universe_id else None

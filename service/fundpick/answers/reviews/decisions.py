@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from fundpick.answers.alternatives.offers import Facts, Line, offer
+from fundpick.answers.alternatives.offers import Facts, offer
 from fundpick.answers.alternatives.reader import Compared, Twin, depends_on_market
 from fundpick.answers.base import FundName, Message
 from fundpick.answers.reviews.outlook import Outlook
@@ -14,6 +14,7 @@ from fundpick.answers.reviews.schemas import Action, Switch
 from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.portfolio.ledger import Terms
 from fundpick.quant.portfolio.switching import PAYBACK_MONTHS, Payback, Sale, edge_left, model_payback, twin_payback
+from fundpick.store.standings import Line
 from fundpick.texts import Value
 
 LARGEST_SHARE = 1 / 3  # The model may not gather several holdings into more than this share of the portfolio.

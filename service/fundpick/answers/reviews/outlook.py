@@ -6,7 +6,6 @@ from datetime import date
 
 from sqlalchemy import Connection
 
-from fundpick.answers.alternatives.offers import Line
 from fundpick.answers.evidence.summary import evidence_summary
 from fundpick.answers.picks.lists import choose, find_list
 from fundpick.answers.picks.queries import Selection
@@ -18,6 +17,7 @@ from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules, last
 from fundpick.quant.portfolio.switching import UNPROVEN_MARGIN
 from fundpick.store.notices import read_notices
 from fundpick.store.predictions import prediction_details
+from fundpick.store.standings import Line
 
 
 @dataclass(frozen=True)

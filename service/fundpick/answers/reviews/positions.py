@@ -6,12 +6,13 @@ from datetime import date
 
 from sqlalchemy import Connection
 
-from fundpick.answers.alternatives.offers import Facts, Line
+from fundpick.answers.alternatives.offers import Facts
 from fundpick.answers.base import Message
 from fundpick.answers.picks.schemas import FundWarning
 from fundpick.answers.reviews.queries import Holding
 from fundpick.quant.features.indicators import HISTORY
 from fundpick.quant.features.twins import changed_line
+from fundpick.quant.market.buying import Bar
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import GRACE_DAYS
 from fundpick.quant.market.facts import EQUITY
@@ -23,6 +24,7 @@ from fundpick.quant.portfolio.ledger import Terms, on_or_after
 from fundpick.quant.portfolio.switching import Lot, Sale, cents
 from fundpick.store.market import load_market
 from fundpick.store.quotes import stored_months
+from fundpick.store.standings import Line
 from fundpick.store.subclasses import load_with_subclasses, series_name
 
 
@@ -128,11 +130,9 @@ def _obstacle(facts: Facts, last_quota: date, day: date, in_doubt: bool) -> Mess
         return Message.of("review.quota_in_doubt", day=last_quota)
     if last_quota < shift(day, -GRACE_DAYS):
         return Message.of("review.stopped", day=last_quota)
-    if facts["status"] in ("liquidation", "cancelled"):
+    if {Bar.LIQUIDATION, Bar.CANCELLED}.intersection(facts["bars"]):
         return Message.of("review.winding_up")
-    if facts["closed_end"]:
-        return Message.of("review.closed_end")
-    return Message.of("review.reserved") if facts["not_on_sale"] == "reserved" else None
+    return next((Message.of(f"review.{bar}") for bar in (Bar.CLOSED_END, Bar.RESERVED) if bar in facts["bars"]), None)
 
 
 def _about_terms(sale: Sale, terms: Terms, requested: date) -> list[Message]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from fundpick.answers.alternatives.offers import Facts, Line, When, line_facts, refusals
+from fundpick.answers.alternatives.offers import Facts, When, line_facts, refusals
 from fundpick.answers.alternatives.reader import stored_twins
 from fundpick.answers.alternatives.record import stored_twin_record
 from fundpick.answers.base import FundName, Message
@@ -24,6 +24,7 @@ from fundpick.quant.portfolio.backtest import TAX_RATE
 from fundpick.quant.portfolio.holdings import grown, same_bets, volatility
 from fundpick.quant.portfolio.ledger import on_or_after
 from fundpick.quant.portfolio.switching import ASSUMED_RETURN, PAYBACK_MONTHS, cents
+from fundpick.store.standings import Line
 from fundpick.store.subclasses import filed_subclasses
 
 
@@ -39,7 +40,7 @@ def review(connection: Connection, request: ReviewRequest, today: date) -> Revie
         outlook.picks if outlook else []
     )
     facts = line_facts(connection, {*held, *others}, when)
-    refused = refusals(connection, facts, request, when, [facts[line] for line in held if line in facts])
+    refused = refusals(connection, facts, request, [facts[line] for line in held if line in facts])
 
     for position in positions:
         appraise(position, market, facts.get(position.line), requested)

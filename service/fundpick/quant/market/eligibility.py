@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.features.indicators import HISTORY, indicators
+from fundpick.quant.market.buying import BUYING_FACTS, why_not_buyable
 from fundpick.quant.market.facts import EQUITY, FACTS, facts_on, plain
 from fundpick.quant.market.series import Flags, Indices, Market
 from fundpick.quant.vocabulary import INDICATORS, WINDOWS
@@ -15,17 +16,7 @@ from fundpick.quant.vocabulary import INDICATORS, WINDOWS
 FILED_SHARE = 0.95
 GRACE_DAYS = 5  # A fund that is up to this many business days late stays eligible, on its last quota.
 FROZEN_DAYS = 10  # A fund whose quota stood still on this many of the last 21 days is never picked.
-FACTS_USED = [
-    "name",
-    "fund_class",
-    "status",
-    "manager",
-    "manager_id",
-    "audience",
-    "exclusive",
-    "closed_end",
-    "category",
-]
+FACTS_USED = [*BUYING_FACTS, "fund_class", "manager", "manager_id", "audience", "category"]
 
 
 def last_quoted_rows(market: Market, row: int) -> Indices:
@@ -74,17 +65,11 @@ def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_s
     by_day = facts.partition_by("day", maintain_order=True)
     rows = np.array([market.row(frame["day"][0]) for frame in by_day])
     measured = pl.concat(map(partial(_measure, market), rows.tolist(), by_day, indicators(market, rows), strict=True))
-    unknown = pl.format("unknown {}", "fund_id")
     return measured.with_columns(
-        manager_key=pl.coalesce("manager_id", plain(pl.col("manager")).replace("", None), unknown),
+        manager_key=manager_key(),
         single_stock=is_single_stock(pl.col("category")),
-        barred=pl.when("exclusive").then(pl.lit("exclusive"))
-        .when("closed_end").then(pl.lit("closed_end"))
-        .when(pl.col("status").is_in(["liquidation", "cancelled"])).then("status")
-        .when("frozen").then(pl.lit("frozen"))
-        .when(is_master(pl.col("name"), pl.col("subclass_id"))).then(pl.lit("master"))
-        .when(is_reserved(pl.col("name"))).then(pl.lit("reserved")),
-    ).drop("frozen", *(set(FACTS_USED) - {"audience", "category"}))  # fmt: skip
+        barred=why_not_buyable(frozen=pl.col("frozen")).list.first(),
+    ).drop("frozen", *(set(FACTS_USED) - {"audience", "category"}))
 
 
 def _measure(market: Market, row: int, funds: pl.DataFrame, values: np.ndarray) -> pl.DataFrame:
@@ -110,14 +95,6 @@ def is_single_stock(category: pl.Expr) -> pl.Expr:
     return plain(category).str.contains("mono ?acao").fill_null(False)
 
 
-def is_master(name: pl.Expr, subclass_id: pl.Expr) -> pl.Expr:
-    """Tell by its name a fund that is sold only to its feeders. Banco do Brasil calls those "BB Top".
-
-    A feeder may become a subclass of its master, and is then sold under the master's name.
-    """
-    return plain(name).str.contains(r"\bmaster\b|^bb top\b") & (subclass_id == "")
-
-
-def is_reserved(name: pl.Expr) -> pl.Expr:
-    """Tell by its name a fund that takes only FGTS balances or pension money, whatever audience it files."""
-    return plain(name).str.contains(r"\b(fgts|fmp|privatizacao|prev|previdencia|previdenciario|rpps|fie)\b")
+def manager_key() -> pl.Expr:
+    """A manager is known by its CNPJ, or else by its name. Unknown managers all differ."""
+    return pl.coalesce("manager_id", plain(pl.col("manager")).replace("", None), pl.format("unknown {}", "fund_id"))
