@@ -1,14 +1,11 @@
-"""What a worker skips because nothing has changed, and how a backfill gives way to other work."""
+"""How a backfill gives way to other work."""
 
 import threading
-from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date
 
 from fundpick.answers.operations.status import status
-from fundpick.pipeline import update
 from fundpick.pipeline.jobs import UPDATES, run_queued
 from fundpick.pipeline.run import Run
-from fundpick.pipeline.update import catch_up
 from fundpick.simulator import stand_in
 from fundpick.store import jobs
 from fundpick.store.database import open_database
@@ -16,42 +13,6 @@ from fundpick.store.jobs import Kind
 from tests.running import FIRST_DAY, TODAY, eventually, read, run_job, sql, working
 
 START = f"{FIRST_DAY:%Y-%m}"
-CHANGES = [
-    "UPDATE quote_months SET shareholders[10] = 12345 WHERE month = '2025-01-01'",
-    "UPDATE benchmarks SET value = value * 1.01 WHERE name = 'cdi' AND day = '2023-05-02'",
-    "UPDATE fund_facts SET value = 'qualified' WHERE attribute = 'audience'",
-    "UPDATE source_files SET outdated = true WHERE name = 'cdi'",
-    "DELETE FROM evidence_months WHERE day = '2024-06-28'",
-]
-
-
-def test_an_update_is_skipped_only_while_nothing_has_changed(new_populated, monkeypatch):
-    reads, read_history = [], update.read_history
-    monkeypatch.setattr(update, "read_history", lambda run: reads.append(run) or read_history(run))
-
-    def is_skipped(run):
-        reads.clear()
-        assert catch_up(run).latest_complete_day
-        return not reads
-
-    def assert_noticed(run):
-        """The second update may still have to confirm that the first left nothing to do."""
-        assert [is_skipped(run) for _ in range(3)][::2] == [False, True]
-
-    with new_populated(recipes=["peer"]) as settings, open_database(settings) as database:
-        run = Run(settings, database, TODAY)
-        assert_noticed(run)
-        for change in CHANGES:
-            sql(settings, change)
-            assert_noticed(run)
-        run_job(settings, Kind.PROMOTE, version="peer-3m-2024q3", reason="")
-        assert_noticed(run)
-        assert_noticed(run := replace(run, today=TODAY + timedelta(1)))
-        assert_noticed(run := replace(run, settings=settings.model_copy(update={"recipes": ["peer", "paper"]})))
-
-        path = next(settings.models_folder.glob("peer-1m-2024q4.*"))
-        path.write_bytes(path.read_bytes()[::-1])
-        assert catch_up(run).trained == ["peer-1m-2024q4-r2"]
 
 
 def test_a_backfill_gives_way_between_versions_and_a_worker_takes_it_up_again(new_settings, market_folder):

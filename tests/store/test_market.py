@@ -1,15 +1,13 @@
-from dataclasses import fields
 from datetime import date
 
 import numpy as np
 import polars as pl
 import pytest
 
-from fundpick.quant.market.calendar import business_days, month_start
-from fundpick.store import market as stored_market
-from fundpick.store.market import KeptMarket, cleaned_quotes, load_market
+from fundpick.quant.market.calendar import business_days
+from fundpick.store.market import cleaned_quotes, load_market
 from fundpick.store.quote_changes import write_month
-from fundpick.store.quotes import AMOUNTS, funds_held_by
+from fundpick.store.quotes import AMOUNTS
 
 
 def store(connection, filed, fund="a"):
@@ -50,65 +48,3 @@ def test_a_late_start_follows_the_same_subclass_as_the_whole_history(database):
 
     assert market.subclass("a", date(2024, 6, 28)) == "first"
     assert market.returns[:, 0] == pytest.approx(0.001)
-
-
-FIRST, FUNDS = date(2023, 1, 1), list("abcde")
-REVISIONS = [
-    "UPDATE quote_months SET quota[{at}] = quota[{at}] * {factor} WHERE {rows}",
-    "UPDATE quote_months SET quota[cardinality(day)] = quota[cardinality(day)] * {factor} WHERE {rows}",
-    "UPDATE quote_months SET quota = ARRAY(SELECT unnest(quota) * {factor}) WHERE {rows}",
-    "UPDATE quote_months SET subclass_id = subclass_id || 's' WHERE fund_id = 'e' AND month >= '{month}'",
-    "DELETE FROM quote_months WHERE {rows}",
-    "UPDATE benchmarks SET value = value * {factor} WHERE day >= '{month}'",
-    "UPDATE quote_months SET most_shareholders = 100 - most_shareholders WHERE {rows}",
-    "SELECT 1",
-]
-
-
-def store_random_market(connection, random):
-    days = business_days(FIRST, date(2024, 12, 31))
-    for fund in FUNDS:
-        quotas = np.cumprod(random.normal(1, 0.01, len(days)))
-        store(connection, pl.DataFrame({"subclass_id": "", "day": days, "quota": quotas}), fund)
-    connection.exec_driver_sql(
-        "INSERT INTO benchmarks SELECT 'ibovespa', day, 100"
-        " FROM generate_series(DATE '2022-12-01', '2025-01-01', '1 day') day"
-    )
-
-
-def assert_same(found, expected):
-    for name in {field.name for field in fields(expected)} - {"calendar", "noted"}:
-        np.testing.assert_equal(getattr(found, name), getattr(expected, name), name)
-    assert sorted(found.noted.rows()) == sorted(expected.noted.rows())
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_kept_market_equals_the_whole_history_cleaned_again_after_any_revision(database, seed):
-    random, kept = np.random.default_rng(seed), KeptMarket()
-    with database.writing() as connection:
-        store_random_market(connection, random)
-        for step in range(40):
-            month = month_start(date(2023, 8, 1), step // 3 + int(random.integers(3)))
-            rows = f"fund_id = '{random.choice(FUNDS)}' AND month = '{month}'"
-            values = {"at": random.integers(1, 18), "factor": random.choice([0.1, 1.3, 10]), "month": month}
-            connection.exec_driver_sql(random.choice(REVISIONS).format(rows=rows, **values))
-            funds = [fund for fund in FUNDS if random.random() < 0.9]
-            last = month_start(date(2023, 10, 1), step // 3).replace(day=int(random.integers(1, 29)))
-            assert_same(kept.load(connection, funds, FIRST, last), load_market(connection, funds, FIRST, last))
-            assert kept.funds_held_by(connection, 100, FIRST) == sorted(funds_held_by(connection, 100, FIRST))
-
-
-def test_a_kept_market_reads_only_recent_months_again_unless_the_table_was_emptied(database, monkeypatch):
-    kept, last, firsts, read = KeptMarket(), date(2024, 12, 31), [], stored_market.read_quotes
-    with database.writing() as connection:
-        store_random_market(connection, np.random.default_rng(0))
-        before = kept.load(connection, FUNDS, FIRST, last)
-        monkeypatch.setattr(stored_market, "read_quotes", lambda *given: firsts.append(given[2]) or read(*given))
-        assert kept.load(connection, FUNDS, FIRST, last) is before
-
-        connection.exec_driver_sql("UPDATE quote_months SET quota[3] = quota[3] * 1.01 WHERE month = '2024-11-01'")
-        assert not np.array_equal(kept.load(connection, FUNDS, FIRST, last).returns, before.returns)
-        assert firsts == [date(2024, 6, 1)]
-
-        connection.exec_driver_sql("TRUNCATE quote_months")
-        assert not kept.load(connection, FUNDS, FIRST, last).quoted.any()

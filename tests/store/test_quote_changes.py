@@ -19,8 +19,7 @@ FILES = st.lists(st.tuples(*KEY, *[AMOUNT] * 6)).map(lambda rows: pl.DataFrame(r
 def test_a_replaced_month_reads_back_exactly_as_filed(database, first, second):
     with database.writing() as connection:
         write_month(connection, MONTH, first, replace=True)
-        change = write_month(connection, MONTH, second, replace=True)
+        write_month(connection, MONTH, second, replace=True)
         assert read_quotes(connection).equals(second.sort(*LINE, "day", maintain_order=True))
-        assert change.rows_before == first.height
         again = write_month(connection, MONTH, second, replace=True)
         assert (again.rows_stored, again.rows_removed) == (0, 0)

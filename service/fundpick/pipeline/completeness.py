@@ -11,9 +11,10 @@ from fundpick.quant.market.calendar import business_days, month_start
 from fundpick.quant.market.completeness import COMPLETE_LAG, ThinStretch, latest_complete_day, thin_stretches
 from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
 from fundpick.quant.market.series import Market
-from fundpick.quant.vocabulary import BENCHMARKS
+from fundpick.quant.vocabulary import BENCHMARKS, Group
 from fundpick.store.facts import read_timeline
-from fundpick.store.market import KeptMarket, read_benchmarks
+from fundpick.store.groups import funds_ever_in
+from fundpick.store.market import load_market, read_benchmarks
 from fundpick.store.quotes import read_quotes
 
 
@@ -24,19 +25,19 @@ class CompleteMarket:
 
 
 def load_complete_market(
-    connection: Connection, kept: KeptMarket, funds: list[str], timeline: pl.DataFrame, months: list[date], today: date
+    connection: Connection, funds: list[str], timeline: pl.DataFrame, months: list[date], today: date
 ) -> CompleteMarket:
     """Load `funds` from the first of the stored `months` to the latest complete day.
 
     Raises NotReady if more than a week in the middle is thin, since the funds that are missing from it would be
     ineligible for up to a year, and versions cannot be mended later.
     """
-    market = kept.load(connection, funds, months[0], _latest_complete_day(connection, months, today))
+    market = load_market(connection, funds, months[0], _latest_complete_day(connection, months, today))
     stretches, blockers = thin_stretches(market, timeline), []
     while stretches and stretches[-1].days[-1] == market.last_day:
         blockers.append(f"{_describe(stretches[-1])} Those days are not used until the missing rows arrive.")
         latest = _latest_complete_day(connection, months, stretches[-1].days[0] - timedelta(1))
-        market = kept.load(connection, funds, months[0], latest)
+        market = load_market(connection, funds, months[0], latest)
         stretches = thin_stretches(market, timeline)
     for stretch in stretches:
         if len(stretch.days) > COMPLETE_LAG:
@@ -56,7 +57,8 @@ def _describe(stretch: ThinStretch) -> str:
 
 def _latest_complete_day(connection: Connection, months: list[date], until: date) -> date:
     """Return the newest day that has its benchmarks, and most of the filings of a week before."""
-    benchmarks, timeline = read_benchmarks(connection), read_timeline(connection, attributes=["fund_class"])
+    benchmarks = read_benchmarks(connection)
+    timeline = read_timeline(connection, funds_ever_in(connection, Group.EQUITY), ["fund_class"])
     if absent := [name for name in BENCHMARKS if name not in benchmarks["name"]]:
         raise NotReady(f"No {' or '.join(absent)} is stored. `fundpick status` shows each source.")
     for month in reversed(months):
@@ -68,5 +70,6 @@ def _latest_complete_day(connection: Connection, months: list[date], until: date
 
 def _filings(connection: Connection, timeline: pl.DataFrame, month: date) -> pl.DataFrame:
     """Return the equity funds' rows of a month and the one before."""
-    filed = read_quotes(connection, None, month_start(month, -1), month, ["quota"]).filter(pl.col("quota") > 0)
+    funds = timeline["fund_id"].unique().to_list()
+    filed = read_quotes(connection, funds, month_start(month, -1), month, ["quota"]).filter(pl.col("quota") > 0)
     return facts_on(timeline, filed, {"fund_class": FACTS["fund_class"]}).filter(fund_class=EQUITY)

@@ -12,10 +12,10 @@ from fundpick.quant.features.indicators import HISTORY
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import FACTS_USED
 from fundpick.quant.market.history import History
-from fundpick.quant.vocabulary import BENCHMARKS
+from fundpick.quant.vocabulary import BENCHMARKS, Group
 from fundpick.store.facts import read_timeline
 from fundpick.store.market import load_market
-from fundpick.store.quotes import stored_months
+from fundpick.store.quotes import funds_held_by, stored_months
 from fundpick.store.versions import min_shareholders_in_force
 
 
@@ -23,15 +23,15 @@ def read_history(run: Run) -> History:
     """Load and clean the market. A hole in the data raises NotReady, since a version can never be mended later."""
     first_day = run.settings.first_day
     with run.database.reading() as connection:
-        months = [month for month in stored_months(connection) if first_day <= month <= run.today]
+        months = [month for month in stored_months(connection, Group.EQUITY) if first_day <= month <= run.today]
         if not months:
             raise NotReady(f"No equity fund's quotes are stored from {run.settings.history_start} on.")
-        if found := holes(connection, first_day):
+        if found := holes(connection, first_day, Group.EQUITY):
             raise NotReady(". ".join(found[:5]) + ".")
         min_shareholders = min_shareholders_in_force(connection, run.settings.min_shareholders)
-        funds = run.memory.market.funds_held_by(connection, min_shareholders, first_day)
+        funds = funds_held_by(connection, min_shareholders, first_day, Group.EQUITY)
         timeline = read_timeline(connection, funds, FACTS_USED)
-        complete = load_complete_market(connection, run.memory.market, funds, timeline, months, run.today)
+        complete = load_complete_market(connection, funds, timeline, months, run.today)
     market = complete.market
     for name in BENCHMARKS:
         if len(missing := market.days[1:][np.isnan(getattr(market, name)[1:])]):

@@ -6,7 +6,6 @@ from datetime import date
 
 from fundpick.settings import Settings
 from fundpick.store.database import Database
-from fundpick.store.market import KeptMarket
 
 Progress = Callable[[str, int, int], None]  # It is told the step in words, the parts done, and the parts in all.
 
@@ -32,15 +31,6 @@ class Outcome:
             self.trained.append(version)
 
 
-@dataclass
-class Memory:
-    """What a worker carries from one update to the next. It saves time, and never changes a result."""
-
-    market: KeptMarket = field(default_factory=KeptMarket)
-    # The state of everything before the last update, and that update's outcome, if it left nothing undone.
-    finished: tuple[object, Outcome] | None = None
-
-
 @dataclass(frozen=True)
 class Run:
     settings: Settings
@@ -49,4 +39,3 @@ class Run:
     progress: Progress = lambda step, done, total: None
     check_lock: Callable[[], None] = lambda: None  # This raises once another process may have taken over.
     should_give_way: Callable[[], bool] = lambda: False  # This is asked between past versions.
-    memory: Memory = field(default_factory=Memory)

@@ -15,6 +15,7 @@ from fundpick.quant.market.eligibility import FACTS_USED, last_quoted_rows
 from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
 from fundpick.quant.market.series import Market
 from fundpick.quant.market.warnings import fund_warnings
+from fundpick.quant.vocabulary import Group
 from fundpick.store import twins
 from fundpick.store.facts import read_timeline
 from fundpick.store.subclasses import fund_of, funds_filing, load_with_subclasses
@@ -49,7 +50,7 @@ def _measure(run: Run, days: Sequence[date], first: date, latest: date) -> None:
     """Store these month-ends' twins, and judge those of a year before each."""
     start = max(first, month_start(days[0], -13))
     with run.database.reading() as connection:
-        funds = funds_filing(connection, start, days[-1])
+        funds = funds_filing(connection, start, days[-1], Group.EQUITY)
         market = load_with_subclasses(connection, funds, start, days[-1])
         timeline = read_timeline(connection, funds, FACTS_USED)
         bases = {day: twins.Basis(_is_settled(day, latest), twins.count_filings(connection, day)) for day in days}

@@ -6,6 +6,7 @@ from fundpick.answers.models.offered import check_offered, offered_models
 from fundpick.answers.models.queries import RetrainQuery
 from fundpick.errors import InvalidInput, NotReady, UnusableModel, UnwritableModel
 from fundpick.pipeline.evaluate import evaluate
+from fundpick.pipeline.groups import update_groups
 from fundpick.pipeline.history import read_history
 from fundpick.pipeline.notices import log_warnings, store_notices
 from fundpick.pipeline.predict import (
@@ -28,7 +29,6 @@ from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, cutoffs
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import Horizon
 from fundpick.store import model_files
-from fundpick.store.changes import stamp
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprints
 from fundpick.store.versions import attempts, live_version, read_version, set_file_fault, take_pending_files
@@ -39,21 +39,12 @@ Plan = dict[tuple[Recipe, Horizon], list[date]]  # This gives each model's cutof
 
 
 def catch_up(run: Run) -> Outcome:
-    """Train, score and evaluate what the stored data makes due.
-
-    If everything is as it was before the last update, then that update found nothing to do, and neither would this one.
-    """
+    """Train, score and evaluate what the stored data makes due."""
     run.progress("Reading the market", 0, 1)
     with run.database.writing(changes_answers=False) as connection:
         model_files.remove_leftovers(run.settings.models_folder, take_pending_files(connection))
-    with run.database.reading() as connection:
-        state = (run.settings, run.today, stamp(connection), model_files.stamp(run.settings.models_folder))
-    if run.memory.finished and run.memory.finished[0] == state:
-        return run.memory.finished[1]
-    run.memory.finished = None
     outcome = _do_what_is_due(run)
-    if not (outcome.errors or outcome.gave_way or outcome.trained or outcome.rejected):
-        run.memory.finished = state, outcome
+    update_groups(run)
     return outcome
 
 

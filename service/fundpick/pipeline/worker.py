@@ -13,7 +13,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from fundpick.errors import DatabaseUnavailable
 from fundpick.pipeline.jobs import PROMOTIONS, UPDATES, run_queued
-from fundpick.pipeline.run import Memory, Run
+from fundpick.pipeline.run import Run
 from fundpick.settings import TIME_ZONE, Settings
 from fundpick.store import jobs
 from fundpick.store.database import Database
@@ -30,7 +30,6 @@ def work(settings: Settings, database: Database, today: Callable[[], date], stop
     scheduler = BackgroundScheduler(timezone=TIME_ZONE, job_defaults={"misfire_grace_time": None, "coalesce": True})
     timer = scheduler.add_job(due.set, "interval", seconds=settings.update_interval, next_run_time=datetime.now(UTC))
     promoter = threading.Thread(target=_promote, args=(settings, database, today, stop), name="promotions")
-    memory = Memory()
 
     def should_give_way() -> bool:
         with database.reading() as connection:
@@ -47,7 +46,7 @@ def work(settings: Settings, database: Database, today: Callable[[], date], stop
                     due.clear()
                 with database.writing(changes_answers=False) as connection:
                     jobs.queue_rest_of_backfill(connection)
-                run = Run(settings, database, today(), should_give_way=should_give_way, memory=memory)
+                run = Run(settings, database, today(), should_give_way=should_give_way)
                 states = run_queued(run, UPDATES)
             except DatabaseUnavailable as error:
                 log.warning("database unavailable", error=str(error))

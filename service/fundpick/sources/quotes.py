@@ -27,6 +27,7 @@ AMOUNTS = {
     "shareholders": "NR_COTST",
 }
 MAX_USUAL_QUOTA = 1e9  # A Brazilian spreadsheet can read 27.503335800000 as 27 trillion.
+MAX_UNREADABLE_SHARE = 0.001
 NO_QUOTES = pl.DataFrame(
     schema=dict.fromkeys(["fund_id", "subclass_id", "regime"], pl.String)
     | {"day": pl.Date}
@@ -36,9 +37,8 @@ NO_QUOTES = pl.DataFrame(
 
 @dataclass(frozen=True)
 class Quotes:
-    months: dict[date, pl.DataFrame]  # These are the wanted funds' rows, with the columns of NO_QUOTES.
-    row_counts: dict[str, int]  # These count the rows of all funds, by month.
-    other_funds: set[str]
+    months: dict[date, pl.DataFrame]  # These have the columns of NO_QUOTES.
+    row_counts: dict[str, int]  # These count all rows by month, those set aside included.
     set_aside: Counter[str]
 
 
@@ -68,10 +68,10 @@ def filed_days(name: str, body: bytes) -> pl.DataFrame:
     return pl.concat(keys).unique()
 
 
-def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last: date, *, from_cvm: bool) -> Quotes:
-    """Read the rows of these funds from `first` to `last`, out of a zip or a CSV."""
+def read_quote_file(name: str, body: bytes, first: date, last: date, *, from_cvm: bool) -> Quotes:
+    """Read the rows from `first` to `last`, out of a zip or a CSV."""
     parts: dict[date, list[pl.DataFrame]] = {}
-    row_counts, set_aside, others = Counter[str](), Counter[str](), set[str]()
+    row_counts, set_aside = Counter[str](), Counter[str]()
     for member, data in members(name, body):
         table = _read_table(name, member, data, from_cvm=from_cvm)
         del data
@@ -80,12 +80,12 @@ def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last:
             raise table.fault(table.need(DAY), table.rows[table.need(DAY)].filter(days.is_null())[0], "is not a date")
         for day, count in days.value_counts().iter_rows():
             row_counts[f"{day:%Y-%m}"] += count
-        wanted, in_period = ids.is_in(funds.implode()).fill_null(False), days.is_between(first, last)
-        others.update(ids.filter(~wanted).rle().struct["value"].drop_nulls().to_list())
-        set_aside["not_an_equity_fund"] += int((~wanted).sum())
+        wanted, in_period = ids.is_not_null(), days.is_between(first, last)
+        set_aside["not_a_cnpj"] += ids.null_count()
         set_aside["outside_the_period"] += int((wanted & ~in_period).sum())
         keep = wanted & in_period
-        rows = _typed(table.filter(keep), ids.filter(keep), days.filter(keep))
+        rows = _typed(table.filter(keep), ids.filter(keep), days.filter(keep), lenient=from_cvm)
+        set_aside["not_a_number"] += int(keep.sum()) - rows.height
         if not from_cvm:  # An empty quota must not replace a stored one.
             set_aside["no_quota"] += rows["quota"].null_count()
             rows = rows.drop_nulls("quota")
@@ -98,7 +98,7 @@ def read_quote_file(name: str, body: bytes, funds: pl.Series, first: date, last:
     if not row_counts and not months_of(name):  # CVM publishes a new month before it has rows.
         raise RefusedFile(name, "it holds no rows")
     months = {month: pl.concat(parts[month]) for month in sorted(parts)}
-    return Quotes(months, dict(row_counts), others, +set_aside)
+    return Quotes(months, dict(row_counts), +set_aside)
 
 
 def _read_table(name: str, member: str, data: bytes, *, from_cvm: bool) -> Table:
@@ -118,11 +118,18 @@ def _fund_ids(table: Table, *, strict: bool) -> pl.Series:
     return runs["id"].gather(np.repeat(np.arange(runs.height), runs["len"].to_numpy()))
 
 
-def _typed(table: Table, ids: pl.Series, days: pl.Series) -> pl.DataFrame:
+def _typed(table: Table, ids: pl.Series, days: pl.Series, *, lenient: bool) -> pl.DataFrame:
+    """If `lenient`, leave out a rare row with an unreadable amount, so that one fund's typo blocks no other."""
     # Without its own column, the subclasses of one class could not be told apart.
     subclass = table.need("ID_SUBCLASSE") if table.find(FUND[0]) else table.find("ID_SUBCLASSE")
     labels = {"subclass_id": subclass, "regime": table.find("TP_FUNDO_CLASSE", "TP_FUNDO")}
-    amounts = table.numbers([table.need(column) for column in AMOUNTS.values()])
+    columns = [table.need(column) for column in AMOUNTS.values()]
+    amounts, filed = table.numbers(columns, strict=not lenient), table.rows[columns]
+    if lenient and not amounts.null_count().equals(filed.null_count()):
+        misread = (amounts[name].is_null() & filed[name].is_not_null() for name in columns)
+        readable = ~pl.select(pl.any_horizontal(misread)).to_series()
+        keep = readable if (~readable).sum() <= MAX_UNREADABLE_SHARE * len(readable) else readable | True
+        return _typed(table.filter(keep), ids.filter(keep), days.filter(keep), lenient=False)
     amounts.columns = list(AMOUNTS)
     text = {name: _label(table.rows[column]) if column else pl.lit("") for name, column in labels.items()}
     return amounts.with_columns(fund_id=ids, day=days, **text).select("fund_id", *labels, "day", *AMOUNTS)

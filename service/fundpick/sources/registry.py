@@ -28,11 +28,10 @@ KNOWN = (*FUND, "ID_Registro_Classe", "ID_Registro_Fundo")
 
 @dataclass(frozen=True)
 class Registry:
-    facts: pl.DataFrame  # These have TIMELINE's columns. Of an untracked fund, only today's class is kept.
-    equity_funds: list[str]
+    facts: pl.DataFrame  # These have TIMELINE's columns.
+    funds: list[str]  # These are the funds that it registers. Terms alone register none.
     rows_read: int
     row_counts: dict[str, int]  # These count the rows of each table.
-    other_funds: set[str]
     set_aside: Counter[str]
 
 
@@ -60,7 +59,7 @@ def kind_of(table: Table) -> tuple[str, str] | None:
     return ("history", next(dated, "unused")) if table.find("DT_REG") else None
 
 
-def read_registry(origin: str, name: str, body: bytes, tracked: pl.Series, *, from_cvm: bool) -> Registry:
+def read_registry(origin: str, name: str, body: bytes, *, from_cvm: bool) -> Registry:
     only = tuple(f"_{member}.csv" for member in HISTORY) if from_cvm and origin == "history" else TEXT_SUFFIXES
     tables: dict[str, Table] = {}
     for member, data in members(name, body, only):
@@ -88,24 +87,23 @@ def read_registry(origin: str, name: str, body: bytes, tracked: pl.Series, *, fr
     }
     classed = (kind for kind in ("classe", "cad_fi") if kind in tables)
     equity = {fund for kind in classed for fund in ids[kind].filter(classes_of(tables[kind]) == EQUITY).drop_nulls()}
-    funds = pl.Series(list(equity.union(tracked)), dtype=pl.String).implode()
-    keep = {kind: ids[kind].is_in(funds).fill_null(False) for kind in ids}
     if origin == "classes":
-        facts = [class_facts(tables, ids["classe"], funds)]
+        parts = [class_facts(tables, ids["classe"])]
     else:
-        kept = {kind: (tables[kind].filter(keep[kind]).tidy(), ids[kind].filter(keep[kind])) for kind in ids}
-        facts = [facts_of(kind, *kept[kind]) for kind in kept]
+        parts = [
+            facts_of(kind, tables[kind].filter(own.is_not_null()).tidy(), own.drop_nulls()) for kind, own in ids.items()
+        ]
+    facts = pl.concat([TIMELINE.to_frame(), *parts])
     row_counts = {kind: table.rows.height for kind, table in tables.items()}
     set_aside = Counter(
-        not_an_equity_fund=sum(int((~mask).sum()) for mask in keep.values()),
+        not_a_cnpj=sum(own.null_count() for own in ids.values()),
         wrong_number_of_fields=sum(table.ragged for table in tables.values()),
     )
     return Registry(
-        facts=pl.concat([TIMELINE.to_frame(), *facts]),
-        equity_funds=sorted(equity),
+        facts=facts,
+        funds=[] if origin == "terms" else facts["fund_id"].unique().to_list(),
         rows_read=sum(row_counts.values()) + set_aside["wrong_number_of_fields"],
         row_counts=row_counts | ({"equity funds": len(equity)} if essential else {}),
-        other_funds={fund for kind in ids for fund in ids[kind].filter(~keep[kind]).drop_nulls().unique().to_list()},
         set_aside=+set_aside,
     )
 

@@ -29,6 +29,7 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, ...], Callable[[pl.Expr], pl.Expr]]] = {
     "closed_end": (("Forma_Condominio", "CONDOM"), words.closed_end),
     "category": (("Classificacao_Anbima", "CLASSE_ANBIMA"), words.text),
 }
+_PENSION_FLAGS = ("Previdenciario", "Exclusivo_Previdencia_Complementar")
 _LONG_AGO = date(1900, 1, 1)  # A fact that comes with no date holds from this day.
 
 
@@ -43,7 +44,7 @@ def facts_of(kind: str, table: Table, ids: pl.Series) -> pl.DataFrame:
     return _terms_facts(table, ids) if kind == "extrato" else _unadapted_facts(table, ids)
 
 
-def class_facts(tables: dict[str, Table], ids: pl.Series, funds: pl.Series) -> pl.DataFrame:
+def class_facts(tables: dict[str, Table], ids: pl.Series) -> pl.DataFrame:
     """Return the facts in today's tables of classes, their funds and their subclasses."""
     table = tables["classe"]
     classes = table.rows.select(
@@ -74,9 +75,9 @@ def class_facts(tables: dict[str, Table], ids: pl.Series, funds: pl.Series) -> p
             constituted=pl.min_horizontal("constituted", pl.when(is_the_fund).then("parent_constituted")),
         )
         classes = classes.drop("adapted", "parent_id", "parent_constituted")
-    # Every fund's class is kept, even an empty one, so that its becoming equity is seen as a change.
+    # Even an empty class is kept, so that getting one is seen as a change.
     facts = [_long(classes.select("fund_id", "since", "fund_class"), keep_empty=True)]
-    lines = [classes.filter(pl.col("fund_id").is_in(funds)).drop("fund_key", "fund_class")]
+    lines = [classes.drop("fund_key", "fund_class")]
     if "subclasse" in tables:
         table = tables["subclasse"]
         subclasses = table.rows.select(
@@ -89,6 +90,8 @@ def class_facts(tables: dict[str, Table], ids: pl.Series, funds: pl.Series) -> p
             since=_day(table, "Data_Inicio"),
             status_since=_day(table, "Data_Inicio_Situacao"),
             **_values(table, "status", "audience", "exclusive", "closed_end"),
+            # "true" is the greater, so either flag is enough.
+            pension=pl.max_horizontal(words.yes(words.optional(table, name)) for name in _PENSION_FLAGS),
         )
         subclasses = subclasses.join(lines[0].select("class_key", "fund_id"), on="class_key")
         # A subclass's fact comes before its class's, so it must not say "active" of a class in liquidation.
@@ -119,7 +122,7 @@ def _history_facts(kind: str, table: Table, ids: pl.Series) -> pl.DataFrame:
     order = ["registered", "start", *(values if attributes else words.MANAGER_ORDER)]
     in_force = edges.join(spans, on="fund_id").filter(covers).sort(order).unique(["fund_id", "since"], keep="last")
     wide = edges.join(in_force, on=["fund_id", "since"], how="left").select("fund_id", "since", *values)
-    # Other facts outlast their interval, but a fund whose class has ended is no longer equity.
+    # Other facts outlast their interval, but a fund whose class has ended is no longer in a group.
     facts = _long(wide, keep_empty=kind == "classe")
     if kind == "classe":
         first = spans.group_by("fund_id").agg(constituted=pl.min_horizontal("registered", "start").min())

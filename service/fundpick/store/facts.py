@@ -18,27 +18,25 @@ from fundpick.quant.market.fund_registry import (
     todays_facts,
     with_search_text,
 )
+from fundpick.quant.market.membership import GROUP_FACTS
+from fundpick.store.funds import unknown_funds
+from fundpick.store.groups import regroup
 from fundpick.store.postgres.frames import driver, read_frame, write_frame
 from fundpick.store.tables.market import fund_facts, funds
 
 _FACT = [*FACT_KEY, "since"]
 
 
-def tracked_funds(connection: Connection) -> pl.DataFrame:
-    """Return the id and serial of every fund that was ever classed as equity."""
-    return read_frame(connection, sa.select(funds.c.id, funds.c.serial))
-
-
 def track(connection: Connection, ids: Sequence[str]) -> None:
-    tracked = tracked_funds(connection)
-    new = pl.DataFrame({"id": sorted(set(ids).difference(tracked["id"]))}, schema={"id": pl.String})
-    write_frame(connection, funds, new.with_row_index("serial", max(tracked["serial"], default=0) + 1))
+    """Add those of these funds that are new to the table `funds`."""
+    new = sorted(unknown_funds(connection, ids))
+    write_frame(connection, funds, pl.DataFrame({"id": new}, schema={"id": pl.String}))
 
 
 def read_timeline(
     connection: Connection, funds: Sequence[str] | None = None, attributes: Sequence[str] | None = None
 ) -> pl.DataFrame:
-    """Return the believed TIMELINE of these funds, or of all that were ever equity."""
+    """Return the believed TIMELINE of these funds, or of all."""
     chosen = _among(funds)
     query = sa.select(fund_facts).where(chosen)
     if attributes is not None:
@@ -52,9 +50,9 @@ def read_timeline(
     return believed(_read(connection, query), read_frame(connection, adaptations))
 
 
-def unknown_facts(connection: Connection, origin: str, facts: pl.DataFrame) -> pl.DataFrame:
-    """Return those of `facts` about which this origin has said nothing yet."""
-    return facts.join(_stored(connection, origin, facts), on=FACT_KEY, how="anti")
+def stored_facts(connection: Connection, origin: str, funds: Sequence[str] | None = None) -> pl.DataFrame:
+    """Return what one origin has said of these funds, or of all, in TIMELINE's columns."""
+    return _read(connection, sa.select(fund_facts).where(fund_facts.c.origin == origin, _among(funds))).drop("origin")
 
 
 def write_facts(
@@ -65,7 +63,7 @@ def write_facts(
     What the file does not mention stays. Unless it is `partial`, a history is the whole past of what it mentions.
     A change is dated the day it was `seen`. With no day, it corrects an earlier reading of the same file.
     """
-    stored = _stored(connection, origin, facts)
+    stored = stored_facts(connection, origin, facts["fund_id"].unique().to_list())
     if origin != HISTORY:
         facts = dated_changes(stored, facts, seen)
     elif partial:
@@ -81,33 +79,28 @@ def write_facts(
             [origin, *(outdated[name].to_list() for name in _FACT)],
         )
     write_frame(connection, fund_facts, fresh.sort(_FACT).with_columns(origin=pl.lit(origin)))
-    touched = tracked_funds(connection).join(pl.concat([fresh, outdated]), left_on="id", right_on="fund_id", how="semi")
-    if touched.height:
-        refresh_funds(connection, touched["id"].to_list(), only_terms=origin == TERMS)
+    if touched := pl.concat([fresh, outdated])["fund_id"].unique().sort().to_list():
+        refresh_funds(connection, touched, only_terms=origin == TERMS)
     return fresh.height, outdated.join(fresh, on=_FACT, how="anti").height
 
 
 def refresh_funds(connection: Connection, ids: list[str], *, only_terms: bool = False) -> None:
-    """Copy these funds' newest facts into the table `funds`, which search and the filters read."""
+    """Copy these funds' newest facts into the table `funds`, which search and the filters read, and group them."""
     names = UNDATED.names() if only_terms else FACTS.names()
-    timeline = read_timeline(connection, ids, names)
-    today = todays_facts(timeline, ids, names)
+    timeline = read_timeline(connection, ids, [*names, *GROUP_FACTS])
+    today = todays_facts(timeline.filter(pl.col("attribute").is_in(names)), ids, names)
     wide = (today if only_terms else with_search_text(today, timeline)).rename({"fund_id": "id"})
     driver(connection).execute(
         f"UPDATE funds SET {', '.join(f'{name} = newest.{name}' for name in wide.columns[1:])}"
         " FROM json_populate_recordset(NULL::funds, %s) AS newest WHERE funds.id = newest.id",
         [wide.write_json()],
     )
-
-
-def _stored(connection: Connection, origin: str, facts: pl.DataFrame) -> pl.DataFrame:
-    mentioned = _among(facts["fund_id"].unique().to_list())
-    return _read(connection, sa.select(fund_facts).where(fund_facts.c.origin == origin, mentioned)).drop("origin")
+    regroup(connection, ids, timeline)
 
 
 def _among(ids: Sequence[str] | None) -> sa.ColumnElement[bool]:
     if ids is None:
-        return fund_facts.c.fund_id.in_(sa.select(funds.c.id))
+        return sa.true()
     # With a subquery, Postgres would compare every pair of rows until the new table has its statistics.
     return fund_facts.c.fund_id == sa.any_(sa.literal(list(ids), sa.ARRAY(sa.Text)))
 

@@ -3,20 +3,17 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from uuid import UUID
 
 import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from fundpick.quant.market.alignment import build_market
-from fundpick.quant.market.calendar import business_days, month_start, shift
+from fundpick.quant.market.calendar import business_days, month_start
 from fundpick.quant.market.cleaning import clean, unsettled_funds
 from fundpick.quant.market.series import Market
-from fundpick.quant.market.splicing import funds_with_a_final_past, splice
-from fundpick.store.changes import month_marks, months_changed
 from fundpick.store.postgres.frames import driver
-from fundpick.store.quotes import AMOUNTS, funds_held_by, read_quotes
+from fundpick.store.quotes import AMOUNTS, read_quotes
 from fundpick.store.tables.market import quote_months
 
 FUNDS_AT_A_TIME = 100  # This bounds memory, and keeps the work in the processor's cache.
@@ -46,51 +43,6 @@ def load_market(connection: Connection, funds: Iterable[str], first: date, last:
     ids, series = sorted(set(funds)), read_benchmarks(connection)
     cleaned = _cleaned_batches(connection, ids, first, last, _ibovespa(series))
     return build_market(cleaned, ids, series, business_days(first, last))
-
-
-class KeptMarket:
-    """Keeps the market that was loaded last, so that loading it again cleans only the months that have changed."""
-
-    def __init__(self) -> None:
-        self._kept: tuple[Market, date, dict[date, UUID]] | None = None  # The market, its `first`, and its marks.
-        self._held: tuple[tuple[int, date], dict[str, date], dict[date, UUID]] | None = None  # Question, answer, marks.
-
-    def funds_held_by(self, connection: Connection, shareholders: int, first: date) -> list[str]:
-        """Return the funds that filed at least that many shareholders on some day from the month `first` on."""
-        marks, since, found = month_marks(connection), first, {}
-        if self._held and self._held[0] == (shareholders, first):
-            since = max(min(months_changed(self._held[2], marks), default=date.max), first)
-            found = {fund: month for fund, month in self._held[1].items() if month < since}
-        found = funds_held_by(connection, shareholders, since) | found
-        self._held = (shareholders, first), found, marks
-        return sorted(found)
-
-    def load(self, connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:
-        """Return exactly what `load_market` does. The connection must see one state of the database."""
-        wanted, marks = set(funds), month_marks(connection)
-        market = self._refreshed(connection, wanted, first, last, marks)
-        if market is None:
-            self._kept = None  # This frees its memory first.
-            market = load_market(connection, wanted, first, last)
-        self._kept = market, first, marks
-        return market
-
-    def _refreshed(
-        self, connection: Connection, funds: set[str], first: date, last: date, marks: dict[date, UUID]
-    ) -> Market | None:
-        """Return the kept market brought up to date, or None if nothing of it can be used."""
-        if self._kept is None:
-            return None
-        earlier, earlier_first, earlier_marks = self._kept
-        changed = months_changed(earlier_marks, marks)
-        if not changed and (earlier_first, earlier.last_day, set(earlier.funds)) == (first, last, funds):
-            return earlier
-        since = min([*changed, month_start(min(earlier.last_day, shift(last, 0)))])
-        final = funds & funds_with_a_final_past(earlier, since)
-        if earlier_first != first or since <= first or not final:
-            return None
-        recent = load_market(connection, final, since, last)
-        return splice(earlier, recent, load_market(connection, funds - final, first, last))
 
 
 def cleaned_quotes(connection: Connection, fund: str) -> pl.DataFrame:

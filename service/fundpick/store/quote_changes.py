@@ -17,7 +17,6 @@ from fundpick.store.quotes import AMOUNTS, LINE, POSTGRES_EPOCH, array_element, 
 
 @dataclass(frozen=True)
 class MonthChange:
-    rows_before: int
     rows_stored: int
     rows_removed: int
 
@@ -27,7 +26,7 @@ def write_month(connection: Connection, month: date, rows: pl.DataFrame, *, repl
     stored = read_quotes(connection, None if replace else rows["fund_id"].unique().to_list(), month, month)
     if stored.is_empty():
         _copy_lines(connection, month, rows)
-        return MonthChange(0, rows.height, 0)
+        return MonthChange(rows.height, 0)
     # A file can repeat a line's day, and then the order says which row was filed last.
     key = [*LINE, "day", "repeat"]
     rows, stored = (frame.with_columns(repeat=_repeat(frame)) for frame in (rows, stored))
@@ -47,7 +46,7 @@ def write_month(connection: Connection, month: date, rows: pl.DataFrame, *, repl
         _copy_lines(connection, month, rows.join(lines, on=LINE, how="semi", maintain_order="left"))
     if revised := gone.height + fresh.join(stored, on=key, how="semi").height:
         add_event(connection, EventKind.MONTH_REVISED, month, {"month": f"{month:%Y-%m}", "rows": revised})
-    return MonthChange(stored.height, fresh.height, gone.height)
+    return MonthChange(fresh.height, gone.height)
 
 
 def _repeat(rows: pl.DataFrame) -> pl.Expr:

@@ -8,6 +8,8 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from fundpick.quant.vocabulary import Group
+from fundpick.store.groups import ever_in
 from fundpick.store.postgres.frames import driver
 from fundpick.store.tables.market import quote_months
 
@@ -60,21 +62,32 @@ def read_quotes(
     )
 
 
-def funds_held_by(connection: Connection, shareholders: int, first_month: date) -> dict[str, date]:
-    """Return the funds that filed at least that many shareholders from a month on, each with the first such month."""
+def funds_held_by(
+    connection: Connection, shareholders: int, first_month: date, group: Group | None = None
+) -> list[str]:
+    """Return, in order, the funds that filed at least that many shareholders on some day from a month on.
+
+    With a `group`, here and below, only the funds that were ever in it count.
+    """
     fund, month = quote_months.c["fund_id", "month"]
     wide = (quote_months.c.most_shareholders >= shareholders) & (month >= first_month)
-    return dict(connection.execute(sa.select(fund, sa.func.min(month)).where(wide).group_by(fund)).all())
+    return list(connection.scalars(sa.select(fund).where(wide, _of(group)).distinct().order_by(fund)))
 
 
-def funds_by_month(connection: Connection, first_month: date) -> dict[date, int]:
+def funds_by_month(connection: Connection, first_month: date, group: Group | None = None) -> dict[date, int]:
     """Return how many funds filed in each month, oldest first."""
     month = quote_months.c.month
-    query = sa.select(month, sa.func.count(quote_months.c.fund_id.distinct())).where(month >= first_month)
+    query = sa.select(month, sa.func.count(quote_months.c.fund_id.distinct())).where(month >= first_month, _of(group))
     return dict(connection.execute(query.group_by(month).order_by(month)).all())
 
 
-def stored_months(connection: Connection) -> list[date]:
+def count_rows(connection: Connection, month: date, group: Group) -> int:
+    """Return how many daily rows a month has."""
+    days = sa.select(sa.func.sum(sa.func.cardinality(quote_months.c.day)))
+    return connection.scalar(days.where(quote_months.c.month == month, _of(group))) or 0
+
+
+def stored_months(connection: Connection, group: Group | None = None) -> list[date]:
     """Return the first day of each month that has any quote."""
     # The query hops along the index, where DISTINCT would read every row.
     hops = """
@@ -84,4 +97,12 @@ def stored_months(connection: Connection) -> list[date]:
             SELECT (SELECT min(month) FROM quote_months WHERE month > hop.month) FROM hop WHERE month IS NOT NULL
         ) SELECT month FROM hop WHERE month IS NOT NULL
     """
-    return list(connection.scalars(sa.text(hops)))
+    found = list(connection.scalars(sa.text(hops)))
+    if group is None:
+        return found
+    any_row = sa.select(quote_months.c.month).where(quote_months.c.month == sa.bindparam("month"), _of(group)).limit(1)
+    return [month for month in found if connection.scalar(any_row, {"month": month})]
+
+
+def _of(group: Group | None) -> sa.ColumnElement[bool]:
+    return ever_in(quote_months.c.fund_id, group) if group else sa.true()

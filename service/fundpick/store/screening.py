@@ -12,8 +12,9 @@ from sqlalchemy import Connection, RowMapping
 from sqlalchemy.dialects.postgresql import distinct_on
 
 from fundpick.quant.market.calendar import month_start
-from fundpick.quant.vocabulary import INDICATORS
+from fundpick.quant.vocabulary import INDICATORS, Group
 from fundpick.store.funds import DELAYS_KEY, FUND_COLUMNS, is_among
+from fundpick.store.groups import ever_in
 from fundpick.store.standings import Line
 from fundpick.store.tables.market import funds, quote_months
 from fundpick.store.tables.models import universe_funds
@@ -132,7 +133,7 @@ def screen(
 ) -> tuple[int, Sequence[RowMapping]]:
     """Return how many funds match, and one page of them with their facts, sizes and indicators."""
     listed, reason = _listed(criteria, when)
-    listed = listed.where(reason.is_(None))
+    listed = listed.where(reason.is_(None), ever_in(funds.c.id, Group.EQUITY))
     if search.among is not None:
         listed = listed.where(is_among(funds.c.id, search.among))
     for name, sign, number in search.bounds:

@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.database import announce
-from fundpick.store.tables.market import benchmarks, funds, quote_months, source_files
+from fundpick.store.tables.market import benchmarks, quote_months, source_files
 
 QUOTES, REGISTRY = "cvm_quotes", "cvm_registry"
 LOCAL = "local/"  # The name of a user's file starts with this, then gives its kind, its checksum and its own name.
@@ -28,7 +28,6 @@ class SourceFile:
     last_modified: str | None
     row_counts: dict[str, int]
     first_month: date | None
-    last_serial: int
     error: str | None
     outdated: bool
 
@@ -53,21 +52,6 @@ def read_files(connection: Connection, *conditions: sa.ColumnElement[bool]) -> d
     return {row.name: SourceFile(*row) for row in connection.execute(query.order_by(_files.changed_at, _files.name))}
 
 
-def files_behind(connection: Connection) -> list[SourceFile]:
-    """Return the files that hold a fund which has become tracked since they were read. Mark the rest as caught up."""
-    newest = sa.select(sa.func.max(funds.c.serial)).scalar_subquery()
-    # The ids are joined, since searching the text once per fund is too slow when thousands are new.
-    holds_one = sa.literal_column(
-        "EXISTS (SELECT FROM unnest(string_to_array(other_funds, ' ')) AS other JOIN funds ON id = other"
-        " WHERE serial > last_serial)",
-        sa.Boolean,
-    )
-    lagging = _files.last_serial < newest
-    behind = read_files(connection, sa.case((lagging, holds_one), else_=False))
-    connection.execute(source_files.update().where(lagging, _files.name.not_in(behind)).values(last_serial=newest))
-    return list(behind.values())
-
-
 def record_success(connection: Connection, name: str, source: str, *, changed: bool = False, **values: Any) -> None:
     """Record a file that loaded. Call this in the transaction that stored its rows, so that the two cannot disagree."""
     values |= {"checked_at": sa.func.now(), "failing_since": None, "error": None}
@@ -82,13 +66,8 @@ def record_success(connection: Connection, name: str, source: str, *, changed: b
         announce(connection)
 
 
-def record_replay(connection: Connection, name: str, last_serial: int) -> None:
-    connection.execute(source_files.update().where(_files.name == name).values(last_serial=last_serial))
-    announce(connection)
-
-
-def record_corrected(connection: Connection, name: str) -> None:
-    connection.execute(source_files.update().where(_files.name == name).values(outdated=False))
+def record_reread(connection: Connection, name: str) -> None:
+    connection.execute(source_files.update().where(_files.name == name).values(outdated=False, unread_funds=None))
     announce(connection)
 
 
@@ -134,13 +113,8 @@ def local_months(connection: Connection) -> set[date]:
     return {date.fromisoformat(f"{month}-01") for file in files for month in file.row_counts}
 
 
-def any_fund_is_tracked(connection: Connection) -> bool:
-    return connection.scalar(sa.select(funds.c.id).limit(1)) is not None
-
-
-def untracked_funds(connection: Connection, name: str) -> set[str]:
-    """Return the funds in a file that were not tracked when it was read."""
-    return set((connection.scalar(sa.select(_files.other_funds).where(_files.name == name)) or "").split())
+def unread_funds(connection: Connection, name: str) -> list[str]:
+    return (connection.scalar(sa.select(_files.unread_funds).where(_files.name == name)) or "").split()
 
 
 def last_quoted_day(connection: Connection, month: date | sa.ScalarSelect[date]) -> date | None:

@@ -14,7 +14,9 @@ from fundpick.quant.market.alignment import build_market
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.market.cleaning import clean
 from fundpick.quant.market.series import Market
+from fundpick.quant.vocabulary import Group
 from fundpick.store.funds import is_among
+from fundpick.store.groups import ever_in
 from fundpick.store.market import CLEANING_NEEDS, FUNDS_AT_A_TIME, load_market, read_benchmarks
 from fundpick.store.quotes import read_quotes
 from fundpick.store.tables.market import quote_months
@@ -28,9 +30,9 @@ def fund_of(series: str) -> str:
     return series.partition("/")[0]
 
 
-def funds_filing(connection: Connection, first: date, last: date) -> list[str]:
-    """Return the funds that filed in any month from that of `first` to that of `last`."""
-    within = quote_months.c.month.between(month_start(first), last)
+def funds_filing(connection: Connection, first: date, last: date, group: Group) -> list[str]:
+    """Return the funds, ever in a group, that filed in any month from that of `first` to that of `last`."""
+    within = quote_months.c.month.between(month_start(first), last) & ever_in(quote_months.c.fund_id, group)
     return list(connection.scalars(sa.select(quote_months.c.fund_id).where(within).distinct()))
 
 

@@ -44,8 +44,6 @@ def test_a_new_version_of_a_local_file_replaces_its_copy_but_other_days_keep_the
         load(sources, f"classes{version}.csv", table("registro_classe.csv", *rows))
     assert copies(sources, "local/**/*") == ["classes3.csv", "saturday.csv", "sunday3.csv"]
     assert len(list(sources.run.settings.cache_folder.glob("local/*/*"))) == 3
-    sources.put_classes([class_row(EQUITY), class_row(BONDS)])
-    assert sources.ingest().errors == []
     assert sources.sql("SELECT quota FROM quotes WHERE day IN ('2024-03-02', '2024-03-03') ORDER BY day") == [
         (7,),
         (3,),

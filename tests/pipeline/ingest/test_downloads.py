@@ -61,10 +61,11 @@ def test_a_dirty_market_comes_out_as_its_truth(new_settings, tmp_path):
     assert found.equals(facts_on(truth.timeline, wanted, DATED))
 
 
-def test_only_equity_funds_are_stored_and_empty_cells_stay_empty(sources):
+def test_every_fund_is_stored_and_empty_cells_stay_empty(sources):
     report = sources.ingest()
     assert report.changed and not report.errors and not sources.holes()
-    assert FileReport("inf_diario_fi_202401.zip", 44, 22, 0, {"not_an_equity_fund": 22}) in report.files
+    assert FileReport("inf_diario_fi_202401.zip", 44, 44, 0, {}) in report.files
+    assert sources.sql('SELECT id, "group" FROM funds ORDER BY id') == [(EQUITY, "equity"), (BONDS, "bonds")]
     assert sources.data()["quotes"][0] == (EQUITY, "", "FI", date(2024, 1, 2), None, 1.5, 1000, 0, 0, 150)
     assert sources.sql("SELECT min(day) FROM benchmarks") == [(date(2023, 12, 1),)]
     assert sources.health()["cvm_quotes"].newest_day == date(2024, 3, 28)
@@ -118,6 +119,7 @@ SPOILT = {
     "lost most of its rows: 4 for 2024-02": _zipped(text(QUOTE_HEADER, *ROWS[:4])),
     "lost most of its rows: 2 for equity funds": _zipped(text(QUOTE_HEADER, *ROWS[17:])),
     "dated outside its period": _zipped(WHOLE.replace(b"2024-02", b"2024-01")),
+    "line 2, column VL_QUOTA: 'oops'": _zipped(WHOLE.replace(b";1.5;", b";oops;", 1)),
     "line 2 has 9 fields": _zipped(WHOLE.replace(b";1.5;", b";", 1)),
 }
 
@@ -228,7 +230,7 @@ def test_months_may_move_into_a_yearly_file_and_history_may_start_earlier(source
     sources.put(yearly_path(MARCH), bundle(months))
     assert not sources.ingest(history_start="2024-02").changed
     assert sources.ingest().errors == []
-    assert sources.sql("SELECT count(*), min(day) FROM quotes") == [(61, date(2024, 1, 2))]
+    assert sources.sql("SELECT count(*), min(day) FROM quotes") == [(122, date(2024, 1, 2))]
     assert sources.sql("SELECT min(day) FROM benchmarks") == [(date(2023, 12, 1),)]
 
 
@@ -241,18 +243,12 @@ def test_only_the_last_twelve_stored_months_are_rechecked(sources):
     assert len(asked) == 12 and asked[0].endswith("202304.zip")
 
 
-@pytest.mark.parametrize("cache_is_lost", [False, True])
-def test_a_fund_that_becomes_equity_gets_its_earlier_quotes(sources, cache_is_lost):
-    sources.put_quotes(JANUARY, month_of_quotes(JANUARY)[:22])
-    sources.ingest()
-    sources.put_classes([class_row(EQUITY), class_row(BONDS)])
-    if cache_is_lost:
-        shutil.rmtree(sources.run.settings.cache_folder)
-    report = sources.ingest()
-    assert [file.name[-10:] for file in report.files] == ["classe.zip", "202402.zip", "202403.zip"]
-    assert sources.sql(f"SELECT count(*) FROM quotes WHERE fund_id = '{BONDS}'") == [(39,)]
-    assert sum(status == 200 and "inf_diario" in path for path, status in sources.server.requests) == 2 * cache_is_lost
-    assert sources.ingest().files == []
+def test_a_rare_unreadable_row_of_a_download_is_set_aside_and_blocks_no_other_fund(sources):
+    others = [quote(f"{number:08}000100", "2024-02-01") for number in range(1, 1001)]
+    odd = [quote(BONDS, "2024-02-03", "oops"), quote("?" * 14, "2024-02-03")]
+    sources.put_quotes(FEBRUARY, [*ROWS, *others, *odd])
+    set_aside = {"not_a_number": 1, "not_a_cnpj": 1}
+    assert FileReport("inf_diario_fi_202402.zip", 1040, 1038, 0, set_aside) in sources.ingest().files
 
 
 def test_benchmarks_are_fetched_again_only_where_recent_or_missing(sources):

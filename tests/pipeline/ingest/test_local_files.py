@@ -56,8 +56,8 @@ def test_a_partial_file_from_a_spreadsheet_corrects_rows_and_deletes_none(source
     ]
     report = sources.load(save("cotas.CSV", text(*lines)))
     assert report.files == [FileReport("cotas.CSV", 3, 1, 0, {"outside_the_period": 1, "no_quota": 1})]
-    rows = sources.sql("SELECT quota, net_assets, shareholders FROM quotes ORDER BY day")
-    assert rows == [(1.625, 1000.5, 1500)] + [(1.5, 1000, 150)] * 60
+    rows = sources.sql("SELECT quota, net_assets, shareholders FROM quotes ORDER BY day, fund_id")
+    assert rows == [(1.625, 1000.5, 1500)] + [(1.5, 1000, 150)] * 121
 
 
 def test_quotes_and_benchmarks_load_from_workbooks(sources, tmp_path):
@@ -67,7 +67,7 @@ def test_quotes_and_benchmarks_load_from_workbooks(sources, tmp_path):
     rows.write_excel(folder / "cotas.xlsx")
     pl.DataFrame({"Data": [date(2024, 1, 2)], "Valor": [0.043]}).write_excel(folder / "cdi.xlsx")
     assert sources.load(folder).errors == []
-    assert sources.sql("SELECT quota FROM quotes WHERE day = '2024-01-02'") == [(1.625,)]
+    assert sources.sql("SELECT quota FROM quotes WHERE day = '2024-01-02' ORDER BY fund_id") == [(1.625,), (1.5,)]
     assert sources.sql("SELECT value FROM benchmarks WHERE day = '2024-01-02' AND name = 'cdi'") == [(0.043,)]
 
 

@@ -82,7 +82,7 @@ def test_a_restore_gives_the_same_rows_and_files(archive, filled, new_database, 
         restore(restored, tmp_path / "models", archive)
         assert contents(restored) == contents(filled)
         with restored.writing() as connection:
-            assert connection.scalar(sa.text("INSERT INTO funds (id) VALUES ('3') RETURNING serial")) == 3
+            assert connection.scalar(sa.text("SELECT nextval(pg_get_serial_sequence('universes', 'id'))")) == 1
     assert {path.name: path.read_bytes() for path in (tmp_path / "models").iterdir()} == MODELS
 
 

@@ -1,4 +1,4 @@
-"""Keeps private copies of the files that were read, for the funds in them that become equity funds later."""
+"""Keeps private copies of the files that were read, for a later release that takes more from them."""
 
 import hashlib
 from collections.abc import Collection

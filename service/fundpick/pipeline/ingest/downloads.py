@@ -7,11 +7,10 @@ from itertools import groupby
 
 from fundpick.errors import SourceFailure
 from fundpick.pipeline.ingest.cache import File
-from fundpick.pipeline.ingest.corrections import correct_registry
-from fundpick.pipeline.ingest.holes import gaps
+from fundpick.pipeline.ingest.holes import gaps, unread_months
 from fundpick.pipeline.ingest.loader import IngestReport, Loader
 from fundpick.pipeline.ingest.quotes import load_quotes
-from fundpick.pipeline.ingest.replay import replay
+from fundpick.pipeline.ingest.rereading import reread
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import business_days, month_start, months
 from fundpick.quant.vocabulary import BENCHMARKS
@@ -35,12 +34,9 @@ def ingest_sources(run: Run) -> IngestReport:
     """Fetch and store what is new. A source that is down or a file that is refused is reported, and the rest loads."""
     loader, settings = Loader(run), run.settings
     with closing(Source("CVM", settings.cvm_url, settings)) as cvm:
-        correct_registry(loader)
-        current = {name: file for name, file in loader.known().items() if not file.outdated}
-        _ingest_registry(loader, cvm, current, list(PATHS))
-        lost = replay(loader)
-        _ingest_registry(loader, cvm, {}, [origin for origin, name in FILE_NAMES.items() if name in lost])
-        load_quotes(loader, _changed_quotes(loader, cvm, lost))
+        reread(loader)
+        _ingest_registry(loader, cvm)
+        load_quotes(loader, _changed_quotes(loader, cvm))
         if not cvm.down:
             with loader.transaction() as connection:
                 source_files.clear_failures(connection, QUOTES, loader.failed)
@@ -54,7 +50,7 @@ def ingest_sources(run: Run) -> IngestReport:
                 _ingest_benchmark(loader, b3 if name == IBOVESPA else bcb, name)
     run.progress("Fetching benchmarks", len(BENCHMARKS), len(BENCHMARKS))
     with run.database.reading() as connection:
-        loader.errors += gaps(connection, settings.first_day)
+        loader.errors += gaps(connection, settings.first_day) + unread_months(connection, settings.first_day)
     return loader.finish()
 
 
@@ -83,9 +79,10 @@ def _download(loader: Loader, cvm: Source, path: str, known: SourceFile | None) 
     return True
 
 
-def _ingest_registry(loader: Loader, cvm: Source, known: dict[str, SourceFile], origins: list[str]) -> None:
-    for done, origin in enumerate(origins):
-        loader.run.progress("Fetching the registry", done, len(origins))
+def _ingest_registry(loader: Loader, cvm: Source) -> None:
+    known = {name: file for name, file in loader.known().items() if not file.outdated}
+    for done, origin in enumerate(PATHS):
+        loader.run.progress("Fetching the registry", done, len(PATHS))
         name = FILE_NAMES[origin]
         with loader.attempt(name, REGISTRY):
             found = _download(loader, cvm, PATHS[origin], known.get(name))
@@ -97,7 +94,7 @@ def _ingest_registry(loader: Loader, cvm: Source, known: dict[str, SourceFile], 
             return
 
 
-def _changed_quotes(loader: Loader, cvm: Source, lost: set[str]) -> Iterator[File]:
+def _changed_quotes(loader: Loader, cvm: Source) -> Iterator[File]:
     """Ask for each month that is new, recent or failing: first in a file of its own, then in its year's."""
     run, first_day = loader.run, loader.run.settings.first_day
     known = {name: file for name, file in loader.known().items() if file.source == QUOTES and not file.is_local}
@@ -105,7 +102,7 @@ def _changed_quotes(loader: Loader, cvm: Source, lost: set[str]) -> Iterator[Fil
         month: file
         for file in known.values()
         for month in months_of(file.name)
-        if f"{month:%Y-%m}" in file.row_counts and month >= (file.first_month or month) and file.name not in lost
+        if f"{month:%Y-%m}" in file.row_counts and month >= (file.first_month or month) and not file.outdated
     }
     recent = month_start(max(holders, default=first_day), 1 - RECHECKED_MONTHS)
     due = [m for m in months(first_day, run.today) if m >= recent or m not in holders or holders[m].error]
@@ -121,7 +118,7 @@ def _changed_quotes(loader: Loader, cvm: Source, lost: set[str]) -> Iterator[Fil
             if name not in exists:
                 found: File | bool = True  # A failure is no reason to look in the year's file.
                 with loader.attempt(name, QUOTES):
-                    found = _download(loader, cvm, paths[name], _reusable(known.get(name), first_day, lost))
+                    found = _download(loader, cvm, paths[name], _reusable(known.get(name), first_day))
                 exists[name] = bool(found)
                 if isinstance(found, File):
                     yield found
@@ -138,9 +135,9 @@ def _changed_quotes(loader: Loader, cvm: Source, lost: set[str]) -> Iterator[Fil
             raise SourceFailure(f"{name}: CVM no longer has it, though it has later months. Its rows are kept")
 
 
-def _reusable(known: SourceFile | None, first_day: date, lost: set[str]) -> SourceFile | None:
+def _reusable(known: SourceFile | None, first_day: date) -> SourceFile | None:
     """Return the file's record, or None if it must be read again even if it has not changed."""
-    if known is None or known.name in lost:
+    if known is None or known.outdated:
         return None
     return known if (known.first_month or date.min) <= max(first_day, months_of(known.name)[0]) else None
 

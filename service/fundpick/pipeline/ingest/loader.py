@@ -2,19 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
-import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.errors import RefusedFile, SourceFailure
-from fundpick.pipeline.ingest.cache import File, tidy_cache, write_copy
+from fundpick.pipeline.ingest.cache import File, read_copy, tidy_cache, write_copy
 from fundpick.pipeline.run import Run
 from fundpick.sources.quotes import Quotes
-from fundpick.sources.registry import Registry, read_registry
+from fundpick.sources.registry import Registry, origin_of, read_registry
 from fundpick.store import source_files
-from fundpick.store.facts import track, tracked_funds, write_facts
+from fundpick.store.facts import track, write_facts
 from fundpick.store.source_files import LOCAL, REGISTRY, SourceFile
 
 SAME_SHARE = 0.99  # A file that has this share of an earlier one is a new version of it. Revisions drop a few rows.
@@ -72,13 +71,9 @@ class Loader:
         with self.run.database.reading() as connection:
             return source_files.read_files(connection)
 
-    def tracked(self) -> pl.DataFrame:
-        with self.run.database.reading() as connection:
-            return tracked_funds(connection)
-
     def load_registry(self, origin: str, file: File) -> None:
         with self.attempt(file.name, REGISTRY):
-            registry = read_registry(origin, file.label, file.body, self.tracked()["id"], from_cvm=not file.is_local)
+            registry = read_registry(origin, file.label, file.body, from_cvm=not file.is_local)
             before = self.known().get(file.name)
             is_correction = before and before.outdated and before.checksum == file.checksum
             seen = None if is_correction else self.run.today
@@ -88,11 +83,11 @@ class Loader:
                 sizeable = {table: count for table, count in before.row_counts.items() if count >= 10}
                 refuse_if_shrunken(file, sizeable, registry.row_counts)
             with self.transaction() as connection:
-                track(connection, registry.equity_funds)
+                track(connection, registry.funds)
                 counts = write_facts(connection, origin, registry.facts, seen, partial=file.is_local)
                 if file.is_local:
                     self._forget_superseded(connection, file, registry)
-                self.record(connection, file, REGISTRY, registry, any(counts), tracked_funds(connection))
+                self.record(connection, file, REGISTRY, registry, any(counts))
             self.count(file.name, registry.rows_read, *counts, registry.set_aside)
 
     def count(self, name: str, read: int, stored: int, removed: int, set_aside: Counter[str] | None = None) -> None:
@@ -103,15 +98,7 @@ class Loader:
             )
         self.files[name] = report
 
-    def record(
-        self,
-        connection: Connection,
-        file: File,
-        source: str,
-        read: Quotes | Registry,
-        changed: bool,
-        funds: pl.DataFrame,
-    ) -> None:
+    def record(self, connection: Connection, file: File, source: str, read: Quotes | Registry, changed: bool) -> None:
         """Record that the file loaded. Its copy is written last, so that a refused file never replaces a good one."""
         source_files.record_success(
             connection,
@@ -124,21 +111,23 @@ class Loader:
             outdated=False,
             row_counts=read.row_counts,
             first_month=None if file.is_local else self.run.settings.first_day,
-            last_serial=max(funds["serial"], default=0),
-            other_funds=" ".join(sorted(read.other_funds)),
+            unread_funds=None,
         )
         write_copy(self.run.settings.cache_folder, file)
 
     def _forget_superseded(self, connection: Connection, file: File, registry: Registry) -> None:
-        """Forget a user's earlier copies of a registry file whose tables and untracked funds this one also has."""
-        funds = registry.other_funds.union(tracked_funds(connection)["id"])
-        kind = f"{LOCAL}{file.name.split('/')[1]}/"
+        """Forget a user's earlier copies of a registry file whose tables and funds this one also has."""
+        origin, kind = origin_of(file.name), f"{LOCAL}{file.name.split('/')[1]}/"
         for name, earlier in source_files.read_files(connection).items():
-            if name.startswith(kind) and name != file.name:
-                others = source_files.untracked_funds(connection, name)
-                sizes = [(registry.row_counts.get(table, 0), count) for table, count in earlier.row_counts.items()]
-                if all(now >= SAME_SHARE * before for now, before in [*sizes, (len(others & funds), len(others))]):
-                    source_files.forget(connection, [name])
+            if not name.startswith(kind) or name == file.name:
+                continue
+            sizes = [(registry.row_counts.get(table, 0), count) for table, count in earlier.row_counts.items()]
+            is_as_large = all(now >= SAME_SHARE * before for now, before in sizes)
+            if is_as_large and (copy := read_copy(self.run.settings.cache_folder, earlier)):
+                with suppress(RefusedFile):  # A copy that cannot be compared is kept.
+                    funds = read_registry(origin, copy.label, copy.body, from_cvm=False).facts["fund_id"].unique()
+                    if funds.is_in(registry.facts["fund_id"].implode()).sum() >= SAME_SHARE * len(funds):
+                        source_files.forget(connection, [name])
 
 
 def refuse_if_shrunken(file: File, before: dict[str, int], now: dict[str, int]) -> None:

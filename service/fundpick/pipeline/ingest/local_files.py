@@ -9,10 +9,9 @@ import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.pipeline.ingest.cache import File
-from fundpick.pipeline.ingest.corrections import correct_registry
 from fundpick.pipeline.ingest.loader import IngestReport, Loader
 from fundpick.pipeline.ingest.quotes import load_quotes
-from fundpick.pipeline.ingest.replay import replay
+from fundpick.pipeline.ingest.rereading import reread
 from fundpick.pipeline.run import Run
 from fundpick.sources import quotes, registry
 from fundpick.sources.archives import TEXT_SUFFIXES, bundle, is_workbook, members
@@ -30,7 +29,7 @@ QUOTES, BENCHMARKS = "quotes", "benchmarks"  # The other kinds of file are the r
 def ingest_files(run: Run, paths: list[Path]) -> IngestReport:
     """Load files and folders, given in any order. What a file holds is told from its columns."""
     loader = Loader(run)
-    correct_registry(loader)
+    reread(loader)
     kinds: dict[str, list[Path]] = {kind: [] for kind in (*registry.FILE_NAMES, QUOTES, BENCHMARKS)}
     for given in paths:
         for path in _files_in(given):
@@ -53,7 +52,6 @@ def ingest_files(run: Run, paths: list[Path]) -> IngestReport:
     for origin in registry.FILE_NAMES:
         for file in each(origin):
             loader.load_registry(origin, file)
-    replay(loader)
     load_quotes(loader, each(QUOTES))
     for file in each(BENCHMARKS):
         with loader.attempt(file.name, ""):

@@ -15,9 +15,12 @@ from fundpick.errors import RefusedFile
 from fundpick.pipeline.ingest.cache import File, read_copy
 from fundpick.pipeline.ingest.loader import SAME_SHARE, Loader, refuse_if_shrunken
 from fundpick.quant.market.calendar import month_start
+from fundpick.quant.vocabulary import Group
 from fundpick.sources.quotes import NO_QUOTES, Quotes, filed_days, months_of, read_quote_file
 from fundpick.store import source_files
+from fundpick.store.groups import funds_ever_in
 from fundpick.store.quote_changes import write_month
+from fundpick.store.quotes import count_rows
 from fundpick.store.source_files import QUOTES
 
 READERS = 2  # This many threads unzip and parse, while the calling thread downloads and stores.
@@ -25,17 +28,17 @@ LARGE_BYTES = 50 * 10**6  # Only one file is read ahead of a file this large, to
 
 
 def load_quotes(loader: Loader, files: Iterable[File]) -> None:
-    tracked, run = loader.tracked(), loader.run
-    for file, reading in read_ahead(files, lambda file: read(file, tracked["id"], run.settings.first_day, run.today)):
+    run = loader.run
+    for file, reading in read_ahead(files, lambda file: read(file, run.settings.first_day, run.today)):
         with loader.attempt(file.name, QUOTES):
             quotes = reading.result()
             with loader.transaction() as connection:
                 if file.is_local:
-                    stored, removed = merge(connection, quotes), 0
+                    stored, removed = merge(connection, quotes.months), 0
                     _forget_superseded(connection, run.settings.cache_folder, file, quotes)
                 else:
                     stored, removed = _replace(connection, file, quotes, run.settings.first_day)
-                loader.record(connection, file, QUOTES, quotes, stored + removed > 0, tracked)
+                loader.record(connection, file, QUOTES, quotes, stored + removed > 0)
             loader.count(file.name, sum(quotes.row_counts.values()), stored, removed, quotes.set_aside)
 
 
@@ -50,19 +53,19 @@ def read_ahead(files: Iterable[File], read: Callable[[File], Quotes]) -> Iterato
         yield from pending
 
 
-def read(file: File, funds: pl.Series, first_month: date, today: date) -> Quotes:
+def read(file: File, first_month: date, today: date) -> Quotes:
     if file.is_local:
-        return read_quote_file(file.label, file.body, funds, date.min, today, from_cvm=False)
+        return read_quote_file(file.label, file.body, date.min, today, from_cvm=False)
     own = months_of(file.name)
     first, last = max(own[0], first_month), month_start(own[-1], 1) - timedelta(1)
-    quotes = read_quote_file(file.label, file.body, funds, first, last, from_cvm=True)
+    quotes = read_quote_file(file.label, file.body, first, last, from_cvm=True)
     if sum(quotes.row_counts.get(f"{month:%Y-%m}", 0) for month in own) < sum(quotes.row_counts.values()) / 2:
         raise RefusedFile(file.label, "most of its rows are dated outside its period")
     return quotes
 
 
-def merge(connection: Connection, quotes: Quotes) -> int:
-    return sum(write_month(connection, month, rows, replace=False).rows_stored for month, rows in quotes.months.items())
+def merge(connection: Connection, months: dict[date, pl.DataFrame]) -> int:
+    return sum(write_month(connection, month, rows, replace=False).rows_stored for month, rows in months.items())
 
 
 def _forget_superseded(connection: Connection, cache_folder: Path, file: File, quotes: Quotes) -> None:
@@ -93,10 +96,11 @@ def _replace(connection: Connection, file: File, quotes: Quotes, first_month: da
     for key, month in keys.items():
         if key in quotes.row_counts:
             rows = quotes.months.get(month, NO_QUOTES)
-            change = write_month(connection, month, rows, replace=True)
-            if key in before:
+            if key in before:  # Equity is a seventh of the rows, so it could vanish without the file shrinking much.
                 part = f"equity funds in {key}"
-                refuse_if_shrunken(file, {part: change.rows_before}, {part: rows.height})
+                equity = int(rows["fund_id"].is_in(funds_ever_in(connection, Group.EQUITY)).sum())
+                refuse_if_shrunken(file, {part: count_rows(connection, month, Group.EQUITY)}, {part: equity})
+            change = write_month(connection, month, rows, replace=True)
             stored, removed = stored + change.rows_stored, removed + change.rows_removed
     replaced = keys.keys() & quotes.row_counts.keys()
     earlier += [known for known in files if known.is_local and known.row_counts.keys() <= replaced]

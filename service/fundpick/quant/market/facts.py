@@ -5,7 +5,14 @@ from datetime import date
 
 import polars as pl
 
-EQUITY = "equity"
+EQUITY, FIXED_INCOME, MULTIMARKET, FX = "equity", "fixed_income", "multimarket", "fx"
+# CVM's words for a class have changed over the years, and three of its old classes are now fixed income.
+_CLASS_WORDS = {
+    EQUITY: "^equity$",
+    FIXED_INCOME: "renda fixa|referenciado|curto prazo|d[ií]vida externa",
+    MULTIMARKET: "multimercado",
+    FX: "cambial",
+}
 
 # A timeline has a row per change: the value holds from `since` until the next row of the same fund, subclass and
 # attribute. `subclass_id` is empty for the class itself, and a null value means unknown.
@@ -23,6 +30,7 @@ DATED = pl.Schema(
         "audience": pl.String,  # It is general, qualified or professional.
         "exclusive": pl.Boolean,  # "true" or "false" in a timeline, like every flag
         "closed_end": pl.Boolean,
+        "pension": pl.Boolean,  # It takes only pension money. Only subclasses file this.
     }
 )
 
@@ -67,6 +75,13 @@ def _typed(text: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if dtype == pl.Boolean:
         return text == "true"
     return text.str.to_date("%Y-%m-%d") if dtype == pl.Date else text.cast(dtype)
+
+
+def asset_class(fund_class: pl.Expr) -> pl.Expr:
+    """Return EQUITY, FIXED_INCOME, MULTIMARKET or FX for the fact `fund_class`, and null for any other class."""
+    return pl.coalesce(
+        pl.when(fund_class.str.contains(f"(?i){words}")).then(pl.lit(name)) for name, words in _CLASS_WORDS.items()
+    ).alias("asset_class")
 
 
 def plain(text: pl.Expr) -> pl.Expr:

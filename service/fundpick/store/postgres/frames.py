@@ -59,5 +59,7 @@ def _dtype(type_: sa.types.TypeEngine[Any]) -> Any:
 
 
 def _as_list(text: pl.Expr, type_: sa.ARRAY[Any]) -> pl.Expr:
-    elements = text.str.extract_all("[^{},]+")
-    return elements.list.eval(pl.element().replace("NULL", None).cast(_dtype(type_.item_type)))
+    cell, dtype = pl.element().replace("NULL", None), _dtype(type_.item_type)
+    return text.str.extract_all("[^{},]+").list.eval(
+        cell.str.to_date("%Y-%m-%d") if dtype == pl.Date else cell.cast(dtype)
+    )

@@ -1,6 +1,6 @@
 """The tables of what the sources filed, and of users' shelves of funds."""
 
-from sqlalchemy import Boolean, Column, Date, DateTime, Double, Identity, Index, Integer, Table, Text, Uuid, func, text
+from sqlalchemy import Boolean, Column, Date, DateTime, Double, Index, Integer, Table, Text, Uuid, func, text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from fundpick.store.tables import Id, metadata
@@ -8,12 +8,11 @@ from fundpick.store.tables import Id, metadata
 # The simulator starts every name with this word, so the mark survives any way of loading its files.
 IS_SIMULATED = text("name LIKE 'SIMULATED %'")
 
-# Every fund that was ever classed as equity, with today's facts for search and filters. `fund_facts` has their past.
+# Every fund in the registry, with today's facts for search and filters. `fund_facts` has their past.
 funds = Table(
     "funds",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("serial", Integer, Identity(), nullable=False),  # This is the order in which funds became known.
     # It holds the names and the manager, as they are searched.
     Column("search_text", Text, nullable=False, server_default=""),
     Column("name", Text),
@@ -24,6 +23,7 @@ funds = Table(
     Column("audience", Text),
     Column("exclusive", Boolean),
     Column("closed_end", Boolean),
+    Column("pension", Boolean),
     Column("constituted", Date),
     Column("category", Text),
     Column("management_fee", Double),
@@ -36,6 +36,7 @@ funds = Table(
     Column("early_exit_fee", Double),
     Column("lockup_days", Integer),
     Column("filed_on", Date),
+    Column("group", Text),  # This is the last group that the fund was in.
     Index("funds_simulated_idx", "id", postgresql_where=IS_SIMULATED),
 )
 
@@ -48,6 +49,26 @@ fund_facts = Table(
     Column("origin", Id, primary_key=True),  # This is the fund registry's file that gave the fact.
     Column("since", Date, primary_key=True),
     Column("value", Text),
+)
+
+# A fund is in a group from a row's day until its next row. The group is null while no group takes its class.
+fund_groups = Table(
+    "fund_groups",
+    metadata,
+    Column("fund_id", Id, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("group", Text),
+    Index(None, "group", "fund_id"),
+)
+
+# How far each fund strayed from the CDI, at the month-ends at which that could be measured.
+fund_deviations = Table(
+    "fund_deviations",
+    metadata,
+    Column("fund_id", Id, primary_key=True),
+    Column("classes", Text, nullable=False),  # The fund is measured again if its dated classes come to differ.
+    Column("day", ARRAY(Date), nullable=False),
+    Column("deviation", ARRAY(Double), nullable=False),
 )
 
 # A shelf is a named list of funds, such as those that a platform offers. It is always read and replaced whole.
@@ -93,6 +114,7 @@ changed_months = Table(
     metadata,
     Column("month", Date, primary_key=True),
     Column("mark", Uuid, nullable=False),
+    Column("measured", Uuid),  # This was the mark when the deviations were last measured.
 )
 
 # The last good version of each file or series, and whether it is failing now.
@@ -108,9 +130,8 @@ source_files = Table(
     # Rows are counted by month, or by table for the fund registry.
     Column("row_counts", JSONB, nullable=False, server_default="{}"),
     Column("first_month", Date),  # Earlier months of the file were skipped.
-    # The file was read for the funds up to this serial.
-    Column("last_serial", Integer, nullable=False, server_default="0"),
-    Column("other_funds", Text),  # These are the file's untracked ids, separated by spaces.
+    # An outdated file of quotes has rows of these funds, separated by spaces, that an earlier release left out.
+    Column("unread_funds", Text),
     Column("checked_at", DateTime(timezone=True)),
     Column("changed_at", DateTime(timezone=True)),
     Column("failing_since", DateTime(timezone=True)),
