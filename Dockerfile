@@ -1,15 +1,15 @@
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 # The libraries come first, so that a change of code reuses their layer.
 COPY requirements/run.txt requirements/
-RUN python -m venv /opt/fundpick && /opt/fundpick/bin/pip install --only-binary :all: -r requirements/run.txt
+RUN python -m venv /opt/fundpick && /opt/fundpick/bin/pip install --no-deps --only-binary :all: -r requirements/run.txt
 COPY pyproject.toml README.md ./
 COPY service service
 COPY migrations migrations
 RUN /opt/fundpick/bin/pip install --no-deps .
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data fundpick \
     && install -d -o fundpick -g fundpick /data
 COPY --from=build /opt/fundpick /opt/fundpick

@@ -1,3 +1,4 @@
+# Needs Docker Compose 2.24 or newer. An older one fails to parse the optional `env_file` below.
 name: fundpick
 
 x-fundpick: &fundpick
