@@ -37,6 +37,11 @@ class RefusedFile(InvalidInput):
     def __init__(self, name: str, cause: str) -> None:
         super().__init__(f"{name}: {cause}")
 
+    @classmethod
+    def because(cls, name: str, code: str, /, **values: Value) -> Self:
+        """Refuse a file for a cause that the catalogue words."""
+        return cls(name, text(code, values)).told_as(code, **values)
+
 
 class Unauthorized(FundpickError):
     status = 401

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from fundpick.texts import Value
+from fundpick.texts import Value, asked_language, catalogue, text
 
 LONGEST_QUOTE = 60  # An item's value is cut to this many characters when a message quotes it.
 
@@ -18,8 +18,8 @@ class InvalidValue(NamedTuple):
 
 def invalid_value(error: Mapping[str, Any], location: Sequence[str | int]) -> InvalidValue:
     """Explain one of pydantic's errors. `location` is its path of field names and list positions."""
-    message = _printable(error["msg"].removeprefix("Value error, "))
     values = {name: _plain(value) for name, value in error.get("ctx", {}).items()}
+    message = _message(error, values)
     at = next((at for at, part in enumerate(location) if isinstance(part, int)), len(location))
     # Where there are several names, the first ones are enclosing objects or the tag of a union.
     parameter = _printable(str(location[at - 1])) if at else ""
@@ -34,10 +34,22 @@ def invalid_value(error: Mapping[str, Any], location: Sequence[str | int]) -> In
     return InvalidValue(parameter, item, message, error["type"], values or None)
 
 
+def _message(error: Mapping[str, Any], values: dict[str, Value]) -> str:
+    """Word the fault in the request's language. Our own validators have done so already."""
+    if (code := f"invalid.{error['type']}") in catalogue():
+        choices = str(values.get("expected")).replace(" or ", f" {text('invalid.or')} ")
+        return text(code, values | {"expected": choices})
+    message = _printable(error["msg"].removeprefix("Value error, "))
+    is_worded = error["type"] == "value_error" or asked_language() != "pt"
+    return message if is_worded else text("untranslated_error", {"cause": message})
+
+
 def _plain(value: object) -> Value:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     return value if value is None or isinstance(value, int | float) else _printable(str(value))
 
 
-def _printable(text: str) -> str:
+def _printable(words: str) -> str:
     """JSON may spell half of a surrogate pair, which cannot be written as UTF-8."""
-    return text.encode(errors="replace").decode()
+    return words.encode(errors="replace").decode()

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from fundpick.answers.queries import Span
 from fundpick.errors import NotFound
@@ -18,15 +18,20 @@ class Answer(BaseModel):
 
 
 class Message(Answer):
-    """A sentence in English, with the code and values from which a client can write it in another language."""
+    """A sentence, with the code and values from which a client can write it in another language."""
 
     code: str = Field(description="The text's stable name in the catalogue at `/static/texts.json`.")
     values: dict[str, Value] = Field(description="The values that fill the text's placeholders.")
-    detail: str = Field(description="The sentence in English.")
+
+    @computed_field(description="The sentence, in the language that `language` asks for.")  # type: ignore[prop-decorator]
+    @property
+    def detail(self) -> str:
+        # It is written when it is read, so that a message in a cache serves readers of both languages.
+        return text(self.code, self.values)
 
     @classmethod
     def of(cls, code: str, /, **values: Value) -> Self:
-        return cls(code=code, values=values, detail=text(code, values))
+        return cls(code=code, values=values)
 
 
 class MarketAnswer(Answer):

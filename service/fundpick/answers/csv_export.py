@@ -77,8 +77,9 @@ def _columns(kind: Any, name: str) -> list[str]:
     kind = get_args(kind)[0] if get_origin(kind) in (Union, UnionType) else kind
     if get_origin(kind) or not issubclass(kind, Answer):
         return [name]
-    nested = kind.model_fields.items()
-    return [column for part, field in nested for column in _columns(field.annotation, f"{name}.{part}".lstrip("."))]
+    nested = {part: field.annotation for part, field in kind.model_fields.items()}
+    nested |= {part: field.return_type for part, field in kind.model_computed_fields.items()}
+    return [column for part, inner in nested.items() for column in _columns(inner, f"{name}.{part}".lstrip("."))]
 
 
 def _cells(fields: dict[str, Any], dialect: _Dialect, prefix: str = "") -> dict[str, Any]:

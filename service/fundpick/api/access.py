@@ -11,6 +11,7 @@ from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBea
 from fastapi.security.utils import get_authorization_scheme_param
 from pydantic import SecretStr
 
+from fundpick.api import language
 from fundpick.api.service import ServiceDependency
 from fundpick.errors import Forbidden, Unauthorized
 
@@ -42,15 +43,15 @@ async def require_read_key(
 ) -> None:
     allowed = [*service.settings.api_keys, service.settings.admin_token]
     if service.settings.api_keys and not _is_among(key or (bearer.credentials if bearer else None), allowed):
-        raise Unauthorized("Send a valid key in the X-API-Key header.")
+        raise Unauthorized.of("access.key_needed")
 
 
 async def require_admin_token(request: Request, service: ServiceDependency, bearer: BearerDependency) -> None:
     if not service.settings.admin_token:
         refusal = Forbidden if bearer else Unauthorized
-        raise refusal("FUNDPICK_ADMIN_TOKEN is not set on this service, so every change is refused.")
+        raise refusal.of("access.no_admin_token")
     if not is_admin(request):
-        raise Unauthorized("Send the admin token as `Authorization: Bearer TOKEN`.")
+        raise Unauthorized.of("access.admin_token_needed")
 
 
 async def reject_unknown_parameters(request: Request) -> None:
@@ -58,14 +59,16 @@ async def reject_unknown_parameters(request: Request) -> None:
     models = [field.field_info.annotation for field in request.scope["route"].dependant.query_params]
     known = {name: field.annotation for model in models for name, field in model.model_fields.items()}
     faults: list[dict[str, Any]] = []
+
+    def refuse(name: str, kind: str, **values: str) -> None:
+        faults.append({"loc": ("query", name), "type": kind, "ctx": values})
+
     for name, count in Counter(name for name, _ in request.query_params.multi_items()).items():
-        if name not in known:
-            takes = ", ".join(sorted(known)) or "none"
-            message = f"is not a parameter of this request, which takes {takes}"
-            faults.append(
-                {"loc": ("query", name), "type": "unknown_parameter", "msg": message, "ctx": {"known": takes}}
-            )
-        elif count > 1 and get_origin(known[name]) is not list:
-            faults.append({"loc": ("query", name), "type": "repeated_parameter", "msg": "may be given only once"})
+        if name not in known and name != language.PARAMETER:
+            refuse(name, "unknown_parameter", known=", ".join(sorted([*known, language.PARAMETER])))
+        elif count > 1 and get_origin(known.get(name)) is not list:
+            refuse(name, "repeated_parameter")
+        elif name == language.PARAMETER:  # A valid one was taken out of the query on its way here.
+            refuse(name, "literal_error", expected=" or ".join(map(repr, language.LANGUAGES)))
     if faults:
         raise RequestValidationError(faults)

@@ -14,7 +14,7 @@ from fundpick.answers.alternatives.reader import alternatives
 from fundpick.answers.alternatives.schemas import Alternatives
 from fundpick.answers.reviews.files import holdings_of
 from fundpick.answers.reviews.handout import handout
-from fundpick.answers.reviews.queries import HoldingList, HoldingsFileQuery, ReviewFormat, ReviewRequest
+from fundpick.answers.reviews.queries import HoldingList, ReviewFormat, ReviewRequest
 from fundpick.answers.reviews.reader import review
 from fundpick.answers.reviews.schemas import Review
 from fundpick.api.funds import Id
@@ -22,6 +22,7 @@ from fundpick.api.limits import LARGEST_REVIEW_BODY
 from fundpick.api.service import ServiceDependency, exported
 from fundpick.errors import FundpickError
 from fundpick.sources.holdings import LARGEST_FILE
+from fundpick.texts import asked_language
 
 router = APIRouter(tags=["Advice"])
 
@@ -71,14 +72,12 @@ def review_holdings(
     with _in_private():
         answer = service.read(review, request, service.today())
         if query.format == "html":
-            return HTMLResponse(handout(answer, query.language), headers=_NOT_KEPT)
+            return HTMLResponse(handout(answer, asked_language() or "pt"), headers=_NOT_KEPT)
         return Response(answer.model_dump_json(), media_type="application/json", headers=_NOT_KEPT)
 
 
 @router.post("/holdings", openapi_extra={"requestBody": _FILE_BODY}, max_body_size=LARGEST_FILE)
-async def read_holdings_file(
-    request: Request, query: Annotated[HoldingsFileQuery, Query()], response: Response
-) -> HoldingList:
+async def read_holdings_file(request: Request, response: Response) -> HoldingList:
     """Read a CSV or xlsx file, or pasted text, sent as the whole body. The answer can be posted to `/reviews`.
 
     The columns are `fund`, `amount` and `bought`, or their Portuguese names. Nothing is stored, cached or logged.
@@ -86,4 +85,4 @@ async def read_holdings_file(
     response.headers.update(_NOT_KEPT)
     data = await request.body()
     with _in_private():
-        return await run_in_threadpool(holdings_of, "The table of holdings", data, query.language)
+        return await run_in_threadpool(holdings_of, "The table of holdings", data, asked_language())

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 from fundpick.api import admin, advice, backtests, comparisons, evidence, funds, models, operations, picks, shelves
 from fundpick.api.access import reject_unknown_parameters, require_admin_token, require_read_key
 from fundpick.api.cache import CacheMiddleware, ReplyCache
+from fundpick.api.language import LanguageMiddleware
 from fundpick.api.limits import LARGEST_BODY, ConcurrencyLimits
 from fundpick.api.metrics import metrics_registry
 from fundpick.api.middleware import ErrorMiddleware, RootPathMiddleware
@@ -56,7 +57,7 @@ def create_app(service: Service) -> ASGIApp:
     api.state.service = service
     api.state.metrics, latency = metrics_registry(service)
     app: ASGIApp = RootPathMiddleware(ErrorMiddleware(api), settings.root_path)
-    app = CacheMiddleware(app, replies, service.today)
+    app = CacheMiddleware(LanguageMiddleware(app), replies, service.today)  # Its keys must still hold the language.
     if settings.cors_origins:
         app = CORSMiddleware(
             app, settings.cors_origins, CORS_METHODS, CORS_REQUEST_HEADERS, expose_headers=CORS_RESPONSE_HEADERS

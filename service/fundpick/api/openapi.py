@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
+from fundpick.api import language
 from fundpick.api.access import READ_KEY_SCHEME
 from fundpick.api.problems import MEDIA_TYPE, Problem
 
@@ -27,6 +28,13 @@ _ADMIN_ERRORS = {
     "403": "The service has no admin token, so it refuses every change.",
     "409": "The change conflicts with what is stored.",
 }
+_LANGUAGE = {
+    "name": language.PARAMETER,
+    "in": "query",
+    "required": False,
+    "schema": {"type": "string", "enum": list(language.LANGUAGES)},
+    "description": language.DESCRIPTION,
+}
 
 
 def describe(app: FastAPI, root_path: str) -> dict[str, Any]:
@@ -48,7 +56,8 @@ def describe(app: FastAPI, root_path: str) -> dict[str, Any]:
             operation["responses"] |= {
                 status: {"description": errors[status], "content": content} for status in sorted(errors)
             }
-            for parameter in operation.get("parameters", []):
+            operation.setdefault("parameters", []).append(_LANGUAGE)
+            for parameter in operation["parameters"]:
                 _without_null(parameter["schema"])
                 if parameter["name"] == "format" and "csv" in parameter["schema"]["enum"]:
                     # CSV gets the same schema, or a generated client would type the answer as a union with text.

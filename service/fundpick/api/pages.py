@@ -46,7 +46,7 @@ def add_pages(api: FastAPI) -> None:
 
     async def static(name: str) -> FileResponse:
         if name not in files:
-            raise NotFound("The dashboard has no such file.")
+            raise NotFound.of("http.no_such_file")
         return FileResponse(files[name], headers=_HEADERS)
 
     async def texts() -> Response:

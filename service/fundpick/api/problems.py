@@ -14,12 +14,13 @@ from fundpick.answers.base import Answer
 from fundpick.api.access import is_admin
 from fundpick.api.redaction import redacted
 from fundpick.errors import DatabaseUnavailable, FundpickError, InvalidInput
-from fundpick.texts import Value, text
+from fundpick.texts import Value, asked_language, text
 from fundpick.validation import invalid_value
 
 MEDIA_TYPE = "application/problem+json"
 MOST_FAULTS = 20
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+_ROUTER_ERRORS = {400: "http.unreadable_body", 404: "http.no_such_route", 405: "http.no_such_method"}
 
 
 class Fault(Answer):
@@ -27,7 +28,7 @@ class Fault(Answer):
 
     parameter: str = Field(description="The name of the parameter or body field.", examples=["horizon"])
     item: int | None = Field(description="The position of the invalid item, counted from 1, if this is a list.")
-    message: str = Field(description="What is wrong, in English.", examples=["Input should be '3m' or '1m'"])
+    message: str = Field(description="What is wrong.", examples=["Input should be '3m' or '1m'"])
     code: str | None = Field(description="The kind of fault, mostly as pydantic names it.", examples=["enum"])
     values: dict[str, Value] | None = Field(
         description="The limits that were broken. For an item of a list, `input` is the value that was sent."
@@ -42,7 +43,7 @@ class Problem(Answer):
     )
     title: str = Field(description="The kind of error, in words.", examples=["Not ready"])
     status: int = Field(description="The HTTP status code.", examples=[503])
-    detail: str = Field(description="What was wrong, where, and what to do next, in English.")
+    detail: str = Field(description="What was wrong, where, and what to do next.")
     code: str | None = Field(
         description="The name of the error's text in the catalogue at `/static/texts.json`, if it has one."
     )
@@ -67,7 +68,14 @@ def _response(problem: Problem, headers: Mapping[str, str] | None = None) -> Res
 
 
 def problem_of(error: FundpickError) -> Response:
-    return _response(_document(error.status, error.title, str(error), error.code, error.values))
+    return _response(_document(error.status, error.title, _detail(error), error.code, error.values))
+
+
+def _detail(error: FundpickError) -> str:
+    """An error's own message may be English alone, and more technical than the text that its code names."""
+    if asked_language() != "pt":
+        return str(error)
+    return text(error.code, error.values or {}) if error.code else text("untranslated_error", {"cause": str(error)})
 
 
 async def _explain(request: Request, error: Exception) -> Response:
@@ -84,7 +92,8 @@ async def _explain(request: Request, error: Exception) -> Response:
             methods := request.app.openapi()["paths"].get(getattr(request.scope.get("route"), "path_format", None))
         ):
             headers = {"Allow": ", ".join(methods).upper()}
-        return _response(_document(error.status_code, HTTPStatus(error.status_code).phrase, error.detail), headers)
+        detail = text(code) if (code := _ROUTER_ERRORS.get(error.status_code)) else error.detail
+        return _response(_document(error.status_code, HTTPStatus(error.status_code).phrase, detail), headers)
     return problem_of(FundpickError.of("unexpected_error", request_id=request.scope.get("request_id")))
 
 
@@ -94,7 +103,7 @@ def _explain_own(request: Request, error: FundpickError) -> Response:
         structlog.get_logger().warning("database failed", request_id=request.scope.get("request_id"), error=str(error))
     if error.status < 500 or is_admin(request):
         return problem_of(error)
-    detail = text(error.code, error.values or {}) if error.code else str(error)
+    detail = text(error.code, error.values or {}) if error.code else _detail(error)
     problem = _document(error.status, error.title, detail, error.code, error.values)
     return _response(redacted(problem, request.app.state.service.settings))
 

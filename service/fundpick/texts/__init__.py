@@ -6,7 +6,9 @@ Each JSON file in this folder covers one subject, and maps a code to `{"en": ...
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import date
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -20,6 +22,20 @@ Value = str | int | float | date | None
 PLACEHOLDER = re.compile(r"\{(\w+)(?::(date|percent|money|count))?\}")
 LOCALES = {"en": "en_US", "pt": "pt_BR"}
 
+_asked: ContextVar[Language | None] = ContextVar("language", default=None)
+
+
+def asked_language() -> Language | None:
+    """Return the language that the present request named, if it named one."""
+    return _asked.get()
+
+
+@contextmanager
+def in_language(language: Language | None) -> Iterator[None]:
+    """Write texts in this language until the block ends. Other tasks and threads keep their own."""
+    with _asked.set(language):
+        yield
+
 
 @cache
 def catalogue() -> dict[str, dict[str, str]]:
@@ -28,8 +44,9 @@ def catalogue() -> dict[str, dict[str, str]]:
     return {code: texts for file in subjects for code, texts in json.loads(file.read_bytes()).items()}
 
 
-def text(code: str, values: Mapping[str, Value], language: Language = "en") -> str:
-    """Return the text with this code, with its placeholders filled in."""
+def text(code: str, values: Mapping[str, Value] = frozendict(), language: Language | None = None) -> str:
+    """Return the text with this code, with its placeholders filled in. By default it is in the request's language."""
+    language = language or asked_language() or "en"
     return PLACEHOLDER.sub(lambda found: localised(values[found[1]], found[2], language), catalogue()[code][language])
 
 

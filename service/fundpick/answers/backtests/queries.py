@@ -12,7 +12,7 @@ MOST_PORTFOLIOS = 5000
 MOST_MONTHS = 240
 
 _MONTH = r"^20[0-9]{2}-(0[1-9]|1[0-2])$"
-Month = Annotated[str, Field(pattern=_MONTH, examples=["2024-10"]), written_as(_MONTH, "YYYY-MM")]
+Month = Annotated[str, Field(pattern=_MONTH, examples=["2024-10"]), written_as(_MONTH, "invalid.month")]
 
 
 class BacktestQuery(Exportable):

@@ -21,16 +21,17 @@ from fundpick.answers.queries import (
 )
 from fundpick.answers.shelves.queries import ShelfName
 from fundpick.quant.vocabulary import INDICATORS, MEASURES, WINDOWS, Audience
+from fundpick.texts import text
 
 BOUND = rf"^((?:{'|'.join(MEASURES)})_(?:{'|'.join(WINDOWS)}))(<=|>=|<|>)(-?[0-9]{{1,9}}(?:\.[0-9]{{1,12}})?)$"
 SORT_KEYS = ("name", "net_assets", "shareholders", "management_fee", "minimum_investment", *INDICATORS)
-Bound = Annotated[str, Field(pattern=BOUND), written_as(BOUND, "an indicator, a sign and a number: sharpe_12m>=0.5")]
+Bound = Annotated[str, Field(pattern=BOUND), written_as(BOUND, "invalid.bound")]
 
 
 def _not_negated(category: str) -> str:
     """Punctuation is ignored when words are matched, so `-mono` would otherwise select the very funds it rejects."""
     if re.search(r"(?i)^\s*([-!~^\u2010-\u2015\u2212]|not\b)|\s[-!~^\u2010-\u2015\u2212]\w", category):
-        raise ValueError("a category cannot be negated. To leave one out, name it in exclude_categories")
+        raise ValueError(text("invalid.negated_category"))
     return category
 
 

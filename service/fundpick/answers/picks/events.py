@@ -10,7 +10,6 @@ from fundpick.answers.picks.queries import EventsQuery
 from fundpick.errors import NotFound
 from fundpick.quant.vocabulary import Horizon
 from fundpick.store.events import EventKind, events_after, last_event_id
-from fundpick.texts import text
 
 
 class Event(Message):
@@ -40,5 +39,5 @@ def events(connection: Connection, query: EventsQuery) -> Events:
         raise NotFound(
             f"The newest event is {last}, so after={query.after} is of another database. Start again from 0."
         )
-    items = [Event(**row, detail=text(row["code"], row["values"])) for row in rows]
+    items = [Event(**row) for row in rows]
     return Events(total=total, items=items, last_id=items[-1].id if items else query.after)

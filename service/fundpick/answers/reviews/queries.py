@@ -8,7 +8,7 @@ from fundpick.answers.alternatives.queries import SubclassId
 from fundpick.answers.funds.queries import Filters
 from fundpick.answers.queries import Day, FundId, ModelChoice, Query, Text
 from fundpick.quant.vocabulary import TaxRegime
-from fundpick.texts import Language
+from fundpick.texts import text
 
 MAX_HOLDINGS = 2000
 MOST_HOLDINGS = MAX_HOLDINGS
@@ -60,9 +60,9 @@ class Holding(Row):
     @model_validator(mode="after")
     def _can_be_valued(self) -> Self:
         if not ((self.amount and self.bought) or self.value or self.units):
-            raise ValueError("give `amount` and `bought`, or `value`, or `units`")
+            raise ValueError(text("invalid.unvalued_holding"))
         if self.bought and self.valued_on and self.valued_on < self.bought:
-            raise ValueError("`valued_on` is before `bought`")
+            raise ValueError(text("invalid.valued_before_bought"))
         return self
 
 
@@ -88,7 +88,7 @@ class HoldingList(Query):
     @model_validator(mode="after")
     def _has_a_row(self) -> Self:
         if not (self.holdings or self.left_out):
-            raise ValueError("give at least one holding")
+            raise ValueError(text("invalid.no_holdings"))
         return self
 
 
@@ -100,12 +100,5 @@ class ReviewRequest(ReviewOptions, HoldingList):
     """The holdings to review. The filters limit the funds that may be suggested in their place."""
 
 
-class HoldingsFileQuery(Query):
-    language: Language | None = Field(
-        None, description="`pt` reads an ambiguous `5.000` as five thousand, and `01/02/2024` with the day first."
-    )
-
-
 class ReviewFormat(Query):
     format: Literal["json", "html"] = Field("json", description="`html` gives a handout that prints on A4.")
-    language: Language = Field("pt", description="The handout's language: Portuguese or English.")

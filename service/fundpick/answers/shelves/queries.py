@@ -12,7 +12,7 @@ _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 ShelfName = Annotated[
     str,
     Field(pattern=_NAME, examples=["platform"]),
-    written_as(_NAME, "up to 64 unaccented letters, digits, dots, hyphens or underscores, with no mark first"),
+    written_as(_NAME, "invalid.shelf_name"),
 ]
 
 

@@ -1,0 +1,76 @@
+"""`language=pt` changes the sentences of every answer and error, and nothing else."""
+
+import re
+
+import pytest
+
+from fundpick.answers.base import Message
+from fundpick.texts import catalogue, in_language, text
+from tests.running import ADMIN, serving
+
+ENGLISH = re.compile(r"\b(the|is|it|should|inglês)\b", re.IGNORECASE)
+
+
+@pytest.fixture(scope="module")
+def client(new_settings):
+    with new_settings(admin_token="sesame") as settings, serving(settings) as client:
+        yield client
+
+
+def test_one_message_serves_readers_of_both_languages():
+    message = Message.of("no_update_yet")
+    with in_language("pt"):
+        assert message.model_dump()["detail"] == catalogue()["no_update_yet"]["pt"]
+    assert message.detail == catalogue()["no_update_yet"]["en"]
+
+
+def test_every_operation_takes_it_once(client):
+    for path, operations in client.get("/openapi.json").json()["paths"].items():
+        for operation in operations.values():
+            assert [each["name"] for each in operation["parameters"]].count("language") == 1, path
+
+
+def test_the_language_of_one_request_does_not_reach_the_next(client):
+    for query, language in [("?language=pt", "pt"), ("", "en"), ("?language=pt", "pt"), ("?language=en", "en")]:
+        [message] = client.get(f"/status{query}").json()["messages"]
+        assert message["detail"] == text("no_update_yet", language=language)
+
+
+@pytest.mark.parametrize(
+    ("method", "address", "body"),
+    [
+        ("GET", "/nothing", None),
+        ("PUT", "/picks", None),
+        ("GET", "/picks?horizon=2d&n=x&diversify=maybe&as_of=1/2/2024", None),
+        ("GET", "/picks?n=0&as_of=2024-02-31&category=-mono&funds=123", None),
+        ("GET", "/picks?horizon=3m&horizon=1m&colour=red", None),
+        ("GET", "/picks?recipe=paper&horizon=12m", None),
+        ("GET", "/backtests/custom?start=2024", None),
+        ("GET", "/shelves/nothing", None),
+        ("POST", "/jobs", {"kind": "dance"}),
+        ("POST", "/jobs", {"kind": "update", "padding": "x" * 5000}),
+        ("POST", "/reviews", {"holdings": [{"fund": "11222333000181"}, {"amount": "much", "colour": 1}, 3]}),
+    ],
+)
+def test_an_error_is_the_same_one_in_portuguese(client, method, address, body):
+    english, portuguese = (
+        client.request(method, address + suffix, json=body, headers=ADMIN).json()
+        for suffix in ("", f"{'&' if '?' in address else '?'}language=pt")
+    )
+    assert english["status"] >= 400
+    assert (portuguese["type"], portuguese["code"]) == (english["type"], english["code"])
+    assert [fault["code"] for fault in portuguese["errors"]] == [fault["code"] for fault in english["errors"]]
+    assert portuguese["detail"] != english["detail"] and not ENGLISH.search(portuguese["detail"])
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [("language=fr", "Input should be 'en' or 'pt'"), ("language=pt&language=en", "may be given only once")],
+)
+def test_any_other_language_is_refused(client, query, message):
+    assert client.get(f"/health/live?{query}").json()["detail"] == f"language: {message}"
+
+
+def test_the_other_parameters_arrive_as_they_were_sent(client):
+    [fault] = client.get("/picks?language=pt&funds=a%C3%A7%C3%A3o+%26%2B").json()["errors"]
+    assert fault["values"]["input"] == "ação &+"
