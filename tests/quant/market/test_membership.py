@@ -37,6 +37,8 @@ def groups(members, *days):
         ("Fundo Multimercado", "ALFA FIC FIM CP", None, "credit"),
         ("Renda Fixa", "ALFA DEBÊNTURES INCENTIVADAS", None, "credit"),
         ("Renda Fixa", "ALFA FI-INFRA", None, "credit"),
+        ("Renda Fixa", "ALFA CRÉDITO ESTRUTURADO", None, "credit"),
+        ("Renda Fixa", "ALFA RENDA FIXA CP", "Renda Fixa Duração Baixa Soberano", "cash"),
         ("Fundo de Curto Prazo", "ALFA CP FI", None, "cash"),
         ("Fundo Referenciado", "ALFA DI", "Renda Fixa Duração Baixa Soberano", "cash"),
         ("Fundo de Renda Fixa", "SICREDI PRIVATE FI", "Renda Fixa Simples", "cash"),

@@ -18,6 +18,7 @@ MODELS = {"first.skops": b"one forest" * 50, "second.skops": b"another forest" *
 MARKET = r"""
 INSERT INTO funds (id, name, management_fee) VALUES ('1', E'AÇÕES "x";\n\\.', 0.1::float + 0.2), ('2', '', NULL);
 INSERT INTO benchmarks VALUES ('cdi', '2024-01-02', 'NaN');
+INSERT INTO jobs (kind, arguments, actor, state) VALUES ('update', '{}', 'cli', 'succeeded');
 """
 VERSION = """
 INSERT INTO versions (
@@ -82,7 +83,7 @@ def test_a_restore_gives_the_same_rows_and_files(archive, filled, new_database, 
         restore(restored, tmp_path / "models", archive)
         assert contents(restored) == contents(filled)
         with restored.writing() as connection:
-            assert connection.scalar(sa.text("SELECT nextval(pg_get_serial_sequence('universes', 'id'))")) == 1
+            assert connection.scalar(sa.text("SELECT nextval(pg_get_serial_sequence('jobs', 'id'))")) == 2
     assert {path.name: path.read_bytes() for path in (tmp_path / "models").iterdir()} == MODELS
 
 

@@ -14,10 +14,12 @@ from fundpick.pipeline.ingest.cache import File, read_copy
 from fundpick.pipeline.ingest.loader import Loader
 from fundpick.quant.market.facts import UNDATED
 from fundpick.quant.market.fund_registry import FACT_KEY
+from fundpick.quant.vocabulary import Group
 from fundpick.sources.quotes import Quotes
 from fundpick.sources.registry import FILE_NAMES, Registry, origin_of, read_registry
 from fundpick.store import source_files
-from fundpick.store.facts import stored_facts, track, write_facts
+from fundpick.store.facts import refresh_funds, stored_facts, track, write_facts
+from fundpick.store.groups import funds_ever_in
 from fundpick.store.source_files import QUOTES, REGISTRY, SourceFile
 
 # A stored class or status is left alone, since past answers rest on the days on which their changes were seen.
@@ -28,6 +30,9 @@ def reread(loader: Loader) -> None:
     """Read the files that a migration has marked as outdated. One of CVM's whose copy is gone stays marked."""
     outdated = [known for known in loader.known().values() if known.outdated]
     registry = [known for known in outdated if known.source == REGISTRY]
+    if registry:
+        with loader.run.database.writing() as connection:
+            refresh_funds(connection, funds_ever_in(connection, Group.EQUITY))  # Some have left for other groups.
     for done, origin in enumerate(FILE_NAMES):
         if own := [known for known in registry if origin_of(known.name) == origin]:
             loader.run.progress("Reading the cached registry again", done, len(FILE_NAMES))

@@ -20,11 +20,9 @@ MIN_RETURNS = 200  # A fund with fewer of a year's five-day returns is too young
 CASH_ENTERS_UNDER = 0.005
 CASH_LEAVES_ABOVE = 0.0075
 
-# CVM cuts names at 100 characters, and managers abbreviate to fit. "CP" can also mean short-term.
-_CREDIT_NAME = (
-    r"\b(cr?e?d(ito?)?|cr|c) ?priv|\bcred(ito)? (p|pr|pri)\b|\bcredito$|\bcrpr\b"
-    r"|\bdebentures?\b|\bincentivad|\binfra(estrutura)?\b"
-)
+# CVM cuts names at 100 characters, and managers abbreviate to fit.
+_CREDIT_NAME = r"\b(cr?e?d(ito?)?|cr|c) ?priv|\b(credito?|crpr|high yield|debentures?|infra(estrutura)?)\b|\bincentivad"
+_NOT_CREDIT = r"credit (suisse|agricole)|credito soberano|cooperativas? de credito"
 _SHORT_TERM = r"\bcurto prazo\b"
 _CASH_CATEGORY = r"\b(simples|duracao baixa (soberano|grau)|referenciado di|curto prazo)"
 
@@ -108,10 +106,13 @@ def _registry_changes(timeline: pl.DataFrame) -> pl.DataFrame:
     facts = facts.with_columns(asset_class=asset_class(pl.col("fund_class")))
     name, category, filed_class = pl.col("name"), pl.col("category"), pl.col("fund_class")
     is_short_term = name.str.contains(_SHORT_TERM) | filed_class.str.contains(_SHORT_TERM)
+    # "CP" stands for private credit, except in a fund that sweeps an account or holds only government bonds.
+    cp_is_credit = ~(is_short_term | name.str.contains("automatico") | category.str.contains("soberano"))
+    spelled_out = name.str.replace_all(_NOT_CREDIT, "").str.contains(_CREDIT_NAME)
     return facts.with_columns(plain(pl.col(GROUP_FACTS)).fill_null("")).select(
         "fund_id",
         "day",
         "asset_class",
-        named_credit=name.str.contains(_CREDIT_NAME) | (name.str.contains(r"\bcp\b") & ~is_short_term),
+        named_credit=spelled_out | (name.str.contains(r"\bcp\b") & cp_is_credit),
         cash_category=category.str.contains(_CASH_CATEGORY) | is_short_term,
     )
