@@ -42,15 +42,12 @@ def measure(market: Path) -> None:
             run = Run(settings, database, today())
             assert not ingest_files(run, [market / "cvm/FI/CAD"]).errors
             loader = Loader(run)
-            tracked = set(loader.tracked()["id"])
 
             def with_pandas() -> None:
                 for path in paths:
                     rows = pd.read_csv(path, sep=";", encoding="latin-1", dtype={"ID_SUBCLASSE": str})
-                    cnpjs = rows["CNPJ_FUNDO_CLASSE"]
-                    wanted = [cnpj for cnpj in cnpjs.unique() if cnpj.translate(dict.fromkeys(b"./-")) in tracked]
                     with database.writing() as connection:
-                        rows[cnpjs.isin(wanted)].to_sql("from_pandas", connection, if_exists="append", index=False)
+                        rows.to_sql("from_pandas", connection, if_exists="append", index=False)
 
             def from_empty() -> tuple[float, float]:
                 """Return the seconds on the clock, and those of this process's CPU, which are steadier."""
@@ -75,7 +72,7 @@ def measure(market: Path) -> None:
     ours, our_cpu = map(min, zip(*runs, strict=True))
     plain_cpu = min(cpu for _, cpu in plain_runs)
     floor, _ = timed(lambda: unzip(paths), 2)
-    faster(f"{len(paths)} zips to {expected[0]:,} committed rows", ours, "pandas `read_csv`, filter, `to_sql`", theirs)
+    faster(f"{len(paths)} zips to {expected[0]:,} committed rows", ours, "pandas `read_csv` and `to_sql`", theirs)
     faster("The same, in CPU time", our_cpu, "fundpick with `zipfile` in place of ISA-L", plain_cpu)
     line(
         "The same", duration(ours), "unzipping them on one thread", duration(floor), f"{ours / floor:.1f} times as long"

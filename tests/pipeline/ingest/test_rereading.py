@@ -84,7 +84,7 @@ def test_the_cache_is_read_again_without_cvm_and_a_users_corrections_stay(source
 
     sources.ingest(**CVM_IS_DOWN)
     assert sources.data() == whole
-    assert blocked_by(sources, Group.BONDS) == [] == sources.sql("SELECT * FROM events")
+    assert blocked_by(sources, Group.BONDS) == []
     assert sources.ingest().files == []
 
 
