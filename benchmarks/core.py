@@ -25,7 +25,7 @@ from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
 from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
 from fundpick.quant.recipes.fitting import explain, fit, predict
 from fundpick.quant.recipes.recipe import Recipe
-from fundpick.quant.vocabulary import INDICATORS, WINDOWS, Assumptions, Horizon
+from fundpick.quant.vocabulary import INDICATORS, WINDOWS, Assumptions, Horizon, ModelKey, RecipeName
 from fundpick.simulator import simulate
 from fundpick.store import model_files
 
@@ -88,7 +88,7 @@ def measure_precision() -> None:
 def measure_training() -> None:
     simulation = simulate(MARKET)
     history = History(simulation.market, simulation.timeline, 100)
-    rows = training_set(history, PEER, Horizon.THREE_MONTHS, CUTOFF).rows
+    rows = training_set(history, ModelKey(RecipeName.PEER, Horizon.THREE_MONTHS), CUTOFF).rows
     with tempfile.TemporaryDirectory() as name:
 
         def fit_and_save(recipe: Recipe) -> int:
@@ -155,8 +155,8 @@ def measure_scaling() -> None:
 
         def work(simulation=simulation) -> int:
             history, day = History(replace(simulation.market), simulation.timeline, 100), simulation.market.last_day
-            data = training_set(history, PEER, Horizon.THREE_MONTHS, day)
-            model, today = fit(data.rows, data.recipe, data.horizon), history.universes([day])[day]
+            data = training_set(history, ModelKey(RecipeName.PEER, Horizon.THREE_MONTHS), day)
+            model, today = fit(data.rows, PEER, data.key.horizon), history.universes([day])[day]
             today = history.with_features(today, PEER.feature_sets)
             explain(model, today)
             scored = today.with_columns(*predict(model, today), twins(history.market, day, today["fund_id"].to_list()))

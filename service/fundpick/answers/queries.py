@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from fundpick.quant.vocabulary import Horizon, RecipeName
+from fundpick.quant.vocabulary import Horizon, ModelKey, RecipeName
 
 LARGEST_PAGE = 5000
 CNPJ = r"^[0-9A-Za-z]{2}\.?[0-9A-Za-z]{3}\.?[0-9A-Za-z]{3}/?[0-9A-Za-z]{4}-?[0-9]{2}$"
@@ -79,7 +79,16 @@ class ModelChoice(Query):
         description="The way of scoring. `peer` compares funds within each month, and `paper` is as published.",
     )
 
+    @property
+    def key(self) -> ModelKey:
+        return ModelKey.of(self)
+
 
 class AnyModel(Query):
     horizon: Horizon | None = Field(None, description="Keep only the models of this horizon.")
     recipe: RecipeName | None = Field(None, description="Keep only the models of this recipe.")
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """The fields of a model's key that were asked for."""
+        return self.model_dump(include=set(AnyModel.model_fields), exclude_none=True)

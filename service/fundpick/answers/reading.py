@@ -6,6 +6,9 @@ from typing import Concatenate
 from sqlalchemy import Connection
 
 from fundpick.answers.base import MarketAnswer
+from fundpick.answers.queries import ModelChoice
+from fundpick.offered import check_offered
+from fundpick.settings import Settings
 from fundpick.store.funds import is_simulated
 
 
@@ -21,3 +24,10 @@ def read_answer[**Arguments, Result](
     if isinstance(answer, MarketAnswer) and is_simulated(connection):
         return answer.model_copy(update={"simulated": True})
     return answer
+
+
+def check_queries(settings: Settings, *arguments: object) -> None:
+    """Refuse any query among a reader's arguments that asks for a model which is not offered."""
+    for query in arguments:
+        if isinstance(query, ModelChoice):
+            check_offered(settings, query.recipe, query.horizon)

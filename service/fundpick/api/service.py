@@ -10,9 +10,8 @@ from sqlalchemy import Connection
 
 from fundpick.answers.base import Answer
 from fundpick.answers.csv_export import file_name, to_csv
-from fundpick.answers.models.offered import check_queries
 from fundpick.answers.queries import Exportable
-from fundpick.answers.reading import read_answer
+from fundpick.answers.reading import check_queries, read_answer
 from fundpick.settings import Settings
 from fundpick.store.database import Database
 

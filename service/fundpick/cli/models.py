@@ -11,7 +11,7 @@ from fundpick.cli.pipeline import run_job
 from fundpick.cli.terminal import percent, read, say, table
 lazy from fundpick.answers.models.reader import list_promotions, list_versions, model_card, rollback_target
 lazy from fundpick.answers.models.schemas import ModelCard, Promotions, Version, Versions
-lazy from fundpick.pipeline.version_diff import VersionDiff, diff_versions
+lazy from fundpick.cli.version_diff import VersionDiff, diff_versions
 lazy from fundpick.store.versions import ROLLBACK
 
 commands = typer.Typer()

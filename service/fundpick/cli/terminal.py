@@ -13,8 +13,7 @@ lazy from pydantic import BaseModel
 lazy from rich import progress
 lazy from sqlalchemy import Connection
 
-lazy from fundpick.answers.models.offered import check_queries
-lazy from fundpick.answers.reading import read_answer
+lazy from fundpick.answers.reading import check_queries, read_answer
 lazy from fundpick.logs import configure_logs
 lazy from fundpick.pipeline.run import Run
 lazy from fundpick.settings import read_settings, today

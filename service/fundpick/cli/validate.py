@@ -14,6 +14,7 @@ from fundpick.cli.terminal import progress_bar, running, say, show, table
 from fundpick.errors import InvalidInput
 from fundpick.quant.vocabulary import DEFAULT_RECIPE, Horizon, RecipeName
 lazy from fundpick.files import whole_file
+lazy from fundpick.offered import offered_models
 lazy from fundpick.pipeline.history import read_history
 lazy from fundpick.quant.market.calendar import month_start
 lazy from fundpick.quant.recipes.recipe import recipe_named
@@ -74,7 +75,10 @@ def export(folder: Annotated[Path, typer.Argument(help="The folder to write to. 
         run.progress("Reading the market", 0, 1)
         tables = dict(market_tables(read_history(run), recipes))
         with run.database.reading() as connection:
-            tables["predictions"], simulated = stored_predictions(connection, recipes), is_simulated(connection)
+            tables["predictions"], simulated = (
+                stored_predictions(connection, offered_models(run.settings)),
+                is_simulated(connection),
+            )
     folder.mkdir(parents=True, exist_ok=True)
     if simulated:
         say("SIMULATED MARKET: no figure here is real.", "bold yellow")

@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 
 from fundpick.answers.backtests.queries import PicksBacktestQuery
 from fundpick.answers.backtests.strategies import picks_backtest
-from fundpick.answers.models.offered import offered_models
 from fundpick.errors import NotFound
+from fundpick.offered import offered_models
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation.outcomes import (
     OUTCOME_NEEDS,
@@ -23,8 +23,8 @@ from fundpick.quant.evaluation.outcomes import (
 from fundpick.quant.market.calendar import last_month_end, month_end, month_ends
 from fundpick.quant.market.series import Market
 from fundpick.quant.recipes.labels import FORWARD, ClassLimits, with_label_returns
-from fundpick.quant.recipes.recipe import Recipe
-from fundpick.quant.vocabulary import Horizon
+from fundpick.quant.recipes.recipe import recipe_of
+from fundpick.quant.vocabulary import ModelKey
 from fundpick.store import evidence
 from fundpick.store.lists import first_editions
 from fundpick.store.market import load_market
@@ -41,8 +41,7 @@ def evaluate(run: Run, market: Market) -> int:
     with run.database.reading() as connection:
         universes = {day: universe for day, universe in universe_ids(connection).items() if day in days}
         records = {
-            (recipe, horizon): first_editions(connection, recipe.name, horizon, recipe.definition)
-            for recipe, horizon in offered_models(run.settings)
+            key: first_editions(connection, key, recipe_of(key).definition) for key in offered_models(run.settings)
         }
         scorings = [
             replace(edition.scoring, backfilled=edition.backfilled)
@@ -68,32 +67,32 @@ def evaluate(run: Run, market: Market) -> int:
                 evidence.write_average_fund(connection, average)
             if months:
                 evidence.write_months(connection, months)
-    changed = {(month["recipe"], month["horizon"]) for month in months}
-    for (recipe, horizon), editions in records.items():
+    changed = {ModelKey(month["recipe"], month["horizon"]) for month in months}
+    for key, editions in records.items():
         if editions:
-            _follow(run, recipe, horizon, market.last_day, is_revised=(recipe.name, horizon) in changed)
+            _follow(run, key, market.last_day, is_revised=key in changed)
     return len(average) + len(months)
 
 
-def _follow(run: Run, recipe: Recipe, horizon: Horizon, last_day: date, *, is_revised: bool) -> None:
+def _follow(run: Run, key: ModelKey, last_day: date, *, is_revised: bool) -> None:
     """Store the monthly returns of the default backtest, if a month has ended or been revised since they were."""
-    model = {"recipe": recipe.name, "horizon": horizon}
+    model = vars(key) | {"definition": recipe_of(key).definition}
     with run.database.reading() as connection:
-        stored = evidence.read_followed(connection, None, **model, definition=recipe.definition)
+        stored = evidence.read_followed(connection, None, **model)
         if stored and stored[-1][0] >= last_month_end(last_day) and not is_revised:
             return
         try:
-            curves = picks_backtest(connection, PicksBacktestQuery.model_validate(model)).curves
+            curves = picks_backtest(connection, PicksBacktestQuery.model_validate(vars(key))).curves
         except NotFound:  # No list has been held yet.
             return
     months = monthly_returns(curves.dates, curves.all_funds, curves.average_fund)
     if months != stored:
         with run.database.writing() as connection:
-            evidence.replace_followed(connection, months, **model, definition=recipe.definition)
+            evidence.replace_followed(connection, months, **model)
 
 
 def _matured(scoring: Scoring) -> date:
-    return month_end(scoring.day, scoring.horizon.months)
+    return month_end(scoring.day, scoring.key.horizon.months)
 
 
 def _ibovespa(market: Market, scoring: Scoring) -> float:
@@ -125,9 +124,9 @@ def _judge(connection: Connection, market: Market, due: dict[Scoring, str], fund
     for scoring, fingerprint in due.items():
         rows = read_predictions(connection, [scoring.id], OUTCOME_NEEDS)
         # Whatever a recipe was taught, it is judged on the return that followed.
-        rows = with_label_returns(rows, market, FORWARD, scoring.horizon)
-        heading = {
-            name: getattr(scoring, name) for name in ("recipe", "horizon", "definition", "day", "version", "backfilled")
+        rows = with_label_returns(rows, market, FORWARD, scoring.key.horizon)
+        heading = vars(scoring.key) | {
+            name: getattr(scoring, name) for name in ("definition", "day", "version", "backfilled")
         }
         heading |= {"matured": _matured(scoring), "fingerprint": fingerprint, "ibovespa": _ibovespa(market, scoring)}
         months.append(heading | month_outcome(rows, limits[scoring.version], priorities))

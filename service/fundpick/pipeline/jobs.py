@@ -7,7 +7,6 @@ from typing import Any
 import structlog
 from pydantic_core import to_jsonable_python
 
-from fundpick.answers.models.queries import RetrainQuery
 from fundpick.errors import FundpickError
 from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.promote import promote
@@ -111,7 +110,7 @@ def _work(run: Run, job: JobRow, result: dict[str, Any], errors: list[str]) -> N
     if job.kind == Kind.PROMOTE:
         promote(run, arguments["version"], arguments["reason"], job.actor, job.queued_at)
     elif job.kind == Kind.RETRAIN:
-        outcome = retrain(run, RetrainQuery(**arguments), job.actor, job.queued_at)
+        outcome = retrain(run, job.actor, job.queued_at, **arguments)
         result |= asdict(outcome)
         errors += [f"{version} failed its gates: {'; '.join(gates)}" for version, gates in outcome.rejected.items()]
     else:

@@ -6,10 +6,10 @@ from datetime import date
 
 import polars as pl
 
-from fundpick.answers.models.offered import offered_models
 from fundpick.answers.picks.lists import choose
 from fundpick.answers.picks.queries import Selection
 from fundpick.answers.picks.warnings import pick_warnings
+from fundpick.offered import offered_models
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.market.eligibility import ineligibility
@@ -56,16 +56,16 @@ def _statuses(history: History, day: date, funds: list[str]) -> dict[str, str | 
 def log_warnings(run: Run) -> None:
     """Log each warning about a default pick once for each list."""
     with run.database.writing(changes_answers=False) as connection:
-        for recipe, horizon in offered_models(run.settings):
-            editions = recent_editions(connection, recipe.name, horizon)
-            if not editions or not (daily := scoring_as_of(connection, recipe.name, horizon)):
+        for key in offered_models(run.settings):
+            editions = recent_editions(connection, key)
+            if not editions or not (daily := scoring_as_of(connection, key)):
                 continue
-            model, edition = {"recipe": recipe.name, "horizon": horizon}, editions[-1]
+            model, edition = vars(key), editions[-1]
             (choice,) = choose(connection, [edition], Selection.model_validate(model))
-            logged = warnings_logged(connection, edition.day)
+            logged = warnings_logged(connection, key, edition.day)
             for fund, warnings in pick_warnings(connection, choice, daily).items():
                 for warning in warnings:
-                    if (recipe.name, horizon, fund, warning.code) not in logged:
+                    if (fund, warning.code) not in logged:
                         subject = model | {
                             "fund_id": fund,
                             "version": edition.scoring.version,

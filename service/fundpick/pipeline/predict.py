@@ -15,8 +15,8 @@ from fundpick.quant.features.twins import twins
 from fundpick.quant.market.calendar import is_stale, last_quarter_end, month_end, shift
 from fundpick.quant.market.history import History
 from fundpick.quant.recipes.fitting import Model, explain, predict
-from fundpick.quant.recipes.recipe import Recipe, recipe_named
-from fundpick.quant.vocabulary import Horizon
+from fundpick.quant.recipes.recipe import Recipe, recipe_of
+from fundpick.quant.vocabulary import ModelKey
 from fundpick.store import model_files
 from fundpick.store.predictions import Unscored, add_scoring, scoring_id_of, unscored
 from fundpick.store.universes import add_universe, fingerprint, fingerprints, read_universe, universe_as_of
@@ -24,8 +24,8 @@ from fundpick.store.versions import Version, attempts
 
 OPEN_DAYS = 5  # For this many business days, late filings still change a day's predictions.
 
-# The checksum and model that scored the newest day, by recipe and horizon. Loading them all takes seconds.
-_in_use: dict[tuple[str, str], tuple[str | None, Model]] = {}
+# The checksum and model that scored the newest day. Loading them all takes seconds.
+_in_use: dict[ModelKey, tuple[str | None, Model]] = {}
 
 
 @dataclass(frozen=True)
@@ -55,16 +55,17 @@ def store_universes(run: Run, history: History, days: Iterable[date]) -> bool:
     return bool(changed)
 
 
-def days_to_score(connection: Connection, recipe: Recipe, horizon: Horizon) -> dict[str, list[Unscored]]:
+def days_to_score(connection: Connection, key: ModelKey) -> dict[str, list[Unscored]]:
     """Return the days that await each version.
 
     A past day waits until its own quarter has been trained. The newest day never waits, so that the last good version
     goes on answering. Of the past days that an older definition answered, only the month-ends are scored again.
     """
-    trained, newest = attempts(connection, recipe.name, horizon, recipe.definition), universe_as_of(connection, None)
+    definition = recipe_of(key).definition
+    trained, newest = attempts(connection, key, definition), universe_as_of(connection, None)
     due: dict[str, list[Unscored]] = {}
-    for each in unscored(connection, recipe.name, horizon, recipe.definition):
-        is_ours = each.served_by in (None, recipe.definition) or each.day == month_end(each.day)
+    for each in unscored(connection, key, definition):
+        is_ours = each.served_by in (None, definition) or each.day == month_end(each.day)
         if (newest and each.day == newest.day) or (is_ours and last_quarter_end(each.day) in trained):
             due.setdefault(each.version, []).append(each)
     return due
@@ -76,13 +77,13 @@ def load_model(run: Run, file: model_files.ModelFile) -> Model:
 
 def model_of(run: Run, version: Version) -> Model:
     """Return a version's model. One that scored the newest day comes from memory, but only while its file is sound."""
-    if version.definition != (current := recipe_named(version.recipe).definition):
+    if version.definition != (current := recipe_of(version.key).definition):
         raise UnusableModel(
-            f"{version.version} follows definition {version.definition} of {version.recipe}, "
+            f"{version.version} follows definition {version.definition} of {version.key.recipe}, "
             f"and this release runs only definition {current}"
         )
     file = model_files.file_of(version)
-    checksum, model = _in_use.get((version.recipe, version.horizon), (None, None))
+    checksum, model = _in_use.get(version.key, (None, None))
     if model is None or checksum != file.checksum:
         return load_model(run, file)
     model_files.checked_bytes(run.settings.models_folder, file)
@@ -104,7 +105,9 @@ def score_universe(
         return stored
     rows = features_of(connection, model.recipe, universe_id, history)
     day, (base_score, reasons) = rows["day"][0], explain(model, rows)
-    heading = {name: getattr(version, name) for name in ("version", "recipe", "horizon", "definition")} | {
+    heading = vars(version.key) | {
+        "version": version.version,
+        "definition": version.definition,
         "universe_id": universe_id,
         "day": day,
         "backfilled": is_stale(day, run.today),
@@ -122,10 +125,10 @@ def features_of(connection: Connection, recipe: Recipe, universe_id: int, histor
 
 
 def keep_in_memory(loaded: LoadedVersion) -> None:
-    _in_use[loaded.version.recipe, loaded.version.horizon] = loaded.version.checksum, loaded.model
+    _in_use[loaded.version.key] = loaded.version.checksum, loaded.model
 
 
-def drop_from_memory(recipe: Recipe) -> None:
-    """Forget a recipe's models. They are loaded from their files when a day is next scored."""
-    for horizon in recipe.horizons:
-        _in_use.pop((recipe.name, horizon), None)
+def drop_from_memory(models: Iterable[ModelKey]) -> None:
+    """Forget these models. They are loaded from their files when a day is next scored."""
+    for key in models:
+        _in_use.pop(key, None)

@@ -18,7 +18,7 @@ PROMOTIONS_LOCK = "promotions"
 
 def first_day_for(connection: Connection, version: Version) -> date:
     """Return the day from which a version that goes live now answers. Earlier days keep the answers that they had."""
-    return max(version.cutoff, newest_scored_day(connection, version.recipe, version.horizon, version.definition))
+    return max(version.cutoff, newest_scored_day(connection, version.key, version.definition))
 
 
 def promote(run: Run, name: str, reason: str, actor: str, asked_at: datetime) -> None:
@@ -33,12 +33,12 @@ def promote(run: Run, name: str, reason: str, actor: str, asked_at: datetime) ->
         raise UnusableModel(f"{error}. `fundpick train --retrain --version {name}` makes its successor live.") from None
     with run.database.writing() as connection:
         lock_until_commit(connection, PROMOTIONS_LOCK)
-        tried = attempts(connection, version.recipe, version.horizon, version.definition)
+        tried = attempts(connection, version.key, version.definition)
         if tried[max(tried)][0].trained_at > asked_at:
             raise Conflict(
                 f"A new quarter's version came after this request to promote {name}. Ask again if it stands."
             )
         set_file_fault(connection, name, None)
-        if live_version(connection, version.recipe, version.horizon) != name:
+        if live_version(connection, version.key) != name:
             log_promotion(connection, version, first_day_for(connection, version), reason, actor, backfilled=False)
             publish(run, connection, LoadedVersion(version, model))

@@ -23,7 +23,7 @@ def publish(run: Run, connection: Connection, loaded: LoadedVersion, history: Hi
     version, newest = loaded.version, universe_as_of(connection, None)
     if newest is None:
         return
-    for due in days_to_score(connection, loaded.model.recipe, version.horizon).get(version.version, []):
+    for due in days_to_score(connection, version.key).get(version.version, []):
         record_only = due.day < newest.day and due.served_by not in (None, version.definition)
         score_universe(run, connection, loaded, due.universe_id, history, record_only=record_only)
         if due.day == newest.day:
@@ -39,7 +39,7 @@ def publish(run: Run, connection: Connection, loaded: LoadedVersion, history: Hi
 def awaits_list(connection: Connection, version: Version) -> bool:
     """Return whether the version is live, while the newest month-end has no list, or has one by another version."""
     newest = universe_as_of(connection, None)
-    if newest is None or live_version(connection, version.recipe, version.horizon) != version.version:
+    if newest is None or live_version(connection, version.key) != version.version:
         return False
     day = last_month_end(newest.day)
     if editions := _editions(connection, version, day):
@@ -49,7 +49,7 @@ def awaits_list(connection: Connection, version: Version) -> bool:
 
 
 def _editions(connection: Connection, version: Version, day: date) -> list[Edition]:
-    return [each for each in recent_editions(connection, version.recipe, version.horizon, day) if each.day == day]
+    return [each for each in recent_editions(connection, version.key, day) if each.day == day]
 
 
 def _publish_list(
@@ -62,11 +62,9 @@ def _publish_list(
     universe_id = earlier[0].scoring.universe_id if earlier else universe.id
     own = [each for each in earlier if each.scoring.definition == version.definition]
     # The predictions of a day that has been answered stay as they were served.
-    answer = scoring_as_of(connection, version.recipe, version.horizon, day)
+    answer = scoring_as_of(connection, version.key, day)
     is_answered = answer is not None and answer.day == day
-    heading: dict[str, Any] = {
-        "recipe": version.recipe,
-        "horizon": version.horizon,
+    heading: dict[str, Any] = vars(version.key) | {
         "edition": len(earlier) + 1,
         "backfilled": own[0].backfilled if own else is_stale(day, run.today),
     }

@@ -21,8 +21,8 @@ from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes import gates
 from fundpick.quant.recipes.fitting import fit, probabilities
 from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
-from fundpick.quant.recipes.recipe import Recipe
-from fundpick.quant.vocabulary import Horizon
+from fundpick.quant.recipes.recipe import recipe_of, version_name
+from fundpick.quant.vocabulary import ModelKey
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprint
@@ -34,21 +34,20 @@ LARGE_FILE_BYTES = 10**6  # A forest with a file this large takes over ten times
 @dataclass(frozen=True)
 class TrainingSet:
     history: History
-    recipe: Recipe
-    horizon: Horizon
+    key: ModelKey
     cutoff: date
     rows: pl.DataFrame
     limits: ClassLimits
     fingerprint: str
 
 
-def training_set(history: History, recipe: Recipe, horizon: Horizon, cutoff: date) -> TrainingSet:
-    features = recipe.features(horizon)
+def training_set(history: History, key: ModelKey, cutoff: date) -> TrainingSet:
+    recipe = recipe_of(key)
     known = history.month_end_rows(recipe.feature_sets).filter(pl.col("day") < cutoff)
-    labelled = with_label_returns(known, history.market, recipe.label, horizon)
+    labelled = with_label_returns(known, history.market, recipe.label, key.horizon)
     rows, limits = training_rows(labelled, recipe.label, cutoff)
-    used = rows.select("day", "fund_id", "label", *features)
-    return TrainingSet(history, recipe, horizon, cutoff, rows, limits, fingerprint(used))
+    used = rows.select("day", "fund_id", "label", *recipe.features(key.horizon))
+    return TrainingSet(history, key, cutoff, rows, limits, fingerprint(used))
 
 
 def train(
@@ -60,9 +59,9 @@ def train(
     The version, its promotion and its predictions are committed together, after its file is safely written.
     """
     with run.database.reading() as connection:
-        revision = next_revision(connection, data.recipe.name, data.horizon, data.cutoff)
-        is_retrain = data.cutoff in attempts(connection, data.recipe.name, data.horizon, data.recipe.definition)
-    name = data.recipe.version_name(data.horizon, data.cutoff, revision)
+        revision = next_revision(connection, data.key, data.cutoff)
+        is_retrain = data.cutoff in attempts(connection, data.key, recipe_of(data.key).definition)
+    name = version_name(data.key, data.cutoff, revision)
     started = time.monotonic()
     card = _lineage(data) | {"version": name, "revision": revision, "backfilled": backfilled, "importances": {}}
     model, file_bytes, failures = None, 0, gates.row_failures(data.rows)
@@ -103,7 +102,7 @@ def _fit_and_save(
 
     The fitted model is dropped here, so that it and the copy that is loaded from its file are never both in memory.
     """
-    model = fit(data.rows, data.recipe, data.horizon)
+    model = fit(data.rows, recipe_of(data.key), data.key.horizon)
     run.check_lock()
     file = model_files.save(run.settings.models_folder, name, model.contents(), partial(_note_pending, run))
     return file, model.importances, probabilities(model, rows)
@@ -124,11 +123,10 @@ def _note_pending(run: Run, file_name: str) -> None:
 
 
 def _lineage(data: TrainingSet) -> dict[str, Any]:
-    rows, inputs = data.rows, data.recipe.features(data.horizon)
-    return {
-        "recipe": data.recipe.name,
-        "definition": data.recipe.definition,
-        "horizon": data.horizon,
+    rows, recipe = data.rows, recipe_of(data.key)
+    inputs = recipe.features(data.key.horizon)
+    return vars(data.key) | {
+        "definition": recipe.definition,
         "cutoff": data.cutoff,
         "row_count": rows.height,
         "fund_count": rows["fund_id"].n_unique(),
@@ -136,7 +134,7 @@ def _lineage(data: TrainingSet) -> dict[str, Any]:
         "last_month": rows["day"].max(),
         "class_limits": asdict(data.limits),
         "class_counts": [(rows["label"] == label).sum() for label in CLASSES],
-        "parameters": dict(data.recipe.parameters),
+        "parameters": dict(recipe.parameters),
         "inputs": inputs,
         "drift_reference": drift.reference(rows, inputs),
         "data_fingerprint": data.fingerprint,

@@ -1,10 +1,12 @@
 """Brings everything up to the latest complete day. The data decides what is due, so a second run does nothing."""
 
 from datetime import date, datetime
+from typing import Any
 
-from fundpick.answers.models.offered import check_offered, offered_models
-from fundpick.answers.models.queries import RetrainQuery
+from sqlalchemy import Connection
+
 from fundpick.errors import InvalidInput, NotReady, UnusableModel, UnwritableModel
+from fundpick.offered import check_offered, offered_models
 from fundpick.pipeline.evaluate import evaluate
 from fundpick.pipeline.groups import update_groups
 from fundpick.pipeline.history import read_history
@@ -26,16 +28,16 @@ from fundpick.quant.features.indicators import HISTORY
 from fundpick.quant.market.calendar import last_month_end, quarter
 from fundpick.quant.market.history import History
 from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, cutoffs
-from fundpick.quant.recipes.recipe import Recipe
-from fundpick.quant.vocabulary import Horizon
+from fundpick.quant.recipes.recipe import recipe_of
+from fundpick.quant.vocabulary import ModelKey
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprints
-from fundpick.store.versions import attempts, live_version, read_version, set_file_fault, take_pending_files
+from fundpick.store.versions import Attempt, attempts, live_version, read_version, set_file_fault, take_pending_files
 
 PIPELINE = "pipeline"  # This is the actor in promotions that nobody asked for.
 
-Plan = dict[tuple[Recipe, Horizon], list[date]]  # This gives each model's cutoffs, oldest first.
+Plan = dict[ModelKey, list[date]]  # This gives each model's cutoffs, oldest first.
 
 
 def catch_up(run: Run) -> Outcome:
@@ -72,15 +74,15 @@ def _do_what_is_due(run: Run) -> Outcome:
     recent = due & {latest, last_month_end(latest), *stored}  # These are scored together, so a model is loaded once.
     store_universes(run, history, recent)
     store_notices(run, history, recent)
-    default, *further = dict.fromkeys(recipe for recipe, _ in plan)
-    postponed = [recipe for recipe in further if not _has_a_live_version(run, recipe)]
-    _make_todays_picks(run, history, {model: plan[model] for model in plan if model[0] not in postponed}, outcome)
+    default, *further = dict.fromkeys(key.recipe for key in plan)
+    postponed = [recipe for recipe in further if not _has_a_live_version(run, plan, recipe)]
+    _make_todays_picks(run, history, {key: plan[key] for key in plan if key.recipe not in postponed}, outcome)
     update_twins(run, history.market.first_day, latest)
 
     store_universes(run, history, due - recent)
     store_notices(run, history, set(history.month_ends) - recent)
     for recipe in (default, *further):
-        own = {model: plan[model] for model in plan if model[0] is recipe}
+        own = {key: plan[key] for key in plan if key.recipe == recipe}
         if recipe is not default and _untrained(run, own):
             _evaluate(run, history)  # The evidence of the recipes before this one need not wait for it.
         if recipe in postponed:
@@ -93,11 +95,11 @@ def _do_what_is_due(run: Run) -> Outcome:
 
 
 def _make_todays_picks(run: Run, history: History, plan: Plan, outcome: Outcome) -> None:
-    for done, ((recipe, horizon), found) in enumerate(plan.items()):
-        run.progress(f"Today's picks: {recipe.name} {horizon}", done, len(plan))
+    for done, (key, found) in enumerate(plan.items()):
+        run.progress(f"Today's picks: {key}", done, len(plan))
         if found:
-            _train_newest(run, history, recipe, horizon, found[-1], outcome)
-        _score_due(run, history, recipe, horizon, outcome)
+            _train_newest(run, history, key, found[-1], outcome)
+        _score_due(run, history, key, outcome)
     log_warnings(run)
 
 
@@ -105,36 +107,33 @@ def _fill_in_the_past(run: Run, history: History, plan: Plan, outcome: Outcome) 
     """Train the past versions, newest first. It may give way after any of them, so that every update makes headway."""
     untrained = _untrained(run, plan)
     left = sum(map(len, untrained.values()))
-    for recipe, horizon in plan:
-        missing = untrained.get((recipe, horizon), [])
+    for key in plan:
+        missing = untrained.get(key, [])
         for done, cutoff in enumerate(missing if outcome.can_save else []):
-            drop_from_memory(recipe)  # Its live forests would add to the memory that training takes.
-            run.progress(f"Past versions: {recipe.name} {horizon}", done, len(missing))
-            data = training_set(history, recipe, horizon, cutoff)
+            drop_from_memory(plan)  # The live forests would add to the memory that training takes.
+            run.progress(f"Past versions: {key}", done, len(missing))
+            data = training_set(history, key, cutoff)
             _train(run, data, _quarterly(cutoff), outcome, backfilled=True, since=cutoff)
             left -= 1
             if left and outcome.can_save and run.should_give_way():
                 outcome.gave_way = True
                 return
         with run.database.reading() as connection:
-            is_due = bool(days_to_score(connection, recipe, horizon))
+            is_due = bool(days_to_score(connection, key))
         if is_due:
-            _score_due(run, history, recipe, horizon, outcome)
+            _score_due(run, history, key, outcome)
 
 
 def _untrained(run: Run, plan: Plan) -> Plan:
     """Return the cutoffs that were never trained, newest first, for the models that have any."""
     with run.database.reading() as connection:
-        missing = {
-            (recipe, horizon): set(found).difference(attempts(connection, recipe.name, horizon, recipe.definition))
-            for (recipe, horizon), found in plan.items()
-        }
+        missing = {key: set(found).difference(_attempts(connection, key)) for key, found in plan.items()}
     return {model: sorted(found, reverse=True) for model, found in missing.items() if found}
 
 
-def _has_a_live_version(run: Run, recipe: Recipe) -> bool:
+def _has_a_live_version(run: Run, plan: Plan, recipe: str) -> bool:
     with run.database.reading() as connection:
-        return any(live_version(connection, recipe.name, horizon) for horizon in recipe.horizons)
+        return any(live_version(connection, key) for key in plan if key.recipe == recipe)
 
 
 def _evaluate(run: Run, history: History) -> None:
@@ -153,18 +152,15 @@ def _plan(run: Run, history: History, with_funds: set[date], outcome: Outcome) -
             f"{history.min_shareholders} shareholders. The stored quotes start on {history.market.first_day}."
         )
     models = offered_models(run.settings)
-    plan = {(recipe, horizon): cutoffs(months, latest, recipe.label, horizon) for recipe, horizon in models}
-    too_short = {
-        f"{recipe.name} {horizon}": (recipe.name, horizon) for (recipe, horizon), found in plan.items() if not found
-    }
-    if too_short:
+    plan = {key: cutoffs(months, latest, recipe_of(key).label, key.horizon) for key in models}
+    if too_short := [key for key, found in plan.items() if not found]:
         with run.database.reading() as connection:
-            any_is_live = any(live_version(connection, *model) for model in too_short.values())
+            any_is_live = any(live_version(connection, key) for key in too_short)
         # A longer horizon needs a longer history. While the default model trains, its waiting is no fault.
         is_fault = any_is_live or not plan[models[0]]
         (outcome.blockers if is_fault else outcome.waiting).append(
-            f"Too short to train {', '.join(too_short)}: a first version needs {FIRST_CUTOFF_MONTHS} labelled months "
-            f"by a quarter's end, and {len(months)} month-ends have eligible funds. "
+            f"Too short to train {', '.join(map(str, too_short))}: a first version needs {FIRST_CUTOFF_MONTHS} labelled "
+            f"months by a quarter's end, and {len(months)} month-ends have eligible funds. "
             "Set an earlier FUNDPICK_HISTORY_START."
         )
     return plan
@@ -183,72 +179,68 @@ def _train(
         outcome.can_save = False
 
 
-def retrain(run: Run, query: RetrainQuery, actor: str, asked_at: datetime) -> Outcome:
+def retrain(run: Run, actor: str, asked_at: datetime, version: str | None = None, **chosen: Any) -> Outcome:
     """Train the newest cutoff of each chosen model again, or else the named version's. It goes live if it passes.
 
     A version that was trained since the request counts, so a resumed job adds none twice.
     """
-    check_offered(run.settings, query.recipe, query.horizon)
-    models = [
-        (recipe, horizon)
-        for recipe, horizon in offered_models(run.settings)
-        if query.recipe in (None, recipe.name) and query.horizon in (None, horizon)
-    ]
+    check_offered(run.settings, **chosen)
+    models = [key for key in offered_models(run.settings) if chosen.items() <= vars(key).items()]
     with run.database.reading() as connection:
-        if named := read_version(connection, query.version) if query.version else None:
-            check_offered(run.settings, named.recipe, named.horizon)
-            models = [model for model in models if (model[0].name, model[1]) == (named.recipe, named.horizon)]
-            if not models:
-                raise InvalidInput(f"{named.version} is of another recipe or horizon than the one asked for.")
-        tried = {
-            (recipe, horizon): found
-            for recipe, horizon in models
-            if (found := attempts(connection, recipe.name, horizon, recipe.definition))
-        }
+        if named := read_version(connection, version) if version else None:
+            check_offered(run.settings, **vars(named.key))
+            if named.key not in models:
+                raise InvalidInput(f"{named.version} is of another model than the one asked for.")
+            models = [named.key]
+        tried = {key: found for key in models if (found := _attempts(connection, key))}
     if not tried:
         raise NotReady("There is no such version to retrain yet. Run `fundpick update` first.")
     history = read_history(run)
     outcome = Outcome(history.market.last_day)
-    for done, ((recipe, horizon), by_cutoff) in enumerate(tried.items()):
-        run.progress(f"Retraining {recipe.name} {horizon}", done, len(tried))
+    for done, (key, by_cutoff) in enumerate(tried.items()):
+        run.progress(f"Retraining {key}", done, len(tried))
         cutoff = named.cutoff if named else max(by_cutoff)
         if all(attempt.trained_at < asked_at for attempt in by_cutoff.get(cutoff, [])):
-            data = _complete_set(history, recipe, horizon, cutoff)
+            data = _complete_set(history, key, cutoff)
             outcome.add(*train(run, data, "Retrained on request", actor, backfilled=cutoff < max(by_cutoff)))
     evaluate(run, history.market)
     return outcome
 
 
-def _complete_set(history: History, recipe: Recipe, horizon: Horizon, cutoff: date) -> TrainingSet:
+def _complete_set(history: History, key: ModelKey, cutoff: date) -> TrainingSet:
     """Return the training set of a cutoff that was trained before, if the data still reaches it."""
     if cutoff not in cutoffs(
-        list(history.universes(history.month_ends)), history.market.last_day, recipe.label, horizon
+        list(history.universes(history.month_ends)), history.market.last_day, recipe_of(key).label, key.horizon
     ):
         raise NotReady(f"The data from {history.market.first_day} to {history.market.last_day} cannot train {cutoff}.")
-    return training_set(history, recipe, horizon, cutoff)
+    return training_set(history, key, cutoff)
+
+
+def _attempts(connection: Connection, key: ModelKey) -> dict[date, list[Attempt]]:
+    return attempts(connection, key, recipe_of(key).definition)
 
 
 def _quarterly(cutoff: date) -> str:
     return f"The version for {cutoff.year}Q{quarter(cutoff)} passed its gates"
 
 
-def _train_newest(run: Run, history: History, recipe: Recipe, horizon: Horizon, cutoff: date, outcome: Outcome) -> None:
+def _train_newest(run: Run, history: History, key: ModelKey, cutoff: date, outcome: Outcome) -> None:
     """Train the newest cutoff, unless a version of it has passed its gates, or has failed them on the same data."""
     with run.database.reading() as connection:
-        tried = attempts(connection, recipe.name, horizon, recipe.definition).get(cutoff, [])
+        tried = _attempts(connection, key).get(cutoff, [])
     if all(attempt.failed_gates for attempt in tried):
-        data = training_set(history, recipe, horizon, cutoff)
+        data = training_set(history, key, cutoff)
         if all(attempt.data_fingerprint != data.fingerprint for attempt in tried):
             _train(run, data, _quarterly(cutoff), outcome)
 
 
-def _score_due(run: Run, history: History, recipe: Recipe, horizon: Horizon, outcome: Outcome) -> None:
+def _score_due(run: Run, history: History, key: ModelKey, outcome: Outcome) -> None:
     """Score the days that are due. Check the live version's file too, and give any unusable version a successor."""
     with run.database.reading() as connection:
-        due = days_to_score(connection, recipe, horizon)
-        names = {*due, live_version(connection, recipe.name, horizon, recipe.definition)}
+        due = days_to_score(connection, key)
+        names = {*due, live_version(connection, key, recipe_of(key).definition)}
         needed = [read_version(connection, name) for name in sorted(filter(None, names))]
-        tried = attempts(connection, recipe.name, horizon, recipe.definition)
+        tried = _attempts(connection, key)
         busy = {*due, *(version.version for version in needed if awaits_list(connection, version))}
     for version in needed:
         name, fault = version.version, None
@@ -266,7 +258,7 @@ def _score_due(run: Run, history: History, recipe: Recipe, horizon: Horizon, out
             with run.database.writing() as connection:
                 set_file_fault(connection, name, fault)
         if fault:
-            data, last = _complete_set(history, recipe, horizon, version.cutoff), tried[version.cutoff][-1]
+            data, last = _complete_set(history, key, version.cutoff), tried[version.cutoff][-1]
             if not (last.failed_gates and last.data_fingerprint == data.fingerprint):
                 since = due[name][0].day if name in due else None
                 _train(run, data, f"Succeeds {name}: {fault}", outcome, since=since)

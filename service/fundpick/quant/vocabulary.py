@@ -1,9 +1,10 @@
 """The choices that a caller makes, as they are named in code, SQL, API and docs. This module is quick to import."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from pkgutil import iter_modules
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 WINDOWS = {"1m": 21, "3m": 63, "6m": 126, "12m": 252, "24m": 504}  # These are business days.
 MEASURES = ("return", "volatility", "beta", "tracking_error", "sharpe", "information_ratio")
@@ -50,6 +51,22 @@ else:
     RecipeName.__doc__ = "A way of scoring funds. `peer` is the default, and `paper` is the published method."
 
 DEFAULT_RECIPE = RecipeName.PEER
+
+
+@dataclass(frozen=True)
+class ModelKey:
+    """Which model is meant. A model has a version for each quarter, and one of them is live."""
+
+    recipe: RecipeName
+    horizon: Horizon
+
+    @classmethod
+    def of(cls, holder: Any) -> Self:
+        """Take the key from a row, or from anything else that has its fields as attributes."""
+        return cls(RecipeName(holder.recipe), Horizon(holder.horizon))
+
+    def __str__(self) -> str:
+        return f"{self.recipe} {self.horizon}"
 
 
 class Criterion(StrEnum):

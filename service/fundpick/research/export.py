@@ -11,7 +11,7 @@ from fundpick.quant.evaluation.walk_forward import with_forward_returns
 from fundpick.quant.market.history import History
 from fundpick.quant.market.series import Market
 from fundpick.quant.recipes.recipe import Recipe
-from fundpick.quant.vocabulary import BENCHMARKS, Horizon
+from fundpick.quant.vocabulary import BENCHMARKS, Horizon, ModelKey
 from fundpick.store.predictions import read_predictions, read_scorings
 
 TABLES = ("quotes", "benchmarks", "features", "forward_returns", "predictions")
@@ -47,17 +47,16 @@ def _quotes(market: Market) -> pl.DataFrame:
     return pl.DataFrame(keys | {name: array[rows, columns] for name, array in figures.items()}, nan_to_null=True)
 
 
-def stored_predictions(connection: Connection, recipes: Sequence[Recipe]) -> pl.DataFrame:
+def stored_predictions(connection: Connection, models: Sequence[ModelKey]) -> pl.DataFrame:
     """Return the predictions as they were served, for every stored day."""
     found = []
-    for recipe in recipes:
-        for horizon in recipe.horizons:
-            scorings = read_scorings(connection, recipe.name, horizon)
-            headings = pl.DataFrame(
-                [(each.day, recipe.name, str(horizon), each.version, each.backfilled) for each in scorings],
-                {"day": pl.Date, "recipe": pl.String, "horizon": pl.String, "version": pl.String, "backfilled": bool},
-                orient="row",
-            )
-            rows = read_predictions(connection, [each.id for each in scorings], _PREDICTED)
-            found.append(headings.join(rows, on="day", maintain_order="right"))
+    for key in models:
+        scorings = read_scorings(connection, key)
+        headings = pl.DataFrame(
+            [(each.day, str(key.recipe), str(key.horizon), each.version, each.backfilled) for each in scorings],
+            {"day": pl.Date, "recipe": pl.String, "horizon": pl.String, "version": pl.String, "backfilled": bool},
+            orient="row",
+        )
+        rows = read_predictions(connection, [each.id for each in scorings], _PREDICTED)
+        found.append(headings.join(rows, on="day", maintain_order="right"))
     return pl.concat(found).rename({"day": "date"})

@@ -31,7 +31,7 @@ from fundpick.quant.market.calendar import last_quarter_end, month_end, month_st
 from fundpick.quant.market.series import Market
 from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
 from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
-from fundpick.quant.vocabulary import Assumptions, Criterion, Horizon, RecipeName
+from fundpick.quant.vocabulary import Assumptions, Criterion, Horizon, ModelKey, RecipeName
 from fundpick.store.evidence import read_months
 from fundpick.store.predictions import read_scorings
 
@@ -90,7 +90,8 @@ def quarter_name(day: date) -> str:
 
 def read_stored(connection: Connection, start: str | None, end: str | None, today: date) -> Stored:
     """Read what is stored for the cutoffs from `start` to `end`, which are written like 2024Q3."""
-    answered = [{each.day for each in read_scorings(connection, RecipeName.PAPER, horizon)} for horizon in STRATEGIES]
+    models = [ModelKey(RecipeName.PAPER, horizon) for horizon in STRATEGIES]
+    answered = [{each.day for each in read_scorings(connection, key)} for key in models]
     days = set.intersection(*answered)
     if not (usable := sorted(day for day in days if day == last_quarter_end(day) and day < max(days))):
         raise NotReady(f"No cutoff has both `paper` versions and quotes after it yet. {why_not_ready(connection)}")
@@ -167,7 +168,7 @@ def _record(connection: Connection, horizon: Horizon, cutoffs: list[date]) -> Re
     return Record(
         cards=[
             read_answer(connection, model_card, each.version)
-            for each in read_scorings(connection, RecipeName.PAPER, horizon, cutoffs)
+            for each in read_scorings(connection, ModelKey(RecipeName.PAPER, horizon), cutoffs)
         ],
         quarters=[walked(cutoff, month_end(cutoff, 3)) for cutoff in cutoffs],
         span=walked(cutoffs[0], month_end(cutoffs[-1], 3)),

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection, RowMapping
 
+from fundpick.quant.vocabulary import ModelKey
 from fundpick.store.database import lock_until_commit
 from fundpick.store.tables.lists import events
 
@@ -40,7 +41,7 @@ def last_event_id(connection: Connection) -> int:
     return connection.scalar(sa.select(sa.func.max(events.c.id))) or 0
 
 
-def warnings_logged(connection: Connection, since: date) -> set[tuple[str, ...]]:
-    """Return the recipe, horizon, fund and code of each warning that was logged for a day from `since` on."""
-    query = sa.select(*events.c["recipe", "horizon", "fund_id", "code"]).filter_by(kind=EventKind.WARNING)
+def warnings_logged(connection: Connection, key: ModelKey, since: date) -> set[tuple[str, ...]]:
+    """Return the fund and code of each warning about a model's picks that was logged for a day from `since` on."""
+    query = sa.select(*events.c["fund_id", "code"]).filter_by(**vars(key), kind=EventKind.WARNING)
     return {tuple(row) for row in connection.execute(query.where(events.c.day >= since))}

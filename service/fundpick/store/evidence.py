@@ -9,10 +9,11 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import aggregate_order_by, insert
 
-from fundpick.quant.vocabulary import Horizon
+from fundpick.quant.vocabulary import ModelKey
 from fundpick.store.postgres.frames import driver, write_frame
 from fundpick.store.tables.evidence import average_fund, evidence_months, followed_months
 from fundpick.store.tables.models import universe_funds, versions
+from fundpick.store.versions import BOUND_KEY, of_model
 
 Months = dict[str, tuple[Any, ...]]  # This maps each column's name to its values, in month order.
 
@@ -48,13 +49,9 @@ def write_average_fund(connection: Connection, returns: dict[date, float]) -> No
     write_frame(connection, average_fund, pl.DataFrame({"day": list(returns), "daily_return": list(returns.values())}))
 
 
-def read_importances(
-    connection: Connection, recipe: str, horizon: Horizon, definition: int, as_of: date
-) -> list[dict[str, float]]:
+def read_importances(connection: Connection, key: ModelKey, definition: int, as_of: date) -> list[dict[str, float]]:
     """Return the feature importances of each cutoff's newest version that passed its gates, oldest first."""
-    query = sa.select(versions.c.cutoff, versions.c.importances).filter_by(
-        recipe=recipe, horizon=horizon, definition=definition
-    )
+    query = sa.select(versions.c.cutoff, versions.c.importances).filter_by(**vars(key), definition=definition)
     query = query.where(versions.c.cutoff <= as_of, sa.func.cardinality(versions.c.failed_gates) == 0)
     rows = connection.execute(query.order_by(versions.c.cutoff, versions.c.revision))
     return list({row.cutoff: row.importances for row in rows}.values())
@@ -62,7 +59,7 @@ def read_importances(
 
 def _arrays(table: sa.Table, known_on: str, *columns: str) -> sa.Select[*tuple[Any, ...]]:
     """Return SQL for one definition's rows up to a day, as an array for each column."""
-    same_model = (table.c[name] == sa.bindparam(name) for name in ("recipe", "horizon", "definition"))
+    same_model = of_model(table, BOUND_KEY), table.c.definition == sa.bindparam("definition")
     arrays = (sa.func.array_agg(aggregate_order_by(table.c[name], table.c.day)) for name in columns)
     return sa.select(*arrays).where(*same_model, table.c[known_on] <= sa.bindparam("as_of"))
 

@@ -10,10 +10,11 @@ from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import distinct_on
 
 from fundpick.quant.portfolio.selection import Rules
-from fundpick.quant.vocabulary import Criterion, Horizon
+from fundpick.quant.vocabulary import Criterion, ModelKey
 from fundpick.store.predictions import SCORING_COLUMNS, Scoring
 from fundpick.store.tables.lists import lists
 from fundpick.store.tables.models import scorings, versions
+from fundpick.store.versions import BOUND_KEY, of_model
 
 Twins = Mapping[str, Sequence[str]]
 
@@ -37,14 +38,15 @@ class Edition:
 
 
 _OWN = lists.c["id", "edition", "effective_from", "published_at", "published_on", "backfilled", "rules"]
+_SCORING_FIELDS = [column.name for column in SCORING_COLUMNS]
 _EDITIONS = (
     sa.select(*_OWN, *SCORING_COLUMNS)
     .select_from(lists.join(scorings).join(versions))
-    .where(lists.c.recipe == sa.bindparam("recipe"), lists.c.horizon == sa.bindparam("horizon"))
+    .where(of_model(lists, BOUND_KEY))
 )
 _MONTHS = (
     sa.select(lists.c.day)
-    .where(lists.c.recipe == sa.bindparam("recipe"), lists.c.horizon == sa.bindparam("horizon"))
+    .where(of_model(lists, BOUND_KEY))
     .where(lists.c.day <= sa.bindparam("as_of"), lists.c.edition == 1)
     .order_by(lists.c.day.desc())
     .limit(sa.bindparam("months"))
@@ -58,34 +60,34 @@ _RECORD = (
 )
 
 
-def recent_editions(
-    connection: Connection, recipe: str, horizon: Horizon, as_of: date | None = None, months: int = 1
-) -> list[Edition]:
+def recent_editions(connection: Connection, key: ModelKey, as_of: date | None = None, months: int = 1) -> list[Edition]:
     """Return every edition of the newest `months` lists up to a day, oldest first."""
-    return _read(connection, _RECENT, recipe=recipe, horizon=horizon, as_of=as_of or date.max, months=months)
+    return _read(connection, _RECENT, key, as_of=as_of or date.max, months=months)
 
 
-def first_editions(connection: Connection, recipe: str, horizon: Horizon, definition: int | None) -> list[Edition]:
+def first_editions(connection: Connection, key: ModelKey, definition: int | None) -> list[Edition]:
     """Return a definition's own record: the first edition that it made of each list, oldest first."""
-    return _read(connection, _RECORD, recipe=recipe, horizon=horizon, definition=definition)
+    return _read(connection, _RECORD, key, definition=definition)
 
 
-def _read(connection: Connection, query: sa.Select[*tuple[Any, ...]], **parameters: object) -> list[Edition]:
+def _read(
+    connection: Connection, query: sa.Select[*tuple[Any, ...]], key: ModelKey, **parameters: object
+) -> list[Edition]:
     editions = []
-    for row in connection.execute(query, parameters):
+    for row in connection.execute(query, vars(key) | parameters):
         *own, rules = row[: len(_OWN)]
         fields: list[Any] = [
             *own,
             Rules(**rules | {"criterion": Criterion(rules["criterion"])}),
-            Scoring.of(row[len(_OWN) :]),
+            Scoring(**dict(zip(_SCORING_FIELDS, row[len(_OWN) :], strict=True)), key=key),
         ]
         editions.append(Edition(*fields))
     return editions
 
 
-def list_span(connection: Connection, recipe: str, horizon: Horizon) -> tuple[date, date] | None:
+def list_span(connection: Connection, key: ModelKey) -> tuple[date, date] | None:
     """Return the days of the first and the newest list."""
-    query = sa.select(sa.func.min(lists.c.day), sa.func.max(lists.c.day)).filter_by(recipe=recipe, horizon=horizon)
+    query = sa.select(sa.func.min(lists.c.day), sa.func.max(lists.c.day)).filter_by(**vars(key))
     first, last = connection.execute(query).one()
     return (first, last) if first else None
 

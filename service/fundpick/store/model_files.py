@@ -85,15 +85,6 @@ def load(folder: Path, file: ModelFile) -> dict[str, Any]:
     return contents
 
 
-def stamp(folder: Path) -> object:
-    """Return a value that changes when a file in the folder is added, removed, written or given other permissions."""
-    try:
-        files = {path.name: path.stat() for path in folder.iterdir()}
-    except OSError:
-        return object()  # This equals no other stamp.
-    return {name: (file.st_ino, file.st_size, file.st_ctime_ns) for name, file in files.items()}
-
-
 def remove_leftovers(folder: Path, names: list[str]) -> None:
     """Remove these unregistered files, and any draft that a crash left behind."""
     # A draft may be another database's, which is done with it within seconds.

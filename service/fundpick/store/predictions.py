@@ -1,7 +1,7 @@
 """Stored predictions, and which of them are the answer for a day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any
 
@@ -10,12 +10,12 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import distinct_on
 
-from fundpick.quant.vocabulary import Horizon, RecipeName
+from fundpick.quant.vocabulary import ModelKey
 from fundpick.store.postgres.frames import read_frame, write_frame
 from fundpick.store.tables.market import funds
 from fundpick.store.tables.models import predictions, scorings, universe_funds, versions
 from fundpick.store.universes import newest_universes
-from fundpick.store.versions import in_force
+from fundpick.store.versions import BOUND_KEY, in_force, of_model
 
 
 @dataclass(frozen=True)
@@ -23,23 +23,18 @@ class Scoring:
     id: int
     universe_id: int
     day: date
-    recipe: RecipeName
-    horizon: Horizon
     definition: int
     version: str
     cutoff: date
     backfilled: bool
     base_score: float
     drift: float | None
-
-    @classmethod
-    def of(cls, row: Sequence[Any]) -> Scoring:
-        """Make one from a row of SCORING_COLUMNS."""
-        scoring_id, universe_id, day, recipe, horizon, *others = row
-        return cls(scoring_id, universe_id, day, RecipeName(recipe), Horizon(horizon), *others)
+    key: ModelKey
 
 
-SCORING_COLUMNS = [versions.c.cutoff if name == "cutoff" else scorings.c[name] for name in Scoring.__annotations__]
+SCORING_COLUMNS = [
+    (versions if each.name == "cutoff" else scorings).c[each.name] for each in fields(Scoring) if each.name != "key"
+]
 
 
 @dataclass(frozen=True)
@@ -50,7 +45,7 @@ class Unscored:
     served_by: int | None  # The definition that has answered for the day so far, if any has.
 
 
-def scorings_in_force(recipe: Any, horizon: Any) -> sa.Select[*tuple[Any, ...]]:
+def scorings_in_force(model: Any) -> sa.Select[*tuple[Any, ...]]:
     """Return SQL for each day's predictions as they are served, newest first.
 
     They are the latest scoring of the day by the version that the promotion log names.
@@ -58,30 +53,28 @@ def scorings_in_force(recipe: Any, horizon: Any) -> sa.Select[*tuple[Any, ...]]:
     return (
         sa.select(*SCORING_COLUMNS)
         .join_from(scorings, versions)
-        .where(scorings.c.recipe == recipe, scorings.c.horizon == horizon, ~scorings.c.record_only)
-        .where(scorings.c.version == in_force(recipe, horizon, scorings.c.day, scorings.c.definition))
+        .where(of_model(scorings, model), ~scorings.c.record_only)
+        .where(scorings.c.version == in_force(model, scorings.c.day, scorings.c.definition))
         .ext(distinct_on(scorings.c.day))
         .order_by(scorings.c.day.desc(), scorings.c.universe_id.desc(), scorings.c.id.desc())
     )
 
 
-_NEWEST = scorings_in_force(sa.bindparam("recipe"), sa.bindparam("horizon"))
+_NEWEST = scorings_in_force(BOUND_KEY)
 _NEWEST = _NEWEST.where(scorings.c.day <= sa.bindparam("as_of")).limit(1)
 
 
-def scoring_as_of(connection: Connection, recipe: str, horizon: Horizon, as_of: date | None = None) -> Scoring | None:
+def scoring_as_of(connection: Connection, key: ModelKey, as_of: date | None = None) -> Scoring | None:
     """Return the newest answer on or before a day."""
-    row = connection.execute(_NEWEST, {"recipe": recipe, "horizon": horizon, "as_of": as_of or date.max}).first()
-    return Scoring.of(row) if row else None
+    row = connection.execute(_NEWEST, vars(key) | {"as_of": as_of or date.max}).first()
+    return Scoring(**row._asdict(), key=key) if row else None
 
 
-def read_scorings(
-    connection: Connection, recipe: str, horizon: Horizon, days: Sequence[date] | None = None
-) -> list[Scoring]:
+def read_scorings(connection: Connection, key: ModelKey, days: Sequence[date] | None = None) -> list[Scoring]:
     """Return the answers for those of `days` that have one, or for all days, oldest first."""
-    query = scorings_in_force(recipe, horizon)
+    query = scorings_in_force(vars(key))
     rows = connection.execute(query if days is None else query.where(scorings.c.day.in_(days)))
-    return [Scoring.of(row) for row in rows][::-1]
+    return [Scoring(**row._asdict(), key=key) for row in rows][::-1]
 
 
 def read_predictions(connection: Connection, scoring_ids: Sequence[int], columns: Sequence[str]) -> pl.DataFrame:
@@ -124,13 +117,13 @@ def prediction_details(connection: Connection, scoring: Scoring, ids: list[str])
     return {row.fund_id: row._asdict() for row in rows}
 
 
-def unscored(connection: Connection, recipe: str, horizon: Horizon, definition: int) -> list[Unscored]:
+def unscored(connection: Connection, key: ModelKey, definition: int) -> list[Unscored]:
     """Return the days on which the definition's version in force has not scored the newest universe, oldest first."""
     newest = newest_universes().subquery()
-    version = in_force(recipe, horizon, newest.c.day, definition).label("version")
+    version = in_force(vars(key), newest.c.day, definition).label("version")
     wanted = sa.select(newest.c.day, newest.c.id, version).subquery()
     scored = sa.exists().where(scorings.c.universe_id == wanted.c.id, scorings.c.version == wanted.c.version)
-    same_day = (scorings.c.recipe == recipe) & (scorings.c.horizon == horizon) & (scorings.c.day == wanted.c.day)
+    same_day = of_model(scorings, vars(key)) & (scorings.c.day == wanted.c.day)
     served_by = sa.select(sa.func.max(scorings.c.definition)).where(same_day, ~scorings.c.record_only)
     query = sa.select(wanted, served_by.scalar_subquery()).where(wanted.c.version.is_not(None), ~scored)
     return [Unscored(*row) for row in connection.execute(query.order_by(wanted.c.day))]
@@ -147,16 +140,14 @@ def add_scoring(connection: Connection, heading: dict[str, Any], rows: pl.DataFr
     return scoring_id
 
 
-def newest_scored_day(connection: Connection, recipe: str, horizon: Horizon, definition: int) -> date:
-    query = sa.select(sa.func.max(scorings.c.day)).filter_by(recipe=recipe, horizon=horizon, definition=definition)
+def newest_scored_day(connection: Connection, key: ModelKey, definition: int) -> date:
+    query = sa.select(sa.func.max(scorings.c.day)).filter_by(**vars(key), definition=definition)
     return connection.scalar(query) or date.min
 
 
-def fund_predictions(
-    connection: Connection, fund_id: str, recipe: str, horizon: Horizon, first: date, last: date
-) -> pl.DataFrame:
+def fund_predictions(connection: Connection, fund_id: str, key: ModelKey, first: date, last: date) -> pl.DataFrame:
     """Return what the version in force predicted for a fund on each scored day (`as_of`), oldest first."""
-    answers = scorings_in_force(recipe, horizon).subquery()
+    answers = scorings_in_force(vars(key)).subquery()
     figures = (column for column in predictions.c if not isinstance(column.type, sa.ARRAY))
     query = (
         sa.select(answers.c.day.label("as_of"), *answers.c["version", "backfilled"], *figures)

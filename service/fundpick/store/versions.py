@@ -1,7 +1,7 @@
 """The model registry: versions, and the log that says which one answers for a day."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from datetime import date, datetime
 from typing import Any
 
@@ -10,7 +10,7 @@ from sqlalchemy import Connection, RowMapping
 from sqlalchemy.dialects.postgresql import insert
 
 from fundpick.errors import Conflict, NotFound
-from fundpick.quant.vocabulary import Horizon, RecipeName
+from fundpick.quant.vocabulary import ModelKey
 from fundpick.store.events import EventKind, add_event
 from fundpick.store.tables.jobs import file_faults
 from fundpick.store.tables.models import pending_files, promotions, universe_funds, universes, versions
@@ -18,13 +18,16 @@ from fundpick.store.tables.models import pending_files, promotions, universe_fun
 ROLLBACK = "Rollback"  # A promotion whose reason starts with this undoes the one before it.
 
 
+KEY_COLUMNS = tuple(field.name for field in fields(ModelKey))
+BOUND_KEY = {name: sa.bindparam(name) for name in KEY_COLUMNS}  # A prepared query is run with `vars(key)`.
+
+
 @dataclass(frozen=True)
 class Version:
     """A registered model. The table `versions` explains the fields."""
 
     version: str
-    recipe: RecipeName
-    horizon: Horizon
+    key: ModelKey
     definition: int
     cutoff: date
     revision: int
@@ -61,15 +64,20 @@ class Attempt:
     trained_at: datetime
 
 
+def of_model(table: sa.FromClause, model: Any) -> sa.ColumnElement[bool]:
+    """Return SQL for a model's rows. `model` is `vars(key)`, BOUND_KEY, or the columns of another table."""
+    return sa.and_(*(table.c[name] == model[name] for name in KEY_COLUMNS))
+
+
 def in_force(
-    recipe: Any, horizon: Any, day: Any, definition: Any = None, column: sa.Column[Any] = promotions.c.version
+    model: Any, day: Any, definition: Any = None, column: sa.Column[Any] = promotions.c.version
 ) -> sa.ScalarSelect[Any]:
     """Return SQL for a column of the promotion in force on a day, by default under the newest definition.
 
-    Each of the first four arguments may be a value or a column.
+    `model` is as in `of_model`. The day and the definition may each be a value or a column.
     """
     log = promotions.alias()
-    query = sa.select(log.c[column.name]).where(log.c.recipe == recipe, log.c.horizon == horizon)
+    query = sa.select(log.c[column.name]).where(of_model(log, model))
     if definition is not None:
         query = query.where(log.c.definition == definition)
     newest_first = log.c.definition.desc(), log.c.effective_from.desc(), log.c.id.desc()
@@ -77,47 +85,40 @@ def in_force(
     return query.correlate_except(log).scalar_subquery()
 
 
-def live_version(connection: Connection, recipe: str, horizon: Horizon, definition: int | None = None) -> str | None:
-    version: str | None = connection.scalar(sa.select(in_force(recipe, horizon, date.max, definition)))
+def live_version(connection: Connection, key: ModelKey, definition: int | None = None) -> str | None:
+    version: str | None = connection.scalar(sa.select(in_force(vars(key), date.max, definition)))
     return version
 
 
-def live_definition(connection: Connection, recipe: str, horizon: Horizon) -> int | None:
-    query = sa.select(sa.func.max(promotions.c.definition)).filter_by(recipe=recipe, horizon=horizon)
+def live_definition(connection: Connection, key: ModelKey) -> int | None:
+    query = sa.select(sa.func.max(promotions.c.definition)).filter_by(**vars(key))
     definition: int | None = connection.scalar(query)
     return definition
 
 
 def read_version(connection: Connection, version: str) -> Version:
     query = sa.select(versions, file_faults.c.fault.label("file_fault")).outerjoin(file_faults)
-    if row := connection.execute(query.where(versions.c.version == version)).mappings().first():
-        return Version(**{**row, "recipe": RecipeName(row["recipe"]), "horizon": Horizon(row["horizon"])})
+    if row := connection.execute(query.where(versions.c.version == version)).first():
+        own = {name: value for name, value in row._asdict().items() if name not in KEY_COLUMNS}
+        return Version(key=ModelKey.of(row), **own)
     raise NotFound(f"There is no version {version!r}. /models and `fundpick models` list them.")
 
 
-def _of_model(table: sa.Table, recipe: str | None, horizon: Horizon | None) -> list[sa.ColumnElement[bool]]:
-    return [table.c[name] == value for name, value in (("recipe", recipe), ("horizon", horizon)) if value]
-
-
-def version_rows(connection: Connection, recipe: str | None, horizon: Horizon | None) -> Sequence[RowMapping]:
-    """Return the versions' plain columns, with `active` and `file_fault`, newest first."""
-    active = versions.c.version.is_not_distinct_from(in_force(versions.c.recipe, versions.c.horizon, date.max))
+def version_rows(connection: Connection, chosen: Mapping[str, str]) -> Sequence[RowMapping]:
+    """Return the versions' plain columns, with `active` and `file_fault`, newest first. `chosen` is part of a key."""
+    active = versions.c.version.is_not_distinct_from(in_force(versions.c, date.max))
     plain = (column for column in versions.c if not isinstance(column.type, sa.JSON))
-    query = sa.select(*plain, active.label("active"), file_faults.c.fault.label("file_fault")).outerjoin(file_faults)
-    newest_first = (versions.c[name].desc() for name in ("cutoff", "definition", "revision", "recipe", "horizon"))
-    return (
-        connection.execute(query.where(*_of_model(versions, recipe, horizon)).order_by(*newest_first)).mappings().all()
-    )
+    query = sa.select(*plain, active.label("active"), file_faults.c.fault.label("file_fault")).filter_by(**chosen)
+    newest_first = (versions.c[name].desc() for name in ("cutoff", "definition", "revision", *KEY_COLUMNS))
+    return connection.execute(query.outerjoin(file_faults).order_by(*newest_first)).mappings().all()
 
 
-def promotion_rows(
-    connection: Connection, recipe: str | None, horizon: Horizon | None, as_of: date | None
-) -> Sequence[RowMapping]:
+def promotion_rows(connection: Connection, chosen: Mapping[str, str], as_of: date | None) -> Sequence[RowMapping]:
     """Return the promotion log newest first, or with `as_of` only each definition's entry in force on that day."""
     log = promotions.c
-    query = sa.select(promotions).where(*_of_model(promotions, recipe, horizon))
+    query = sa.select(promotions).filter_by(**chosen)
     if as_of:
-        query = query.where(log.id == in_force(log.recipe, log.horizon, as_of, log.definition, log.id))
+        query = query.where(log.id == in_force(log, as_of, log.definition, log.id))
     return connection.execute(query.order_by(log.effective_from.desc(), log.id.desc())).mappings().all()
 
 
@@ -128,17 +129,17 @@ def read_promotable(connection: Connection, name: str) -> Version:
     return version
 
 
-def attempts(connection: Connection, recipe: str, horizon: Horizon, definition: int) -> dict[date, list[Attempt]]:
+def attempts(connection: Connection, key: ModelKey, definition: int) -> dict[date, list[Attempt]]:
     """Return every version of a definition, whether it passed its gates or not, by cutoff and oldest first."""
     query = sa.select(*versions.c[tuple(Attempt.__annotations__)]).order_by(versions.c.revision)
     found: dict[date, list[Attempt]] = {}
-    for row in connection.execute(query.filter_by(recipe=recipe, horizon=horizon, definition=definition)):
+    for row in connection.execute(query.filter_by(**vars(key), definition=definition)):
         found.setdefault(row.cutoff, []).append(Attempt(*row))
     return found
 
 
-def next_revision(connection: Connection, recipe: str, horizon: Horizon, cutoff: date) -> int:
-    query = sa.select(sa.func.count()).select_from(versions).filter_by(recipe=recipe, horizon=horizon, cutoff=cutoff)
+def next_revision(connection: Connection, key: ModelKey, cutoff: date) -> int:
+    query = sa.select(sa.func.count()).select_from(versions).filter_by(**vars(key), cutoff=cutoff)
     return connection.execute(query).scalar_one() + 1
 
 
@@ -159,9 +160,7 @@ def previous_version(connection: Connection, live: Version) -> str | None:
     """Return the version of the same definition that was live before this one, and has not been rolled back from."""
     query = sa.select(*promotions.c["version", "reason"]).order_by(promotions.c.effective_from, promotions.c.id)
     succession: list[str] = []
-    for name, reason in connection.execute(
-        query.filter_by(recipe=live.recipe, horizon=live.horizon, definition=live.definition)
-    ):
+    for name, reason in connection.execute(query.filter_by(**vars(live.key), definition=live.definition)):
         if reason.startswith(ROLLBACK) and succession[-2:-1] == [name]:
             succession.pop()
         else:
@@ -182,7 +181,7 @@ def register(connection: Connection, card: dict[str, Any]) -> None:
     connection.execute(versions.insert(), card)
     connection.execute(pending_files.delete().where(pending_files.c.file == card.get("file")))
     if card["failed_gates"]:
-        subject = {name: card[name] for name in ("recipe", "horizon", "version", "backfilled")}
+        subject = {name: card[name] for name in (*KEY_COLUMNS, "version", "backfilled")}
         values = {"version": card["version"], "gates": "; ".join(card["failed_gates"])}
         add_event(connection, EventKind.VERSION_REJECTED, card["cutoff"], values, **subject)
 
@@ -190,10 +189,9 @@ def register(connection: Connection, card: dict[str, Any]) -> None:
 def log_promotion(
     connection: Connection, version: Version, effective_from: date, reason: str, actor: str, *, backfilled: bool
 ) -> None:
-    what = {name: getattr(version, name) for name in ("recipe", "horizon", "definition", "version")}
+    subject = vars(version.key) | {"version": version.version}
     why = {"effective_from": effective_from, "reason": reason, "actor": actor, "backfilled": backfilled}
-    connection.execute(promotions.insert(), what | why)
-    subject = {name: what[name] for name in ("recipe", "horizon", "version")}
+    connection.execute(promotions.insert(), subject | why | {"definition": version.definition})
     values = {"version": version.version, "day": str(effective_from), "reason": reason}
     add_event(connection, EventKind.PROMOTION, effective_from, values, backfilled=backfilled, **subject)
 

@@ -28,7 +28,7 @@ from fundpick.errors import InvalidInput, NotFound, NotReady
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, schedule
-from fundpick.quant.recipes.recipe import recipe_named
+from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import Assumptions
 from fundpick.store.lists import first_editions
 from fundpick.store.market import load_market
@@ -42,9 +42,9 @@ CLEANING_LEAD = 2  # This many months are read before the first signal, so that 
 def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtest:
     """Follow the list of the day before each period. `paper` 1m is the paper's S1, and `paper` 3m its S2."""
     _check(query, query.n)
-    what = f"{query.recipe} {query.horizon} picks"
-    definition = live_definition(connection, query.recipe, query.horizon)
-    record = {edition.day: edition for edition in first_editions(connection, query.recipe, query.horizon, definition)}
+    what = f"{query.key} picks"
+    definition = live_definition(connection, query.key)
+    record = {edition.day: edition for edition in first_editions(connection, query.key, definition)}
     spans = _spans(query, record, _latest_day(connection), what)
     # Where a month-end has no list, the follower still has the one before it.
     days = [max(day for day in record if day <= signal) for signal, _ in spans]
@@ -77,7 +77,7 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     if rules.keep_within:
         description += f", each kept while it ranks within the top {rules.keep_within:.0%}"
     scorings = [replace(edition.scoring, backfilled=edition.backfilled) for edition in editions]
-    strategy = Strategy(description, periods, query.n, notes, scorings, recipe_named(query.recipe).configurations_tried)
+    strategy = Strategy(description, periods, query.n, notes, scorings, recipe_of(query.key).configurations_tried)
     return results(connection, _market(connection, periods), strategy, query)
 
 

@@ -112,7 +112,7 @@ def _performance(record: pl.DataFrame, curves: pl.DataFrame) -> dict[str, dict[s
 
 
 def _ranks(connection: Connection, query: ComparisonQuery) -> tuple[RankingDay | None, dict[str, int]]:
-    if not (scoring := scoring_as_of(connection, query.recipe, query.horizon, query.end)):
+    if not (scoring := scoring_as_of(connection, query.key, query.end)):
         return None, {}
     ranks = daily_ranking(connection, scoring).ranks
     day = RankingDay(

@@ -25,7 +25,7 @@ from fundpick.quant.evaluation.evidence import Estimate, Verdict, estimate
 from fundpick.quant.evaluation.figures import FIGURES, RANDOM_SETS
 from fundpick.quant.evaluation.measures import deflated_sharpe
 from fundpick.quant.market.series import Flags, Floats
-from fundpick.quant.recipes.recipe import recipe_named
+from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import Horizon
 from fundpick.store.evidence import Months, read_importances, read_months
 from fundpick.store.versions import live_definition
@@ -39,11 +39,11 @@ _Figures = dict[str, Floats]  # Each figure has a value for each month, which is
 
 def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
     """Return the live definition's record. Before any month has matured, the figures are null."""
-    recipe, horizon, as_of = query.recipe, query.horizon, query.as_of
+    key, horizon, as_of = query.key, query.horizon, query.as_of
     columns = ["horizon", *_MONTH_FACTS, "ibovespa", *FIGURES, "confusion", "calibration", "random_returns"]
-    definition = live_definition(connection, recipe, horizon) or recipe_named(recipe).definition
-    tried = recipe_named(recipe).configurations_tried
-    months = read_months(connection, columns, as_of, recipe=recipe, horizon=horizon, definition=definition)
+    definition = live_definition(connection, key) or recipe_of(key).definition
+    tried = recipe_of(key).configurations_tried
+    months = read_months(connection, columns, as_of, **vars(key), definition=definition)
     figures = {name: np.array(months[name], dtype=float) for name in ["ibovespa", *FIGURES]}
     years, backfilled = np.array([day.year for day in months["day"]]), np.array(months["backfilled"], dtype=bool)
 
@@ -63,12 +63,11 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
 
     whole = _skill(figures, "model", horizon)
     return Evidence(
-        **dict(whole) | dict(record(connection, recipe, horizon, definition, as_of)),
+        **dict(whole) | dict(record(connection, key, definition, as_of)),
         top_six_excess=whole.picks_excess,
         top_six_excess_interval=whole.picks_excess_interval,
         definition=definition,
-        recipe=recipe,
-        horizon=horizon,
+        **vars(key),
         matured_by=max(months["matured"], default=None),
         picks_return=estimate(figures["model_picks_return"], horizon.months).mean,
         deflated_sharpe=_deflated(figures["model_picks_return"] - figures["average_return"], horizon, tried),
@@ -83,7 +82,7 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
             average_fund=estimate(figures["average_return"], horizon.months).mean,
             random_sets=_random_sets(np.array(months["random_returns"]), figures),
         ),
-        importance_stability=_stability(read_importances(connection, recipe, horizon, definition, as_of or date.max)),
+        importance_stability=_stability(read_importances(connection, key, definition, as_of or date.max)),
         twins=stored_twin_record(connection, as_of),
         monthly=[
             EvidenceMonth(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.quant.evaluation.evidence import estimate, joint_verdict, picks_excess
 from fundpick.quant.market.calendar import month_end
-from fundpick.quant.vocabulary import Horizon
+from fundpick.quant.vocabulary import Horizon, ModelKey
 from fundpick.store.evidence import read_followed, read_judged
 from fundpick.store.predictions import Scoring
 from fundpick.store.versions import Version
@@ -17,20 +17,19 @@ from fundpick.store.versions import Version
 
 def record(
     connection: Connection,
-    recipe: str,
-    horizon: Horizon,
+    key: ModelKey,
     definition: int,
     as_of: date | None,
     version: str | None = None,
 ) -> EvidenceSummary:
     """Summarise what was known of a definition by `as_of`, or with `version` only the months that it answered for."""
-    model = {"recipe": recipe, "horizon": horizon, "definition": definition}
+    model = vars(key) | {"definition": definition}
     judged = [month for month in read_judged(connection, as_of, **model) if version in (None, month[1])]
     followed = read_followed(connection, as_of, **model)
     if version:
         own = {month_end(day, 1) for day, *_ in judged}
         followed = [month for month in followed if month[0] in own]
-    return _summary(tuple(judged), tuple(followed), horizon)
+    return _summary(tuple(judged), tuple(followed), key.horizon)
 
 
 @lru_cache(maxsize=512)  # Every request for a list asks for its verdict, which changes only once a month.
@@ -59,8 +58,8 @@ def _summary(
 
 def evidence_summary(connection: Connection, scoring: Scoring) -> EvidenceSummary:
     """Summarise the record of a scoring's definition, as it was known on the scoring's day."""
-    return record(connection, scoring.recipe, scoring.horizon, scoring.definition, scoring.day)
+    return record(connection, scoring.key, scoring.definition, scoring.day)
 
 
 def version_results(connection: Connection, version: Version) -> EvidenceSummary:
-    return record(connection, version.recipe, version.horizon, version.definition, None, version.version)
+    return record(connection, version.key, version.definition, None, version.version)

@@ -132,7 +132,7 @@ def drawdown(connection: Connection, fund_id: str, query: Span) -> Drawdown:
 
 def past_predictions(connection: Connection, fund_id: str, query: FundPredictionsQuery) -> PastPredictions:
     read_funds(connection, [fund_id])
-    rows = fund_predictions(connection, fund_id, query.recipe, query.horizon, *span(query))
+    rows = fund_predictions(connection, fund_id, query.key, *span(query))
     page = _page(connection, rows, query)
     return PastPredictions(**page | {"items": list(map(forecast_fields, page["items"]))})
 

@@ -11,9 +11,7 @@ from fundpick.store.versions import live_version, previous_version, promotion_ro
 
 
 def list_versions(connection: Connection, query: ModelsQuery) -> Versions:
-    rows = [
-        row for row in version_rows(connection, query.recipe, query.horizon) if query.active in (None, row["active"])
-    ]
+    rows = [row for row in version_rows(connection, query.chosen) if query.active in (None, row["active"])]
     items = [Version(**row) for row in rows[query.offset :][: query.limit]]
     return Versions(total=len(rows), items=items)
 
@@ -21,22 +19,24 @@ def list_versions(connection: Connection, query: ModelsQuery) -> Versions:
 def model_card(connection: Connection, name: str) -> ModelCard:
     version = read_version(connection, name)
     return ModelCard(
-        **vars(version) | {"importances": dict(sorted(version.importances.items(), key=lambda item: -item[1]))},
-        active=live_version(connection, version.recipe, version.horizon) == name,
-        record=record(connection, version.recipe, version.horizon, version.definition, version.cutoff),
+        **vars(version)
+        | vars(version.key)
+        | {"importances": dict(sorted(version.importances.items(), key=lambda item: -item[1]))},
+        active=live_version(connection, version.key) == name,
+        record=record(connection, version.key, version.definition, version.cutoff),
         results=version_results(connection, version),
     )
 
 
 def list_promotions(connection: Connection, query: PromotionsQuery) -> Promotions:
-    rows = promotion_rows(connection, query.recipe, query.horizon, query.as_of)
+    rows = promotion_rows(connection, query.chosen, query.as_of)
     items = [Promotion(**row) for row in rows[query.offset :][: query.limit]]
     return Promotions(total=len(rows), items=items)
 
 
 def rollback_target(connection: Connection, query: ModelChoice) -> ModelCard:
     """Return the card of the version that was live before the one that is now."""
-    live = live_version(connection, query.recipe, query.horizon)
+    live = live_version(connection, query.key)
     if not (previous := live and previous_version(connection, read_version(connection, live))):
-        raise NotFound(f"No {query.recipe} {query.horizon} version that this release can run was live before now.")
+        raise NotFound(f"No {query.key} version that this release can run was live before now.")
     return model_card(connection, previous)

@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 from fundpick.answers.base import Answer, MarketAnswer, Message
 from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.answers.evidence.summary import evidence_summary, version_results
-from fundpick.answers.models.offered import offered_models
 from fundpick.answers.operations import problems
 from fundpick.answers.operations.jobs import Job, job_of
+from fundpick.offered import offered_models
 from fundpick.quant.market.calendar import is_stale, last_month_end, month_end
 from fundpick.quant.vocabulary import Horizon, RecipeName
 from fundpick.settings import Settings
@@ -88,7 +88,7 @@ class Status(MarketAnswer):
 
 
 def status(connection: Connection, today: date, settings: Settings) -> Status:
-    scorings = [scoring_as_of(connection, recipe.name, horizon) for recipe, horizon in offered_models(settings)]
+    scorings = [scoring_as_of(connection, key) for key in offered_models(settings)]
     models = [_live_model(connection, scoring, today) for scoring in scorings if scoring]
     health = source_health(connection)
     sources = [_source(each, today) for each in health]
@@ -160,15 +160,15 @@ def _source(health: SourceHealth, today: date) -> Source:
 
 def _live_model(connection: Connection, scoring: Scoring, today: date) -> LiveModel:
     version = read_version(connection, scoring.version)
-    _, listed = list_span(connection, scoring.recipe, scoring.horizon) or (None, None)
+    _, listed = list_span(connection, scoring.key) or (None, None)
     return LiveModel(
-        **asdict(scoring),
+        **vars(scoring) | vars(scoring.key),
         age_days=(today - scoring.cutoff).days,
         as_of=scoring.day,
         list_as_of=listed,
         stale=is_stale(min(scoring.day, month_end(listed, 1) if listed else date.max), today),
         file_fault=version.file_fault,
         results=version_results(connection, version),
-        rejected_successor=rejected_newest(connection, scoring.recipe, scoring.horizon),
+        rejected_successor=rejected_newest(connection, scoring.key),
         evidence=evidence_summary(connection, scoring),
     )

@@ -41,11 +41,11 @@ class Choice:
 
 def find_list(connection: Connection, model: ModelChoice, as_of: date | None, number: int | None = None) -> FoundList:
     """Return the edition that is in force on `as_of`, or else the one with this number."""
-    recent = recent_editions(connection, model.recipe, model.horizon, as_of, months=2)
+    recent = recent_editions(connection, model.key, as_of, months=2)
     if not recent:
-        if as_of and (span := list_span(connection, model.recipe, model.horizon)):
+        if as_of and (span := list_span(connection, model.key)):
             raise NotFound.of("picks.none_so_old", day=as_of, first=span[0], last=span[1])
-        raise NotReady(f"There are no {model.recipe} {model.horizon} picks yet. {why_not_ready(connection)}")
+        raise NotReady(f"There are no {model.key} picks yet. {why_not_ready(connection)}")
     day = recent[-1].day
     own = [each for each in recent if each.day == day]
     if number and number > len(own):
@@ -92,7 +92,7 @@ def depends_on_todays_terms(rules: Rules, query: Selection) -> bool:
 
 
 def model_name(scoring: Scoring) -> dict[str, Any]:
-    return {name: getattr(scoring, name) for name in ("version", "recipe", "definition", "cutoff")}
+    return vars(scoring) | vars(scoring.key)
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,8 @@ def answer_list(connection: Connection, query: PicksQuery, today: date, *, with_
     edition = found.edition
     editions = [found.previous, edition] if with_previous and found.previous else [edition]
     *previous, choice = choose(connection, editions, query, query.held)
-    daily = scoring_as_of(connection, query.recipe, query.horizon, query.as_of) or edition.scoring
-    newest = (scoring_as_of(connection, query.recipe, query.horizon) or daily) if query.as_of else daily
+    daily = scoring_as_of(connection, query.key, query.as_of) or edition.scoring
+    newest = (scoring_as_of(connection, query.key) or daily) if query.as_of else daily
     next_review = month_end(edition.day, 1)
     fields = {
         "horizon": query.horizon,

@@ -21,11 +21,11 @@ COLUMNS = ["fund_id", "subclass_id", "name", "manager", "barred", "return_1m", *
 
 
 def find_scoring(connection: Connection, choice: ModelChoice, as_of: date | None) -> Scoring:
-    if scoring := scoring_as_of(connection, choice.recipe, choice.horizon, as_of):
+    if scoring := scoring_as_of(connection, choice.key, as_of):
         return scoring
-    if stored := read_scorings(connection, choice.recipe, choice.horizon):
+    if stored := read_scorings(connection, choice.key):
         raise NotFound.of("picks.none_so_old", day=as_of, first=stored[0].day, last=stored[-1].day)
-    raise NotReady(f"There are no {choice.recipe} {choice.horizon} picks yet. {why_not_ready(connection)}")
+    raise NotReady(f"There are no {choice.key} picks yet. {why_not_ready(connection)}")
 
 
 def predictions(connection: Connection, query: PredictionsQuery, today: date) -> Predictions:
@@ -38,7 +38,7 @@ def predictions(connection: Connection, query: PredictionsQuery, today: date) ->
         rows = rows.filter(predicted_class=query.predicted_class)
     page = (rows if query.sort == "-score" else rows.reverse()).slice(query.offset, query.limit)
     return Predictions(
-        horizon=scoring.horizon,
+        horizon=query.horizon,
         as_of=scoring.day,
         stale=is_stale(newest.day, min(query.as_of or today, today)),
         backfilled=scoring.backfilled,

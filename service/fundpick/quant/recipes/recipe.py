@@ -15,7 +15,7 @@ from fundpick.quant.market.series import Floats, Indices
 from fundpick.quant.portfolio.selection import Rules
 from fundpick.quant.recipes.estimator import Estimator
 from fundpick.quant.recipes.labels import Label
-from fundpick.quant.vocabulary import Horizon
+from fundpick.quant.vocabulary import Horizon, ModelKey
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,14 @@ class Recipe:
         """Return the (rows, features) matrix that the forest reads. `rows` must hold whole days."""
         return np.ascontiguousarray(self.scale(rows, features), dtype=np.float32)
 
-    def version_name(self, horizon: Horizon, cutoff: date, revision: int = 1) -> str:
-        name = f"{self.name}-{horizon}-{cutoff.year}q{quarter(cutoff)}"
-        return name if revision == 1 else f"{name}-r{revision}"
+
+def version_name(key: ModelKey, cutoff: date, revision: int) -> str:
+    name = f"{key} {cutoff.year}q{quarter(cutoff)}".replace(" ", "-")
+    return name if revision == 1 else f"{name}-r{revision}"
+
+
+def recipe_of(key: ModelKey) -> Recipe:
+    return recipe_named(key.recipe)
 
 
 def recipe_named(name: str) -> Recipe:

@@ -63,11 +63,11 @@ def diff_versions(run: Run, first: str, second: str) -> VersionDiff:
 
 def _diff(connection: Connection, run: Run, first: str, second: str) -> VersionDiff:
     before, after = versions = [read_version(connection, name) for name in (first, second)]
-    if (before.recipe, before.horizon) != (after.recipe, after.horizon):
+    if before.key != after.key:
         raise InvalidInput(f"{first} and {second} are of different models, so neither can replace the other.")
     picks: ListDiff | None = None
     why_no_picks: str | None = "No list has been published yet."
-    if editions := recent_editions(connection, before.recipe, before.horizon):
+    if editions := recent_editions(connection, before.key):
         try:
             picks, why_no_picks = _list_diff(run, connection, versions, editions[-1]), None
         except UnusableModel as error:
