@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from fundpick.errors import InvalidInput
-from fundpick.quant.vocabulary import RecipeName
+from fundpick.quant.vocabulary import Group, RecipeName
 
 TIME_ZONE = "America/Sao_Paulo"
 
@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     history_start: str = Field("2017-01", pattern=r"^20\d\d-(0[1-9]|1[0-2])$")
     min_shareholders: int = Field(100, ge=0)
     recipes: Annotated[list[RecipeName], NoDecode, BeforeValidator(_split_commas)] = Field([*RecipeName], min_length=1)
+    groups: Annotated[list[Group], NoDecode, BeforeValidator(_split_commas)] = Field([*Group], min_length=1)
 
     cvm_url: BaseUrl = "https://dados.cvm.gov.br/dados"
     bcb_url: BaseUrl = "https://api.bcb.gov.br"

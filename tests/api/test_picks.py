@@ -27,6 +27,7 @@ def test_every_model_gives_six_picks_and_sixteen_portfolios(served, model):
     assert picks["simulated"]
     assert picks["model"] == {
         "version": "{recipe}-{horizon}-2024q4".format(**model),
+        "group": "equity",
         "recipe": model["recipe"],
         "definition": {"peer": 2, "paper": 1}[model["recipe"]],
         "cutoff": "2024-12-31",

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from fundpick.quant.vocabulary import Horizon, ModelKey, RecipeName
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, Horizon, ModelKey, RecipeName
 
 LARGEST_PAGE = 5000
 CNPJ = r"^[0-9A-Za-z]{2}\.?[0-9A-Za-z]{3}\.?[0-9A-Za-z]{3}/?[0-9A-Za-z]{4}-?[0-9]{2}$"
@@ -72,23 +72,33 @@ class Span(Paged):
     end: Day | None = Field(None, description="The last day to give.")
 
 
-class ModelChoice(Query):
+class RecipeChoice(Query):
+    """A model for whichever group the funds in question are in."""
+
     horizon: Horizon = Field(Horizon.THREE_MONTHS, description="How far ahead the model looks. Only `peer` has `12m`.")
     recipe: RecipeName = Field(
         RecipeName.PEER,
         description="The way of scoring. `peer` compares funds within each month, and `paper` is as published.",
     )
 
+    def key_in(self, group: Group) -> ModelKey:
+        return ModelKey(self.recipe, self.horizon, group)
+
+
+class ModelChoice(RecipeChoice):
+    group: Group = Field(DEFAULT_GROUP, description="The kind of funds. `/groups` says which are ranked.")
+
     @property
     def key(self) -> ModelKey:
-        return ModelKey.of(self)
+        return self.key_in(self.group)
 
 
 class AnyModel(Query):
+    group: Group | Literal["all"] = Field(DEFAULT_GROUP, description="Keep only the models of this group.")
     horizon: Horizon | None = Field(None, description="Keep only the models of this horizon.")
     recipe: RecipeName | None = Field(None, description="Keep only the models of this recipe.")
 
     @property
     def chosen(self) -> dict[str, str]:
         """The fields of a model's key that were asked for."""
-        return self.model_dump(include=set(AnyModel.model_fields), exclude_none=True)
+        return {name: value for name in AnyModel.model_fields if (value := getattr(self, name)) not in (None, "all")}

@@ -6,7 +6,7 @@ from typing import Concatenate
 from sqlalchemy import Connection
 
 from fundpick.answers.base import MarketAnswer
-from fundpick.answers.queries import ModelChoice
+from fundpick.answers.queries import ModelChoice, RecipeChoice
 from fundpick.offered import check_offered
 from fundpick.settings import Settings
 from fundpick.store.funds import is_simulated
@@ -29,5 +29,7 @@ def read_answer[**Arguments, Result](
 def check_queries(settings: Settings, *arguments: object) -> None:
     """Refuse any query among a reader's arguments that asks for a model which is not offered."""
     for query in arguments:
-        if isinstance(query, ModelChoice):
-            check_offered(settings, query.recipe, query.horizon)
+        if isinstance(query, RecipeChoice):
+            check_offered(
+                settings, query.recipe, query.horizon, query.group if isinstance(query, ModelChoice) else None
+            )

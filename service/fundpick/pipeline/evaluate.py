@@ -24,7 +24,7 @@ from fundpick.quant.market.calendar import last_month_end, month_end, month_ends
 from fundpick.quant.market.series import Market
 from fundpick.quant.recipes.labels import FORWARD, ClassLimits, with_label_returns
 from fundpick.quant.recipes.recipe import recipe_of
-from fundpick.quant.vocabulary import ModelKey
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, ModelKey
 from fundpick.store import evidence
 from fundpick.store.lists import first_editions
 from fundpick.store.market import load_market
@@ -35,13 +35,14 @@ from fundpick.store.versions import read_version
 SAME = 1e-12  # Returns this close differ only by rounding.
 
 
-def evaluate(run: Run, market: Market) -> int:
+def evaluate(run: Run, market: Market, group: Group = DEFAULT_GROUP) -> int:
     """Store the evidence that is new, or that late and revised quotes have changed. Return the rows written."""
     days = month_ends(market.first_day, market.last_day)
     with run.database.reading() as connection:
-        universes = {day: universe for day, universe in universe_ids(connection).items() if day in days}
+        universes = {day: universe for day, universe in universe_ids(connection, group).items() if day in days}
         records = {
-            key: first_editions(connection, key, recipe_of(key).definition) for key in offered_models(run.settings)
+            key: first_editions(connection, key, recipe_of(key).definition)
+            for key in offered_models(run.settings, group)
         }
         scorings = [
             replace(edition.scoring, backfilled=edition.backfilled)
@@ -53,7 +54,7 @@ def evaluate(run: Run, market: Market) -> int:
         funds = set().union(*members.values())
         if not funds.issubset(market.funds):  # A fund that was eligible once counts, whatever has changed since.
             market = load_market(connection, funds, market.first_day, market.last_day)
-        stored = evidence.read_average_fund(connection)
+        stored = evidence.read_average_fund(connection, group)
         average = {
             day: value
             for month, universe in universes.items()
@@ -64,10 +65,10 @@ def evaluate(run: Run, market: Market) -> int:
     if average or months:
         with run.database.writing() as connection:
             if average:
-                evidence.write_average_fund(connection, average)
+                evidence.write_average_fund(connection, group, average)
             if months:
                 evidence.write_months(connection, months)
-    changed = {ModelKey(month["recipe"], month["horizon"]) for month in months}
+    changed = {ModelKey(month["recipe"], month["horizon"], group) for month in months}
     for key, editions in records.items():
         if editions:
             _follow(run, key, market.last_day, is_revised=key in changed)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import month_ends, month_start, shift
-from fundpick.quant.market.membership import DEVIATION_DAYS, DEVIATIONS, GROUP_FACTS, deviations
+from fundpick.quant.market.membership import DEVIATION_DAYS, DEVIATIONS, GROUP_FACTS, month_end_deviations
 from fundpick.store import groups
 from fundpick.store.benchmarks import stored_days
 from fundpick.store.facts import read_timeline
@@ -16,7 +16,6 @@ from fundpick.store.market import load_market
 from fundpick.store.quotes import funds_held_by, stored_months
 
 FUNDS_AT_A_TIME = 1000  # Ten years of this many funds take about 100 MB.
-DECIMALS = 6  # Rounding hides the last bits, which depend on the funds that were measured together.
 
 
 def update_groups(run: Run) -> None:
@@ -61,6 +60,4 @@ def _measure(connection: Connection, funds: list[str], days: list[date]) -> pl.D
     if not days:
         return DEVIATIONS.to_frame()
     market = load_market(connection, funds, shift(days[0], -DEVIATION_DAYS), days[-1])
-    ids = pl.Series(market.funds)
-    frames = (pl.select(day=day, fund_id=ids, deviation=pl.Series(deviations(market, market.row(day)))) for day in days)
-    return pl.concat(frames).drop_nans("deviation").with_columns(pl.col("deviation").round(DECIMALS))
+    return month_end_deviations(market, days)

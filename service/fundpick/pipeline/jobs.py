@@ -10,8 +10,9 @@ from pydantic_core import to_jsonable_python
 from fundpick.errors import FundpickError
 from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.promote import promote
+from fundpick.pipeline.retrain import retrain
 from fundpick.pipeline.run import Run
-from fundpick.pipeline.update import catch_up, retrain
+from fundpick.pipeline.update import catch_up
 from fundpick.store import jobs
 from fundpick.store.jobs import JobRow, Kind, State
 

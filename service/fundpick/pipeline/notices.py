@@ -16,6 +16,7 @@ from fundpick.quant.market.eligibility import ineligibility
 from fundpick.quant.market.facts import FACTS, facts_on
 from fundpick.quant.market.history import History
 from fundpick.quant.market.warnings import fund_warnings
+from fundpick.quant.vocabulary import Group
 from fundpick.store.database import announce
 from fundpick.store.events import EventKind, add_event, warnings_logged
 from fundpick.store.evidence import read_members
@@ -27,9 +28,9 @@ from fundpick.store.universes import universe_ids
 
 def store_notices(run: Run, history: History, days: Iterable[date]) -> None:
     """Store the notices of those of `days` that lack them. Only the latest complete day's are ever written again."""
-    market = history.market
+    market, group = history.market, history.group.name
     with run.database.writing(changes_answers=False) as connection:
-        stored, done = universe_ids(connection), noticed_days(connection) - {market.last_day}
+        stored, done = universe_ids(connection, group), noticed_days(connection, group) - {market.last_day}
         lookback = {day: (day, month_end(day, -1), month_end(day, -2)) for day in set(days) & set(stored) - done}
         members = read_members(
             connection, {stored[each] for days in lookback.values() for each in days if each in stored}
@@ -43,7 +44,8 @@ def store_notices(run: Run, history: History, days: Iterable[date]) -> None:
             warnings = fund_warnings(market, row, _statuses(history, day, funds))
             gone = sorted(set(funds).difference(members[stored[day]]))
             entries = {fund: [asdict(sign) for sign in signs] for fund, signs in warnings.items()}
-            if write_notices(connection, day, entries, ineligibility(market, row, gone, history.min_shareholders)):
+            reasons = ineligibility(market, row, gone, history.min_shareholders, history.group)
+            if write_notices(connection, group, day, entries, reasons):
                 announce(connection)
 
 
@@ -53,10 +55,10 @@ def _statuses(history: History, day: date, funds: list[str]) -> dict[str, str | 
     return dict(zip(funds, facts_on(history.timeline, wanted, {"status": FACTS["status"]})["status"], strict=True))
 
 
-def log_warnings(run: Run) -> None:
+def log_warnings(run: Run, group: Group) -> None:
     """Log each warning about a default pick once for each list."""
     with run.database.writing(changes_answers=False) as connection:
-        for key in offered_models(run.settings):
+        for key in offered_models(run.settings, group):
             editions = recent_editions(connection, key)
             if not editions or not (daily := scoring_as_of(connection, key)):
                 continue

@@ -46,12 +46,14 @@ def due_days(history: History, stored: Iterable[date]) -> set[date]:
 def store_universes(run: Run, history: History, days: Iterable[date]) -> bool:
     """Store the universes of these days that are new or have changed, and return whether there were any."""
     with run.database.reading() as connection:
-        stored = fingerprints(connection)
+        stored = fingerprints(connection, history.group.name)
     changed = {day: rows for day, rows in history.universes(days).items() if fingerprint(rows) != stored.get(day)}
     if changed:
         with run.database.writing() as connection:
             for day, rows in changed.items():
-                add_universe(connection, rows, twins(history.market, day, rows["fund_id"].to_list()))
+                add_universe(
+                    connection, history.group.name, rows, twins(history.market, day, rows["fund_id"].to_list())
+                )
     return bool(changed)
 
 
@@ -62,7 +64,7 @@ def days_to_score(connection: Connection, key: ModelKey) -> dict[str, list[Unsco
     goes on answering. Of the past days that an older definition answered, only the month-ends are scored again.
     """
     definition = recipe_of(key).definition
-    trained, newest = attempts(connection, key, definition), universe_as_of(connection, None)
+    trained, newest = attempts(connection, key, definition), universe_as_of(connection, None, key.group)
     due: dict[str, list[Unscored]] = {}
     for each in unscored(connection, key, definition):
         is_ours = each.served_by in (None, definition) or each.day == month_end(each.day)
@@ -121,7 +123,11 @@ def score_universe(
 def features_of(connection: Connection, recipe: Recipe, universe_id: int, history: History | None) -> pl.DataFrame:
     """Return a stored universe with the recipe's features."""
     rows = read_universe(connection, universe_id)
-    return covering(connection, history, rows).with_features(rows, recipe.feature_sets) if recipe.feature_sets else rows
+    return (
+        covering(connection, history, rows, recipe.group).with_features(rows, recipe.feature_sets)
+        if recipe.feature_sets
+        else rows
+    )
 
 
 def keep_in_memory(loaded: LoadedVersion) -> None:

@@ -11,6 +11,7 @@ from fundpick.pipeline.run import Run
 from fundpick.quant.features.twins import cheaper_twins
 from fundpick.quant.market.calendar import is_stale, last_month_end, month_end
 from fundpick.quant.market.history import History
+from fundpick.quant.vocabulary import Group
 from fundpick.store.events import EventKind, add_event
 from fundpick.store.lists import Edition, Twins, add_edition, recent_editions, twins_of_universe
 from fundpick.store.predictions import scoring_as_of
@@ -20,7 +21,8 @@ from fundpick.store.versions import Version, live_version
 
 def publish(run: Run, connection: Connection, loaded: LoadedVersion, history: History | None = None) -> None:
     """Score the days that await this version, and publish its lists. The caller holds the promotions lock."""
-    version, newest = loaded.version, universe_as_of(connection, None)
+    version = loaded.version
+    newest = universe_as_of(connection, None, version.key.group)
     if newest is None:
         return
     for due in days_to_score(connection, version.key).get(version.version, []):
@@ -38,13 +40,13 @@ def publish(run: Run, connection: Connection, loaded: LoadedVersion, history: Hi
 
 def awaits_list(connection: Connection, version: Version) -> bool:
     """Return whether the version is live, while the newest month-end has no list, or has one by another version."""
-    newest = universe_as_of(connection, None)
+    newest = universe_as_of(connection, None, version.key.group)
     if newest is None or live_version(connection, version.key) != version.version:
         return False
     day = last_month_end(newest.day)
     if editions := _editions(connection, version, day):
         return editions[-1].scoring.version != version.version
-    universe = universe_as_of(connection, day)
+    universe = universe_as_of(connection, day, version.key.group)
     return universe is not None and universe.day == day
 
 
@@ -57,7 +59,7 @@ def _publish_list(
 ) -> None:
     """Publish the next edition of a month-end's list. Every edition ranks the funds that the first one did."""
     version, rules = loaded.version, loaded.model.recipe.selection
-    earlier, universe = _editions(connection, version, day), universe_as_of(connection, day)
+    earlier, universe = _editions(connection, version, day), universe_as_of(connection, day, version.key.group)
     assert universe is not None
     universe_id = earlier[0].scoring.universe_id if earlier else universe.id
     own = [each for each in earlier if each.scoring.definition == version.definition]
@@ -75,15 +77,19 @@ def _publish_list(
         day=day,
         effective_from=newest_day if earlier else day,
         published_on=run.today,
-        cheaper_twins=_cheaper_twins(connection, universe_id, history) if rules.prefer_cheaper_twin else None,
+        cheaper_twins=_cheaper_twins(connection, universe_id, history, version.key.group)
+        if rules.prefer_cheaper_twin
+        else None,
         **heading,
     )
     values = {"day": str(day), "edition": len(earlier) + 1, "version": version.version}
     add_event(connection, EventKind.LIST_PUBLISHED, day, values, version=version.version, **heading)
 
 
-def _cheaper_twins(connection: Connection, universe_id: int, history: History | None) -> Twins:
+def _cheaper_twins(connection: Connection, universe_id: int, history: History | None, group: Group) -> Twins:
     if (stored := twins_of_universe(connection, universe_id)) is not None:
         return stored
     funds = read_universe(connection, universe_id, ["fund_id"])
-    return cheaper_twins(covering(connection, history, funds).market, funds["day"][0], funds["fund_id"].to_list())
+    return cheaper_twins(
+        covering(connection, history, funds, group).market, funds["day"][0], funds["fund_id"].to_list()
+    )

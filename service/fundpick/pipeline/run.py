@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
+from fundpick.quant.vocabulary import Group
 from fundpick.settings import Settings
 from fundpick.store.database import Database
 
@@ -11,8 +13,17 @@ Progress = Callable[[str, int, int], None]  # It is told the step in words, the 
 
 
 @dataclass
+class GroupOutcome:
+    latest_complete_day: date | None = None
+    lacks: list[dict[str, Any]] = field(default_factory=list)  # Each has a text's `code` and its `values`.
+
+
+@dataclass
 class Outcome:
-    """What training and scoring did. It becomes the job's result."""
+    """What training and scoring did. It becomes the job's result.
+
+    The day, the notes, `blockers` and `waiting` are those of the first ranked group, which stands for the service.
+    """
 
     latest_complete_day: date | None = None
     cleaning_notes: dict[str, int] = field(default_factory=dict)
@@ -21,6 +32,7 @@ class Outcome:
     blockers: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)  # These say why a model other than the default has no version.
     errors: list[str] = field(default_factory=list)
+    groups: dict[Group, GroupOutcome] = field(default_factory=dict)
     can_save: bool = True  # This is cleared once the models folder has refused a file.
     gave_way: bool = False  # Some past versions were left for later, because other work was waiting.
 

@@ -9,8 +9,9 @@ from functools import partial
 from typing import Any
 
 import polars as pl
+from sqlalchemy import Connection
 
-from fundpick.errors import UnusableModel
+from fundpick.errors import NotReady, UnusableModel
 from fundpick.pipeline.predict import LoadedVersion, load_model
 from fundpick.pipeline.promote import PROMOTIONS_LOCK, first_day_for
 from fundpick.pipeline.publish import publish
@@ -20,13 +21,21 @@ from fundpick.quant.market.history import History
 from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes import gates
 from fundpick.quant.recipes.fitting import fit, probabilities
-from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
+from fundpick.quant.recipes.labels import CLASSES, ClassLimits, cutoffs, training_rows, with_label_returns
 from fundpick.quant.recipes.recipe import recipe_of, version_name
 from fundpick.quant.vocabulary import ModelKey
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprint
-from fundpick.store.versions import add_pending_file, attempts, log_promotion, next_revision, read_version, register
+from fundpick.store.versions import (
+    Attempt,
+    add_pending_file,
+    attempts,
+    log_promotion,
+    next_revision,
+    read_version,
+    register,
+)
 
 LARGE_FILE_BYTES = 10**6  # A forest with a file this large takes over ten times as much memory.
 
@@ -50,6 +59,21 @@ def training_set(history: History, key: ModelKey, cutoff: date) -> TrainingSet:
     return TrainingSet(history, key, cutoff, rows, limits, fingerprint(used))
 
 
+def complete_set(history: History, key: ModelKey, cutoff: date) -> TrainingSet:
+    """Return the training set of a cutoff that was trained before, if the data still reaches it."""
+    market = history.market
+    if cutoff not in cutoffs(
+        list(history.universes(history.month_ends)), market.last_day, recipe_of(key).label, key.horizon
+    ):
+        raise NotReady(f"The data from {market.first_day} to {market.last_day} cannot train {cutoff}.")
+    return training_set(history, key, cutoff)
+
+
+def current_attempts(connection: Connection, key: ModelKey) -> dict[date, list[Attempt]]:
+    """Return a model's versions under the definition that this release runs."""
+    return attempts(connection, key, recipe_of(key).definition)
+
+
 def train(
     run: Run, data: TrainingSet, reason: str, actor: str, *, backfilled: bool = False, since: date | None = None
 ) -> tuple[str, list[str]]:
@@ -60,7 +84,7 @@ def train(
     """
     with run.database.reading() as connection:
         revision = next_revision(connection, data.key, data.cutoff)
-        is_retrain = data.cutoff in attempts(connection, data.key, recipe_of(data.key).definition)
+        is_retrain = data.cutoff in current_attempts(connection, data.key)
     name = version_name(data.key, data.cutoff, revision)
     started = time.monotonic()
     card = _lineage(data) | {"version": name, "revision": revision, "backfilled": backfilled, "importances": {}}

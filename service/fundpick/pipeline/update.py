@@ -1,16 +1,17 @@
 """Brings everything up to the latest complete day. The data decides what is due, so a second run does nothing."""
 
-from datetime import date, datetime
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
 
-from sqlalchemy import Connection
+import structlog
 
-from fundpick.errors import InvalidInput, NotReady, UnusableModel, UnwritableModel
-from fundpick.offered import check_offered, offered_models
+from fundpick.errors import DatabaseUnavailable, FundpickError, UnusableModel, UnwritableModel
+from fundpick.offered import ranked_groups
 from fundpick.pipeline.evaluate import evaluate
 from fundpick.pipeline.groups import update_groups
-from fundpick.pipeline.history import read_history
 from fundpick.pipeline.notices import log_warnings, store_notices
+from fundpick.pipeline.planning import Plan, left_with_nothing, plan_for, read_group
 from fundpick.pipeline.predict import (
     LoadedVersion,
     days_to_score,
@@ -21,77 +22,97 @@ from fundpick.pipeline.predict import (
 )
 from fundpick.pipeline.promote import PROMOTIONS_LOCK
 from fundpick.pipeline.publish import awaits_list, publish
-from fundpick.pipeline.run import Outcome, Run
-from fundpick.pipeline.train import TrainingSet, train, training_set
+from fundpick.pipeline.run import GroupOutcome, Outcome, Run
+from fundpick.pipeline.train import TrainingSet, complete_set, current_attempts, train, training_set
 from fundpick.pipeline.twins import update_twins
-from fundpick.quant.features.indicators import HISTORY
+from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import last_month_end, quarter
 from fundpick.quant.market.history import History
-from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, cutoffs
 from fundpick.quant.recipes.recipe import recipe_of
-from fundpick.quant.vocabulary import ModelKey
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, ModelKey
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
-from fundpick.store.universes import fingerprints
-from fundpick.store.versions import Attempt, attempts, live_version, read_version, set_file_fault, take_pending_files
+from fundpick.store.universes import fund_counts
+from fundpick.store.versions import live_version, read_version, set_file_fault, take_pending_files
 
 PIPELINE = "pipeline"  # This is the actor in promotions that nobody asked for.
 
-Plan = dict[ModelKey, list[date]]  # This gives each model's cutoffs, oldest first.
+log = structlog.get_logger()
 
 
 def catch_up(run: Run) -> Outcome:
     """Train, score and evaluate what the stored data makes due."""
-    run.progress("Reading the market", 0, 1)
     with run.database.writing(changes_answers=False) as connection:
         model_files.remove_leftovers(run.settings.models_folder, take_pending_files(connection))
-    outcome = _do_what_is_due(run)
-    update_groups(run)
+    outcome, groups = Outcome(), ranked_groups(run.settings)
+    # The registry alone says which funds are equity funds, so their picks need not wait for the others to be measured.
+    early = [group for group in groups if PEER_GROUPS[group].benchmark != "cdi"]
+    unfinished = [group for group in early if _update_group(run, group, outcome)]
+    with _failure_noted("Sorting funds into groups", outcome):
+        update_groups(run)
+        unfinished += [group for group in groups if group not in early and _update_group(run, group, outcome)]
+    for group in [] if outcome.gave_way else unfinished:
+        _update_group(run, group, outcome, every_recipe=True)
     return outcome
 
 
-def _do_what_is_due(run: Run) -> Outcome:
-    """Make today's picks first, and then fill in the past, one recipe after another.
-
-    A further recipe that has no version yet waits for the default recipe's past, since it may be much slower to train.
-    """
+@contextmanager
+def _failure_noted(step: str, outcome: Outcome) -> Iterator[None]:
+    """Turn a step's failure into an error of the job, so that the steps which do not need it still run."""
     try:
-        history = read_history(run)
-    except NotReady as blocker:
-        return Outcome(blockers=[str(blocker)])
-    latest = history.market.last_day
-    outcome = Outcome(latest, history.market.notes, blockers=list(history.blockers))
-    if history.min_shareholders != run.settings.min_shareholders:
-        outcome.errors.append(
-            f"FUNDPICK_MIN_SHAREHOLDERS is {run.settings.min_shareholders}, but this database's versions and evidence "
-            f"are for {history.min_shareholders}, which stays in use. Set it back, or start a new database."
+        yield
+    except DatabaseUnavailable:
+        raise
+    except (FundpickError, OSError) as error:
+        outcome.errors.append(f"{step}: {error}")
+    except Exception as error:
+        # An unforeseen message may hold anything, so only the log gets it.
+        log.exception("step broke", step=step)
+        outcome.errors.append(f"{step}: unexpected {type(error).__name__}. The worker's log has the trace.")
+
+
+def _update_group(run: Run, group: Group, outcome: Outcome, *, every_recipe: bool = False) -> bool:
+    """Make a group's picks for today, fill in their past, and judge them. Only this group's market is in memory.
+
+    A further recipe may be much slower to train than the default one. So unless `every_recipe` is set, its first
+    version and its past are left for later. The result says whether any were.
+    """
+    run.check_lock()
+    outcome.groups[group] = GroupOutcome()
+    with _failure_noted(f"The group {group}", outcome):
+        if (history := read_group(run, group, outcome)) is None:
+            return False
+        latest = history.market.last_day
+        with run.database.reading() as connection:
+            stored = fund_counts(connection, group)
+        due = due_days(history, stored)
+        plan = plan_for(
+            run, history, stored | {day: rows.height for day, rows in history.universes(due).items()}, outcome
         )
-    with run.database.reading() as connection:
-        stored = fingerprints(connection)
-    due = due_days(history, stored)
-    plan = _plan(run, history, {*history.universes(due), *stored}, outcome)
+        default = next(iter(plan)).recipe
+        untrained = {key.recipe for key in _untrained(run, plan)}
+        later = set() if every_recipe else untrained - {default}
+        unborn = {recipe for recipe in later if not _has_a_live_version(run, plan, recipe)}
 
-    recent = due & {latest, last_month_end(latest), *stored}  # These are scored together, so a model is loaded once.
-    store_universes(run, history, recent)
-    store_notices(run, history, recent)
-    default, *further = dict.fromkeys(key.recipe for key in plan)
-    postponed = [recipe for recipe in further if not _has_a_live_version(run, plan, recipe)]
-    _make_todays_picks(run, history, {key: plan[key] for key in plan if key.recipe not in postponed}, outcome)
-    update_twins(run, history.market.first_day, latest)
+        recent = due & {
+            latest,
+            last_month_end(latest),
+            *stored,
+        }  # These are scored together, so a model is loaded once.
+        store_universes(run, history, recent)
+        store_notices(run, history, recent)
+        _make_todays_picks(run, history, {key: plan[key] for key in plan if key.recipe not in unborn}, outcome)
+        if group is DEFAULT_GROUP:
+            update_twins(run, history.market.first_day, latest)
 
-    store_universes(run, history, due - recent)
-    store_notices(run, history, set(history.month_ends) - recent)
-    for recipe in (default, *further):
-        own = {key: plan[key] for key in plan if key.recipe == recipe}
-        if recipe is not default and _untrained(run, own):
-            _evaluate(run, history)  # The evidence of the recipes before this one need not wait for it.
-        if recipe in postponed:
-            _make_todays_picks(run, history, own, outcome)
-        _fill_in_the_past(run, history, own, outcome)
-        if outcome.gave_way:
-            break
-    _evaluate(run, history)
-    return outcome
+        store_universes(run, history, due - recent)
+        store_notices(run, history, set(history.month_ends) - recent)
+        _fill_in_the_past(run, history, {key: plan[key] for key in plan if key.recipe not in later}, outcome)
+        run.progress(f"Evidence: {group}", 0, 1)
+        evaluate(run, history.market, group)
+        outcome.errors += [error for error in left_with_nothing(run, plan) if error not in outcome.errors]
+        return bool(later)
+    return False
 
 
 def _make_todays_picks(run: Run, history: History, plan: Plan, outcome: Outcome) -> None:
@@ -100,7 +121,7 @@ def _make_todays_picks(run: Run, history: History, plan: Plan, outcome: Outcome)
         if found:
             _train_newest(run, history, key, found[-1], outcome)
         _score_due(run, history, key, outcome)
-    log_warnings(run)
+    log_warnings(run, history.group.name)
 
 
 def _fill_in_the_past(run: Run, history: History, plan: Plan, outcome: Outcome) -> None:
@@ -108,7 +129,7 @@ def _fill_in_the_past(run: Run, history: History, plan: Plan, outcome: Outcome) 
     untrained = _untrained(run, plan)
     left = sum(map(len, untrained.values()))
     for key in plan:
-        missing = untrained.get(key, [])
+        missing = [] if outcome.gave_way else untrained.get(key, [])
         for done, cutoff in enumerate(missing if outcome.can_save else []):
             drop_from_memory(plan)  # The live forests would add to the memory that training takes.
             run.progress(f"Past versions: {key}", done, len(missing))
@@ -127,43 +148,13 @@ def _fill_in_the_past(run: Run, history: History, plan: Plan, outcome: Outcome) 
 def _untrained(run: Run, plan: Plan) -> Plan:
     """Return the cutoffs that were never trained, newest first, for the models that have any."""
     with run.database.reading() as connection:
-        missing = {key: set(found).difference(_attempts(connection, key)) for key, found in plan.items()}
+        missing = {key: set(found).difference(current_attempts(connection, key)) for key, found in plan.items()}
     return {model: sorted(found, reverse=True) for model, found in missing.items() if found}
 
 
 def _has_a_live_version(run: Run, plan: Plan, recipe: str) -> bool:
     with run.database.reading() as connection:
         return any(live_version(connection, key) for key in plan if key.recipe == recipe)
-
-
-def _evaluate(run: Run, history: History) -> None:
-    run.progress("Evidence", 0, 1)
-    evaluate(run, history.market)
-
-
-def _plan(run: Run, history: History, with_funds: set[date], outcome: Outcome) -> Plan:
-    """Return each model's cutoffs, and note in `outcome` what a history that is too short prevents."""
-    latest = history.market.last_day
-    # A stored month-end no longer counts if HISTORY_START has since moved past the quotes that it needs.
-    months = [day for day in history.month_ends if day in with_funds and history.market.row(day) >= HISTORY]
-    if latest not in with_funds:
-        outcome.blockers.append(
-            f"No fund is eligible on {latest}: that takes {HISTORY} business days of quotes, and "
-            f"{history.min_shareholders} shareholders. The stored quotes start on {history.market.first_day}."
-        )
-    models = offered_models(run.settings)
-    plan = {key: cutoffs(months, latest, recipe_of(key).label, key.horizon) for key in models}
-    if too_short := [key for key, found in plan.items() if not found]:
-        with run.database.reading() as connection:
-            any_is_live = any(live_version(connection, key) for key in too_short)
-        # A longer horizon needs a longer history. While the default model trains, its waiting is no fault.
-        is_fault = any_is_live or not plan[models[0]]
-        (outcome.blockers if is_fault else outcome.waiting).append(
-            f"Too short to train {', '.join(map(str, too_short))}: a first version needs {FIRST_CUTOFF_MONTHS} labelled "
-            f"months by a quarter's end, and {len(months)} month-ends have eligible funds. "
-            "Set an earlier FUNDPICK_HISTORY_START."
-        )
-    return plan
 
 
 def _train(
@@ -179,47 +170,6 @@ def _train(
         outcome.can_save = False
 
 
-def retrain(run: Run, actor: str, asked_at: datetime, version: str | None = None, **chosen: Any) -> Outcome:
-    """Train the newest cutoff of each chosen model again, or else the named version's. It goes live if it passes.
-
-    A version that was trained since the request counts, so a resumed job adds none twice.
-    """
-    check_offered(run.settings, **chosen)
-    models = [key for key in offered_models(run.settings) if chosen.items() <= vars(key).items()]
-    with run.database.reading() as connection:
-        if named := read_version(connection, version) if version else None:
-            check_offered(run.settings, **vars(named.key))
-            if named.key not in models:
-                raise InvalidInput(f"{named.version} is of another model than the one asked for.")
-            models = [named.key]
-        tried = {key: found for key in models if (found := _attempts(connection, key))}
-    if not tried:
-        raise NotReady("There is no such version to retrain yet. Run `fundpick update` first.")
-    history = read_history(run)
-    outcome = Outcome(history.market.last_day)
-    for done, (key, by_cutoff) in enumerate(tried.items()):
-        run.progress(f"Retraining {key}", done, len(tried))
-        cutoff = named.cutoff if named else max(by_cutoff)
-        if all(attempt.trained_at < asked_at for attempt in by_cutoff.get(cutoff, [])):
-            data = _complete_set(history, key, cutoff)
-            outcome.add(*train(run, data, "Retrained on request", actor, backfilled=cutoff < max(by_cutoff)))
-    evaluate(run, history.market)
-    return outcome
-
-
-def _complete_set(history: History, key: ModelKey, cutoff: date) -> TrainingSet:
-    """Return the training set of a cutoff that was trained before, if the data still reaches it."""
-    if cutoff not in cutoffs(
-        list(history.universes(history.month_ends)), history.market.last_day, recipe_of(key).label, key.horizon
-    ):
-        raise NotReady(f"The data from {history.market.first_day} to {history.market.last_day} cannot train {cutoff}.")
-    return training_set(history, key, cutoff)
-
-
-def _attempts(connection: Connection, key: ModelKey) -> dict[date, list[Attempt]]:
-    return attempts(connection, key, recipe_of(key).definition)
-
-
 def _quarterly(cutoff: date) -> str:
     return f"The version for {cutoff.year}Q{quarter(cutoff)} passed its gates"
 
@@ -227,7 +177,7 @@ def _quarterly(cutoff: date) -> str:
 def _train_newest(run: Run, history: History, key: ModelKey, cutoff: date, outcome: Outcome) -> None:
     """Train the newest cutoff, unless a version of it has passed its gates, or has failed them on the same data."""
     with run.database.reading() as connection:
-        tried = _attempts(connection, key).get(cutoff, [])
+        tried = current_attempts(connection, key).get(cutoff, [])
     if all(attempt.failed_gates for attempt in tried):
         data = training_set(history, key, cutoff)
         if all(attempt.data_fingerprint != data.fingerprint for attempt in tried):
@@ -240,7 +190,7 @@ def _score_due(run: Run, history: History, key: ModelKey, outcome: Outcome) -> N
         due = days_to_score(connection, key)
         names = {*due, live_version(connection, key, recipe_of(key).definition)}
         needed = [read_version(connection, name) for name in sorted(filter(None, names))]
-        tried = _attempts(connection, key)
+        tried = current_attempts(connection, key)
         busy = {*due, *(version.version for version in needed if awaits_list(connection, version))}
     for version in needed:
         name, fault = version.version, None
@@ -258,7 +208,7 @@ def _score_due(run: Run, history: History, key: ModelKey, outcome: Outcome) -> N
             with run.database.writing() as connection:
                 set_file_fault(connection, name, fault)
         if fault:
-            data, last = _complete_set(history, key, version.cutoff), tried[version.cutoff][-1]
+            data, last = complete_set(history, key, version.cutoff), tried[version.cutoff][-1]
             if not (last.failed_gates and last.data_fingerprint == data.fingerprint):
                 since = due[name][0].day if name in due else None
                 _train(run, data, f"Succeeds {name}: {fault}", outcome, since=since)

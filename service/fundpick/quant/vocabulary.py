@@ -24,6 +24,9 @@ class Group(StrEnum):
     FX = "fx"
 
 
+DEFAULT_GROUP = Group.EQUITY
+
+
 class Horizon(StrEnum):
     """How many months ahead a model looks."""
 
@@ -59,14 +62,15 @@ class ModelKey:
 
     recipe: RecipeName
     horizon: Horizon
+    group: Group = DEFAULT_GROUP
 
     @classmethod
     def of(cls, holder: Any) -> Self:
         """Take the key from a row, or from anything else that has its fields as attributes."""
-        return cls(RecipeName(holder.recipe), Horizon(holder.horizon))
+        return cls(RecipeName(holder.recipe), Horizon(holder.horizon), Group(holder.group))
 
     def __str__(self) -> str:
-        return f"{self.recipe} {self.horizon}"
+        return f"{self.group} {self.recipe} {self.horizon}".removeprefix(f"{DEFAULT_GROUP} ")
 
 
 class Criterion(StrEnum):

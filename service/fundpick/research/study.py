@@ -154,7 +154,12 @@ def _cutoff(option: str, text: str | None) -> date | None:
 
 def _record(connection: Connection, horizon: Horizon, cutoffs: list[date]) -> Record:
     months = read_months(
-        connection, ["day", "confusion", "auc"], recipe=PAPER.name, horizon=horizon, definition=PAPER.definition
+        connection,
+        ["day", "confusion", "auc"],
+        group=PAPER.group,
+        recipe=PAPER.name,
+        horizon=horizon,
+        definition=PAPER.definition,
     )
 
     def walked(first: date, stop: date) -> Walked:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import aggregate_order_by, insert
 
-from fundpick.quant.vocabulary import ModelKey
+from fundpick.quant.vocabulary import Group, ModelKey
 from fundpick.store.postgres.frames import driver, write_frame
 from fundpick.store.tables.evidence import average_fund, evidence_months, followed_months
 from fundpick.store.tables.models import universe_funds, versions
@@ -39,14 +39,20 @@ def read_members(connection: Connection, universe_ids: Collection[int]) -> dict[
     return {universe: sorted(funds.split()) for universe, funds in connection.execute(query.group_by("universe_id"))}
 
 
-def read_average_fund(connection: Connection, first: date = date.min, last: date = date.max) -> dict[date, float]:
-    query = "SELECT day, daily_return FROM average_fund WHERE day BETWEEN %s AND %s"
-    return dict(driver(connection).execute(query, [first, last], binary=True).fetchall())
+def read_average_fund(
+    connection: Connection, group: Group, first: date = date.min, last: date = date.max
+) -> dict[date, float]:
+    query = 'SELECT day, daily_return FROM average_fund WHERE "group" = %s AND day BETWEEN %s AND %s'
+    return dict(driver(connection).execute(query, [group.value, first, last], binary=True).fetchall())
 
 
-def write_average_fund(connection: Connection, returns: dict[date, float]) -> None:
-    connection.execute(average_fund.delete().where(average_fund.c.day.in_(returns)))
-    write_frame(connection, average_fund, pl.DataFrame({"day": list(returns), "daily_return": list(returns.values())}))
+def write_average_fund(connection: Connection, group: Group, returns: dict[date, float]) -> None:
+    connection.execute(average_fund.delete().where(average_fund.c.group == group, average_fund.c.day.in_(returns)))
+    write_frame(
+        connection,
+        average_fund,
+        pl.DataFrame({"group": group.value, "day": list(returns), "daily_return": list(returns.values())}),
+    )
 
 
 def read_importances(connection: Connection, key: ModelKey, definition: int, as_of: date) -> list[dict[str, float]]:

@@ -41,13 +41,15 @@ def in_group_on(fund_id: sa.ColumnElement[str], group: Group, day: date) -> sa.C
 
 def read_membership(connection: Connection, ids: Collection[str]) -> pl.DataFrame:
     """Return the MEMBERSHIP of these funds: a row for each change of group and for each measured month-end."""
-    return with_deviations(_read_changes(connection, ids), read_deviations(connection, ids)).select(MEMBERSHIP.names())
+    return with_deviations(read_group_changes(connection, ids), read_deviations(connection, ids)).select(
+        MEMBERSHIP.names()
+    )
 
 
 def regroup(connection: Connection, ids: Collection[str], timeline: pl.DataFrame) -> None:
     """Work out these funds' groups again, from their `timeline` and their stored deviations."""
     changes = group_changes(membership(timeline, read_deviations(connection, ids)))
-    differing = pl.concat([changes, _read_changes(connection, ids)])
+    differing = pl.concat([changes, read_group_changes(connection, ids)])
     if moved := differing.filter(differing.is_unique())["fund_id"].unique().to_list():
         connection.execute(fund_groups.delete().where(is_among(_groups.fund_id, moved)))
         write_frame(connection, fund_groups, changes.filter(pl.col("fund_id").is_in(moved)))
@@ -99,5 +101,5 @@ def _newest_groups(day: date) -> sa.Select[str, str | None]:
     return known.ext(distinct_on(_groups.fund_id)).order_by(_groups.fund_id, _groups.day.desc())
 
 
-def _read_changes(connection: Connection, ids: Collection[str]) -> pl.DataFrame:
+def read_group_changes(connection: Connection, ids: Collection[str]) -> pl.DataFrame:
     return read_frame(connection, sa.select(*_groups["day", "fund_id", "group"]).where(is_among(_groups.fund_id, ids)))

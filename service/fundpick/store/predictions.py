@@ -119,7 +119,7 @@ def prediction_details(connection: Connection, scoring: Scoring, ids: list[str])
 
 def unscored(connection: Connection, key: ModelKey, definition: int) -> list[Unscored]:
     """Return the days on which the definition's version in force has not scored the newest universe, oldest first."""
-    newest = newest_universes().subquery()
+    newest = newest_universes(key.group).subquery()
     version = in_force(vars(key), newest.c.day, definition).label("version")
     wanted = sa.select(newest.c.day, newest.c.id, version).subquery()
     scored = sa.exists().where(scorings.c.universe_id == wanted.c.id, scorings.c.version == wanted.c.version)

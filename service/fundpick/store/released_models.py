@@ -17,6 +17,7 @@ import polars as pl
 
 from fundpick.quant.recipes.forest import Forest
 from fundpick.quant.recipes.logistic import Logistic
+from fundpick.quant.vocabulary import Group
 
 
 def read_released(data: bytes) -> dict[str, Any] | None:
@@ -35,7 +36,7 @@ def read_released(data: bytes) -> dict[str, Any] | None:
         fields["extremes"] = asdict(Logistic(extremes["coef_"], extremes["intercept_"]))
     unknown = np.full(len(contents["inputs"]), np.nan)  # The registry has the importances, and scoring needs none.
     fields["forest"] = vars(Forest.of_trees(list(_trees(fields["forest"])), unknown))
-    return contents | {"estimator": fields}
+    return contents | {"group": Group.EQUITY.value, "estimator": fields}
 
 
 def _plain(node: dict[str, Any], archive: ZipFile) -> Any:

@@ -9,29 +9,36 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
 from fundpick.store.postgres.frames import read_frame, write_frame
 from fundpick.store.tables.models import universe_funds, universes
 
 _NOT_MEASURED = ("universe_id", "twins", "further_inputs")
 
 
-def newest_universes() -> sa.Select[*tuple[Any, ...]]:
+def newest_universes(group: Group) -> sa.Select[*tuple[Any, ...]]:
     """Return SQL for each day's newest row of `universes`."""
     return sa.select(universes).where(
-        universes.c.id.in_(sa.select(sa.func.max(universes.c.id)).group_by(universes.c.day))
+        universes.c.id.in_(sa.select(sa.func.max(universes.c.id)).filter_by(group=group).group_by(universes.c.day))
     )
 
 
-def universe_ids(connection: Connection) -> dict[date, int]:
-    return {row.day: row.id for row in connection.execute(newest_universes())}
+def universe_ids(connection: Connection, group: Group = DEFAULT_GROUP) -> dict[date, int]:
+    return {row.day: row.id for row in connection.execute(newest_universes(group))}
 
 
-def fingerprints(connection: Connection) -> dict[date, str]:
-    return {row.day: row.fingerprint for row in connection.execute(newest_universes())}
+def fingerprints(connection: Connection, group: Group = DEFAULT_GROUP) -> dict[date, str]:
+    return {row.day: row.fingerprint for row in connection.execute(newest_universes(group))}
 
 
-def universe_as_of(connection: Connection, as_of: date | None) -> sa.Row[*tuple[Any, ...]] | None:
-    query = sa.select(universes).where(universes.c.day <= (as_of or date.max))
+def fund_counts(connection: Connection, group: Group) -> dict[date, int]:
+    return {row.day: row.fund_count for row in connection.execute(newest_universes(group))}
+
+
+def universe_as_of(
+    connection: Connection, as_of: date | None, group: Group = DEFAULT_GROUP
+) -> sa.Row[*tuple[Any, ...]] | None:
+    query = sa.select(universes).where(universes.c.group == group, universes.c.day <= (as_of or date.max))
     return connection.execute(query.order_by(universes.c.day.desc(), universes.c.id.desc()).limit(1)).first()
 
 
@@ -39,9 +46,9 @@ def fingerprint(rows: pl.DataFrame) -> str:
     return hashlib.sha256(rows.write_csv().encode()).hexdigest()
 
 
-def add_universe(connection: Connection, rows: pl.DataFrame, twins: pl.Series) -> None:
+def add_universe(connection: Connection, group: Group, rows: pl.DataFrame, twins: pl.Series) -> None:
     """Store one day of `eligibility.universe`, with each fund's twins."""
-    heading = {"day": rows["day"][0], "fund_count": rows.height, "fingerprint": fingerprint(rows)}
+    heading = {"group": group, "day": rows["day"][0], "fund_count": rows.height, "fingerprint": fingerprint(rows)}
     universe_id = connection.scalar(universes.insert().returning(universes.c.id), heading)
     write_frame(connection, universe_funds, rows.with_columns(twins, universe_id=universe_id).drop("day"))
 

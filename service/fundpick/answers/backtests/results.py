@@ -20,7 +20,7 @@ from fundpick.quant.market.series import Flags, Floats, Market
 from fundpick.quant.portfolio.backtest import Outcome, Period, backtest, first_buying_day
 from fundpick.quant.portfolio.combinations import combination_name, combinations, equal_weights
 from fundpick.quant.portfolio.ledger import UNKNOWN_CONVERSION, Terms
-from fundpick.quant.vocabulary import Assumptions
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Assumptions, Group
 from fundpick.store.evidence import read_average_fund
 from fundpick.store.predictions import Scoring
 
@@ -37,6 +37,7 @@ class Strategy:
     notes: list[Message] = field(default_factory=list)
     scorings: list[Scoring] = field(default_factory=list)  # These made each period's list, if a model did.
     tried: int = 1  # The strategy was chosen from this many.
+    group: Group = DEFAULT_GROUP  # The average fund is this group's.
 
 
 def results(connection: Connection, market: Market, strategy: Strategy, query: BacktestQuery) -> Backtest:
@@ -45,7 +46,7 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     facts = read_funds(connection, market.funds)
     terms = {fund: Terms.of(row) for fund, row in facts.items()}
     invested = _invested_from(market, periods, query.assumptions)
-    benchmarks = _benchmarks(connection, market, periods, invested)
+    benchmarks = _benchmarks(connection, market, strategy.group, periods, invested)
     lengths = [len(period.funds) for period in periods if period.funds]
     names, members = _portfolios(min(lengths), max(lengths), query.size)
     outcome = backtest(market, periods, members, query.assumptions, terms, query.cost_per_trade)
@@ -142,10 +143,10 @@ def _portfolios(shortest: int, longest: int, size: int) -> tuple[list[str], Flag
     return [combination_name(each) for each in drawn or [whole]], members
 
 
-def _benchmarks(connection: Connection, market: Market, periods: list[Period], invested: date) -> Floats:
+def _benchmarks(connection: Connection, market: Market, group: Group, periods: list[Period], invested: date) -> Floats:
     """Return a curve for each of _BENCHMARKS from the first signal. It stays at 1 until the close of `invested`."""
     rows = slice(market.row(invested) + 1, market.row(periods[-1].end) + 1)
-    days, average = market.days[rows], read_average_fund(connection, invested, periods[-1].end)
+    days, average = market.days[rows], read_average_fund(connection, group, invested, periods[-1].end)
     returns = np.array([market.cdi[rows], market.ibovespa[rows], [average.get(day, np.nan) for day in days.tolist()]])
     for name, series in zip(("CDI", "Ibovespa"), returns, strict=False):
         if len(missing := days[np.isnan(series)].tolist()):

@@ -29,7 +29,7 @@ from fundpick.quant.market.calendar import month_end, month_ends, month_start, s
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, schedule
 from fundpick.quant.recipes.recipe import recipe_of
-from fundpick.quant.vocabulary import Assumptions
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Assumptions, Group
 from fundpick.store.lists import first_editions
 from fundpick.store.market import load_market
 from fundpick.store.quotes import stored_months
@@ -45,7 +45,7 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     what = f"{query.key} picks"
     definition = live_definition(connection, query.key)
     record = {edition.day: edition for edition in first_editions(connection, query.key, definition)}
-    spans = _spans(query, record, _latest_day(connection), what)
+    spans = _spans(query, record, _latest_day(connection, query.group), what)
     # Where a month-end has no list, the follower still has the one before it.
     days = [max(day for day in record if day <= signal) for signal, _ in spans]
     followed = choose(connection, [record[day] for day in dict.fromkeys(days)], query, follow=True)
@@ -77,7 +77,9 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     if rules.keep_within:
         description += f", each kept while it ranks within the top {rules.keep_within:.0%}"
     scorings = [replace(edition.scoring, backfilled=edition.backfilled) for edition in editions]
-    strategy = Strategy(description, periods, query.n, notes, scorings, recipe_of(query.key).configurations_tried)
+    strategy = Strategy(
+        description, periods, query.n, notes, scorings, recipe_of(query.key).configurations_tried, query.group
+    )
     return results(connection, _market(connection, periods), strategy, query)
 
 
@@ -167,11 +169,11 @@ def _check(query: BacktestQuery, places: int) -> None:
         )
 
 
-def _latest_day(connection: Connection) -> date:
-    if newest := universe_as_of(connection, None):
+def _latest_day(connection: Connection, group: Group = DEFAULT_GROUP) -> date:
+    if newest := universe_as_of(connection, None, group):
         day: date = newest.day
         return day
-    raise NotReady(f"No day has eligible funds yet. {why_not_ready(connection)}")
+    raise NotReady(f"No day has eligible funds yet. {why_not_ready(connection, group)}")
 
 
 def _spans(

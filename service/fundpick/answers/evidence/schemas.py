@@ -8,7 +8,7 @@ from pydantic import Field
 from fundpick.answers.alternatives.record import TwinRecord
 from fundpick.answers.base import Answer, MarketAnswer
 from fundpick.quant.evaluation.evidence import Verdict
-from fundpick.quant.vocabulary import Horizon, RecipeName
+from fundpick.quant.vocabulary import Group, Horizon, RecipeName
 
 Interval = Annotated[
     tuple[float, float] | None,
@@ -147,6 +147,7 @@ class EvidenceMonth(Answer):
 class Evidence(Spread, EvidenceSummary, MarketAnswer):
     """The walk-forward record of one definition of a recipe. Returns are per horizon."""
 
+    group: Group = Field(description="The group of funds that the model ranks.")
     recipe: RecipeName = Field(description="The recipe from which the model was trained.")
     horizon: Horizon = Field(description="How far ahead the model looks.")
     definition: int = Field(description="The recipe's definition. Another definition's months never count for it.")

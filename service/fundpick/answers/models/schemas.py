@@ -7,11 +7,12 @@ from pydantic import Field
 
 from fundpick.answers.base import Answer, MarketAnswer, Page
 from fundpick.answers.evidence.schemas import EvidenceSummary
-from fundpick.quant.vocabulary import Horizon, RecipeName
+from fundpick.quant.vocabulary import Group, Horizon, RecipeName
 
 
 class Version(Answer):
     version: str = Field(description="The version's name.", examples=["peer-3m-2025q3"])
+    group: Group = Field(description="The group of funds that the model ranks.")
     recipe: RecipeName = Field(description="The recipe from which the model was trained.")
     horizon: Horizon = Field(description="How far ahead the model looks.")
     definition: int = Field(description="The recipe's definition. A release runs only its own, and lists older ones.")
@@ -65,6 +66,7 @@ class ModelCard(Version, MarketAnswer):
 
 class Promotion(Answer):
     id: int = Field(description="The entry's id. A later entry has a higher one.")
+    group: Group = Field(description="The group of funds that the model ranks.")
     recipe: RecipeName = Field(description="The recipe from which the model was trained.")
     horizon: Horizon = Field(description="How far ahead the model looks.")
     definition: int = Field(description="The definition of the recipe that the version follows.")

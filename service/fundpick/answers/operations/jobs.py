@@ -10,9 +10,17 @@ from fundpick.answers.base import Answer, Message, Page
 from fundpick.answers.operations.problems import progress_without_picks, update_problems
 from fundpick.answers.operations.queries import JobsQuery
 from fundpick.errors import NotFound
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
 from fundpick.store import jobs
 from fundpick.store.jobs import JobRow, Kind, State
 from fundpick.store.source_files import source_health
+
+
+class GroupResult(Answer):
+    """How far a job got with one group of funds."""
+
+    latest_complete_day: date | None = Field(description="The newest day on which enough of its funds had filed.")
+    lacks: list[Message] = Field(description="What the group lacks, if it could not be trained or scored.")
 
 
 class JobResult(Answer):
@@ -28,6 +36,7 @@ class JobResult(Answer):
     rejected: dict[str, list[str]] = Field({}, description="The new versions that failed, each with its failed gates.")
     blockers: list[str] = Field([], description="What kept the job from training or predicting.")
     waiting: list[str] = Field([], description="Why a model other than the default one cannot be trained yet.")
+    groups: dict[Group, GroupResult] = Field({}, description="The result for each ranked group.")
     gave_way: bool = Field(False, description="True if past versions were left for a later job, as other work waited.")
     given_up: bool = Field(False, description="True if the job crashed three times in a row, and is not resumed.")
 
@@ -70,11 +79,17 @@ def job(connection: Connection, job_id: int) -> Job:
     raise NotFound(f"There is no job {job_id}. Routine updates are kept for {jobs.ROUTINE_JOBS_KEPT.days} days.")
 
 
-def why_not_ready(connection: Connection) -> str:
+def group_lacks(connection: Connection, group: Group) -> list[Message]:
+    """Return what the last update found a group to lack."""
+    last = jobs.last_update(connection)
+    result = job_of(last).result.groups.get(group) if last else None
+    return result.lacks if result else []
+
+
+def why_not_ready(connection: Connection, group: Group = DEFAULT_GROUP) -> str:
     """Describe the progress so far, and whatever is blocking it."""
     messages = update_problems(connection, source_health(connection))
-    if not messages and (last := jobs.last_update(connection)) and (waiting := last.result.get("waiting")):
-        messages = [Message.of("update_blocked", cause=cause) for cause in waiting]
+    messages = messages or group_lacks(connection, group)
     if jobs.running(connection) or not messages:
         messages.insert(0, progress_without_picks(connection))
     return " ".join(message.detail for message in messages)

@@ -11,9 +11,9 @@ from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.answers.evidence.summary import evidence_summary, version_results
 from fundpick.answers.operations import problems
 from fundpick.answers.operations.jobs import Job, job_of
-from fundpick.offered import offered_models
+from fundpick.offered import offered_models, ranked_groups
 from fundpick.quant.market.calendar import is_stale, last_month_end, month_end
-from fundpick.quant.vocabulary import Horizon, RecipeName
+from fundpick.quant.vocabulary import Group, Horizon, RecipeName
 from fundpick.settings import Settings
 from fundpick.store import jobs
 from fundpick.store.lists import list_span
@@ -41,6 +41,7 @@ class Source(Answer):
 class LiveModel(Answer):
     """The version that answers today for one recipe and horizon."""
 
+    group: Group = Field(description="The group of funds that the model ranks.")
     recipe: RecipeName = Field(description="The recipe from which the version was trained.")
     horizon: Horizon = Field(description="How far ahead the version looks.")
     version: str = Field(description="The version's name.")
@@ -88,7 +89,7 @@ class Status(MarketAnswer):
 
 
 def status(connection: Connection, today: date, settings: Settings) -> Status:
-    scorings = [scoring_as_of(connection, key) for key in offered_models(settings)]
+    scorings = [scoring_as_of(connection, key) for key in offered_models(settings, ranked_groups(settings)[0])]
     models = [_live_model(connection, scoring, today) for scoring in scorings if scoring]
     health = source_health(connection)
     sources = [_source(each, today) for each in health]

@@ -67,7 +67,11 @@ def _reasons(row: Mapping[str, Any]) -> list[Reason]:
 def _departures(connection: Connection, choice: Choice, funds: list[FundName]) -> list[Departure]:
     ranks = choice.ranking.ranks
     ineligible = read_notices(
-        connection, "ineligible", choice.edition.day, [fund.id for fund in funds if fund.id not in ranks]
+        connection,
+        "ineligible",
+        choice.edition.day,
+        [fund.id for fund in funds if fund.id not in ranks],
+        choice.edition.scoring.key.group,
     )
     departures = []
     for fund in funds:

@@ -11,7 +11,7 @@ from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.answers.funds.schemas import Terms
 from fundpick.quant.market.warnings import Sign, WarningKind
 from fundpick.quant.recipes.labels import CLASSES
-from fundpick.quant.vocabulary import Criterion, Horizon, RecipeName
+from fundpick.quant.vocabulary import Criterion, Group, Horizon, RecipeName
 
 PROBABILITIES = [f"probability_{label}" for label in CLASSES]
 FORECAST_COLUMNS = ["predicted_class", "score", *PROBABILITIES, "expected_excess", "excess_low", "excess_high"]
@@ -19,6 +19,7 @@ FORECAST_COLUMNS = ["predicted_class", "score", *PROBABILITIES, "expected_excess
 
 class ModelName(Answer):
     version: str = Field(description="The version that gave the scores.", examples=["peer-3m-2025q3"])
+    group: Group = Field(description="The group of funds that the model ranks.")
     recipe: RecipeName = Field(description="The recipe from which the model was trained.")
     definition: int = Field(description="The definition of the recipe that the version follows.")
     cutoff: date = Field(description="The version was trained only on returns that had ended by this day.")
@@ -68,7 +69,8 @@ class RankedForecast(Forecast):
 class Prediction(RankedForecast):
     barred: str | None = Field(
         description="Why the fund is never picked: `exclusive`, `closed_end`, `liquidation`, `cancelled`, `frozen`, "
-        "`master`, or `reserved` for FGTS or pension money."
+        "`master`, `reserved` for FGTS or pension money, `hidden_risk` for a cash fund that is too far above the CDI, "
+        "or `too_calm` for a multimarket fund that hardly moves."
     )
 
 

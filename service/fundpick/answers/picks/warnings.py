@@ -14,7 +14,9 @@ FAR_DOWN = 0.4  # A pick has fallen far once it is this share of the eligible fu
 
 def pick_warnings(connection: Connection, choice: Choice, daily: Scoring) -> dict[str, list[FundWarning]]:
     """Return each pick's warnings on the day of `daily`, which are the predictions to compare the list with."""
-    stored = read_notices(connection, "warnings", max(daily.day, choice.edition.day), choice.selection.funds)
+    stored = read_notices(
+        connection, "warnings", max(daily.day, choice.edition.day), choice.selection.funds, daily.key.group
+    )
     # Another definition's ranks differ from the list's for reasons that have nothing to do with the fund.
     is_comparable = daily.day > choice.edition.day and daily.definition == choice.edition.scoring.definition
     ranks = (daily_ranking(connection, daily) if is_comparable else choice.ranking).ranks

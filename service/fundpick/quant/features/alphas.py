@@ -8,9 +8,12 @@ did once its exposure to the market is allowed for. The market is the median fun
 import numpy as np
 lazy from scipy.linalg import eigh  # The API imports this module's names, and need not wait for scipy.
 
+from fundpick.quant.features.cash import returns_above_cdi
 from fundpick.quant.features.compute import FeatureSet, recent_returns
 from fundpick.quant.features.indicators import HISTORY
+from fundpick.quant.groups import MIN_MULTIMARKET_DEVIATION
 from fundpick.quant.market.calendar import DAYS_A_YEAR
+from fundpick.quant.market.membership import deviations
 from fundpick.quant.market.series import Floats, Indices, Market
 
 RECORD_FEATURES = ["recent_alpha", "lasting_alpha", "alpha_to_risk", "specific_alpha", "consistency"]
@@ -25,7 +28,23 @@ _TINY = 1e-10  # A return this small is rounding error. It stands in for a divis
 
 def alphas(market: Market, row: int, columns: Indices) -> dict[str, Floats]:
     """Return the features of the funds in `columns`, which must be all those that are eligible on `row`."""
-    returns = np.log1p(recent_returns(market, row, columns, HISTORY))
+    return _alphas(np.log1p(recent_returns(market, row, columns, HISTORY)))
+
+
+def alphas_above_cdi(market: Market, row: int, columns: Indices) -> dict[str, Floats]:
+    """Do as `alphas` does, on returns above the CDI. On raw returns, interest would pass for exposure to the market.
+
+    A calm fund's lead over the CDI is risk that has not shown yet, so it is taken off first.
+    """
+    returns = returns_above_cdi(market, row, columns, HISTORY)
+    is_calm = deviations(market, row)[columns] < MIN_MULTIMARKET_DEVIATION
+    for start in range(0, HISTORY, MONTH):
+        month = returns[start : start + MONTH]
+        month -= is_calm * np.maximum(month.mean(axis=0), 0)
+    return _alphas(returns)
+
+
+def _alphas(returns: Floats) -> dict[str, Floats]:
     median = np.median(returns, axis=1)
     active = returns - median[:, None]
     weekly_active, weekly_median = _weekly(active), _weekly(median)
@@ -95,3 +114,4 @@ def _style_part(alpha: Floats, weekly_residual: Floats, risk: Floats) -> Floats:
 
 
 ALPHAS = FeatureSet((*RECORD_FEATURES, "active_risk"), alphas)
+ALPHAS_ABOVE_CDI = FeatureSet(ALPHAS.names, alphas_above_cdi)

@@ -18,36 +18,39 @@ def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
     return numerator / np.where(denominator == 0, np.nan, denominator)
 
 
-def indicators(market: Market, rows: Indices) -> Floats:
+def indicators(market: Market, rows: Indices, benchmark: str = "ibovespa") -> Floats:
     """Return a (rows, INDICATORS, funds) array, with NaN where the market is shorter than the window.
 
     A window's sums are added up from blocks of days that lie inside it. Nothing is subtracted, as it would be from
     running sums, so an outlier costs no precision once it has left the window.
     """
+    returns, index = market.returns, getattr(market, benchmark)
 
     @cache
-    def block(index: int) -> Floats:
-        return _sums(market, index * _BLOCK, (index + 1) * _BLOCK)
+    def block(number: int) -> Floats:
+        return _sums(returns, index, number * _BLOCK, (number + 1) * _BLOCK)
 
     values = np.full((len(rows), len(WINDOWS), len(MEASURES), len(market.funds)), np.nan)
     for out, row in zip(values, rows.tolist(), strict=True):
         stop = row + 1
         covered = stop // _BLOCK  # `inner` holds the sums of this block and all later ones.
-        inner = _sums(market, covered * _BLOCK, stop)
+        inner = _sums(returns, index, covered * _BLOCK, stop)
         for window, length in enumerate(WINDOWS.values()):
             if (start := stop - length) < 1:
                 break
             while (covered - 1) * _BLOCK >= start:
                 covered -= 1
                 _add(inner, block(covered))
-            sums = _add(_sums(market, start, covered * _BLOCK), inner)
-            _measures(sums, market.ibovespa[start:stop], market.selic[start:stop], out[window])
+            sums = _add(_sums(returns, index, start, covered * _BLOCK), inner)
+            _measures(sums, index[start:stop], market.selic[start:stop], out[window])
+    if benchmark == "cdi":  # A rate that hardly moves cannot give a beta.
+        values[:, :, MEASURES.index("beta")] = np.nan
     return values.reshape(len(rows), len(INDICATORS), len(market.funds))
 
 
-def _sums(market: Market, start: int, stop: int) -> Floats:
+def _sums(returns: Floats, benchmark: Floats, start: int, stop: int) -> Floats:
     """Return a (5, funds) array: the product of 1 + r, then the sums of r, r², r·b and (r - b)²."""
-    fund, index = market.returns[start:stop], market.ibovespa[start:stop]
+    fund, index = returns[start:stop], benchmark[start:stop]
     active = fund - index[:, None]
     sums = np.empty((5, fund.shape[1]))
     np.prod(1 + fund, axis=0, out=sums[0])

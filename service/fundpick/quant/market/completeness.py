@@ -1,5 +1,6 @@
 """Tells the days on which the market filed from those on which only a part of it did."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from fundpick.quant.market.alignment import benchmark_returns
 from fundpick.quant.market.calendar import Days, shift
-from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
+from fundpick.quant.market.facts import FACTS, facts_on
 from fundpick.quant.market.series import Flags, Indices, Market
 
 COMPLETE_SHARE = 0.9
@@ -38,15 +39,16 @@ class ThinStretch:
     expected: int
 
 
-def thin_stretches(market: Market, timeline: pl.DataFrame) -> list[ThinStretch]:
+def thin_stretches(market: Market, timeline: pl.DataFrame, departed: Collection[str] = ()) -> list[ThinStretch]:
     """Find the thin days, oldest first. They are compared with the days before them, never with one another.
 
     A market can also really shrink. So a fund that has stopped is not expected if the registry says that it closed,
-    and a day is not thin if the missing funds belong to a minority of the managers.
+    or if it has `departed` for another group. And a day is not thin if the missing funds are of a minority of managers.
     """
     if not market.funds:
         return []
     closed, managers = _closed_and_managers(market, timeline)
+    closed = closed | np.isin(market.funds, list(departed))
     length = len(market.days)
     last_row = length - 1 - market.quoted[::-1].argmax(axis=0)
     expected_until = np.where(closed, last_row, length)
@@ -67,11 +69,11 @@ def thin_stretches(market: Market, timeline: pl.DataFrame) -> list[ThinStretch]:
 
 
 def _closed_and_managers(market: Market, timeline: pl.DataFrame) -> tuple[Flags, Indices]:
-    """Return whether each fund has left the equity market by now, and a number for its manager."""
+    """Return whether each fund has closed by now, and a number for its manager."""
     wanted = pl.DataFrame({"fund_id": market.funds}).with_columns(subclass_id=pl.lit(""), day=date.max)
-    facts = facts_on(timeline, wanted, {name: FACTS[name] for name in ("status", "fund_class", "manager_id")})
+    facts = facts_on(timeline, wanted, {name: FACTS[name] for name in ("status", "manager_id")})
     facts = facts.sort("fund_id").select(
-        closed=(pl.col("status").is_in(["liquidation", "cancelled"]) | (pl.col("fund_class") != EQUITY)),
+        closed=pl.col("status").is_in(["liquidation", "cancelled"]),
         manager=pl.coalesce("manager_id", "fund_id").rank("dense"),
     )
     return facts["closed"].fill_null(False).to_numpy(), facts["manager"].to_numpy().astype(np.intp)

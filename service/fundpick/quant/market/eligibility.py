@@ -1,5 +1,6 @@
 """The funds that are eligible on a day, with all that scoring and selection need to know of them."""
 
+import math
 from collections.abc import Sequence
 from datetime import date
 from functools import partial
@@ -7,9 +8,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from fundpick.quant.features.indicators import HISTORY, indicators
+from fundpick.quant.features.cash import yearly_lead
+from fundpick.quant.features.indicators import indicators
+from fundpick.quant.groups import DEFAULT_PEERS, PeerGroup
 from fundpick.quant.market.buying import BUYING_FACTS, why_not_buyable
-from fundpick.quant.market.facts import EQUITY, FACTS, facts_on, plain
+from fundpick.quant.market.facts import FACTS, facts_on, plain
+from fundpick.quant.market.membership import deviations, with_groups
 from fundpick.quant.market.series import Flags, Indices, Market
 from fundpick.quant.vocabulary import INDICATORS, WINDOWS
 
@@ -26,12 +30,14 @@ def last_quoted_rows(market: Market, row: int) -> Indices:
     return rows
 
 
-def quote_conditions(market: Market, row: int, min_shareholders: int) -> dict[str, Flags]:
+def quote_conditions(
+    market: Market, row: int, min_shareholders: int, group: PeerGroup = DEFAULT_PEERS
+) -> dict[str, Flags]:
     """Return what eligibility asks of the quotes, by the name of its failure: (funds,) true where it is met.
 
     A condition that fails only as a consequence of another counts as met, so that each failure is a true reason.
     """
-    start, last = max(row + 1 - HISTORY, 0), (last_quoted_rows(market, row), np.arange(len(market.funds)))
+    start, last = max(row + 1 - group.history_days, 0), (last_quoted_rows(market, row), np.arange(len(market.funds)))
     is_filing, is_old_enough = market.quoted[last], market.quoted[:start].any(axis=0)
     if market.doubted is not None:
         # A fund whose newest quota is doubted is not merely late: it may have crashed since its last valid one.
@@ -46,47 +52,75 @@ def quote_conditions(market: Market, row: int, min_shareholders: int) -> dict[st
     }
 
 
-def universe(market: Market, timeline: pl.DataFrame, days: Sequence[date], min_shareholders: int) -> pl.DataFrame:
+def universe(
+    market: Market,
+    timeline: pl.DataFrame,
+    days: Sequence[date],
+    min_shareholders: int,
+    group: PeerGroup = DEFAULT_PEERS,
+    members: pl.DataFrame | None = None,
+) -> pl.DataFrame:
     """Return a row for each day and eligible fund, in that order. With none, the frame has no columns either.
 
     Columns: day, fund_id, subclass_id, shareholders, audience, category, manager_key, single_stock, barred (why the
     fund is never picked, or null), net_assets and INDICATORS. A missing number is null.
+
+    `members` is the funds' MEMBERSHIP. Without it, they are all taken to be in the group.
     """
     candidates = []
     for day in sorted(days):
-        met = np.logical_and.reduce(list(quote_conditions(market, market.row(day), min_shareholders).values()))
+        met = np.logical_and.reduce(list(quote_conditions(market, market.row(day), min_shareholders, group).values()))
         funds = [market.funds[column] for column in np.flatnonzero(met)]
         candidates += [(day, fund, market.subclass(fund, day)) for fund in funds]
     wanted = pl.DataFrame(candidates, {"day": pl.Date, "fund_id": pl.String, "subclass_id": pl.String}, orient="row")
-    facts = facts_on(timeline, wanted, {name: FACTS[name] for name in FACTS_USED}).filter(fund_class=EQUITY)
+    if members is not None:
+        wanted = with_groups(members, wanted).filter(group=group.name.value).select(wanted.columns)
+    facts = facts_on(timeline, wanted, {name: FACTS[name] for name in FACTS_USED})
     if facts.is_empty():
         return pl.DataFrame()
 
     by_day = facts.partition_by("day", maintain_order=True)
     rows = np.array([market.row(frame["day"][0]) for frame in by_day])
-    measured = pl.concat(map(partial(_measure, market), rows.tolist(), by_day, indicators(market, rows), strict=True))
+    values = indicators(market, rows, group.benchmark)
+    measured = pl.concat(map(partial(_measure, market, group), rows.tolist(), by_day, values, strict=True))
     return measured.with_columns(
         manager_key=manager_key(),
         single_stock=is_single_stock(pl.col("category")),
-        barred=why_not_buyable(frozen=pl.col("frozen")).list.first(),
-    ).drop("frozen", *(set(FACTS_USED) - {"audience", "category"}))
+        barred=why_not_buyable(frozen=pl.col("frozen")).list.first().fill_null(pl.col("unfit")),
+    ).drop("frozen", "unfit", *(set(FACTS_USED) - {"audience", "category"}))
 
 
-def _measure(market: Market, row: int, funds: pl.DataFrame, values: np.ndarray) -> pl.DataFrame:
+def _measure(market: Market, group: PeerGroup, row: int, funds: pl.DataFrame, values: np.ndarray) -> pl.DataFrame:
     columns = market.columns(funds["fund_id"].to_list())
     numbers = dict(zip(INDICATORS, values[:, columns], strict=True))
+    is_two_years_old = market.quoted[: max(row + 1 - WINDOWS["24m"], 0), columns].any(axis=0)
+    numbers |= {name: np.where(is_two_years_old, numbers[name], np.nan) for name in numbers if name.endswith("24m")}
     last = last_quoted_rows(market, row)[columns]
     numbers["net_assets"] = market.net_assets[last, columns].astype(float)
     numbers["shareholders"] = market.shareholders[last, columns]
     still = (market.returns[row + 1 - WINDOWS["1m"] : row + 1, columns] == 0).sum(axis=0)
-    return funds.hstack(pl.DataFrame(numbers | {"frozen": still >= FROZEN_DAYS}, nan_to_null=True))
+    signs = {"frozen": still >= FROZEN_DAYS, "unfit": _unfit(market, group, row, columns)}
+    return funds.hstack(pl.DataFrame(numbers | signs, nan_to_null=True))
 
 
-def ineligibility(market: Market, row: int, funds: Sequence[str], min_shareholders: int) -> dict[str, str]:
+def _unfit(market: Market, group: PeerGroup, row: int, columns: Indices) -> pl.Series:
+    """Return why each fund is not what its group promises, or null. It can be bought, but is never picked."""
+    reasons = pl.Series([None] * len(columns), dtype=pl.String)
+    if math.isfinite(group.max_lead):
+        reasons.scatter(np.flatnonzero(yearly_lead(market, row, columns) > group.max_lead), "hidden_risk")
+    if group.min_deviation:
+        reasons.scatter(np.flatnonzero(deviations(market, row)[columns] < group.min_deviation), "too_calm")
+    return reasons
+
+
+def ineligibility(
+    market: Market, row: int, funds: Sequence[str], min_shareholders: int, group: PeerGroup
+) -> dict[str, str]:
     """Return the reason why each of these funds is not eligible, given that none of them is."""
-    conditions = quote_conditions(market, row, min_shareholders)
+    conditions = quote_conditions(market, row, min_shareholders, group)
+    otherwise = "not_equity" if group is DEFAULT_PEERS else "other_group"
     return {
-        fund: next((reason for reason, met in conditions.items() if not met[column]), "not_equity")
+        fund: next((reason for reason, met in conditions.items() if not met[column]), otherwise)
         for fund, column in zip(funds, market.columns(list(funds)).tolist(), strict=True)
     }
 

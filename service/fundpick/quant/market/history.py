@@ -8,8 +8,10 @@ from functools import cached_property
 import polars as pl
 
 from fundpick.quant.features.compute import FeatureSet, compute_features
+from fundpick.quant.groups import DEFAULT_PEERS, PeerGroup
 from fundpick.quant.market.calendar import month_ends
 from fundpick.quant.market.eligibility import universe
+from fundpick.quant.market.membership import membership, month_end_deviations
 from fundpick.quant.market.series import Market
 
 
@@ -21,6 +23,8 @@ class History:
     timeline: pl.DataFrame  # The funds' facts, as a TIMELINE.
     min_shareholders: int
     blockers: Sequence[str] = ()  # These say why the market ends before the stored quotes do.
+    group: PeerGroup = DEFAULT_PEERS
+    stored_members: pl.DataFrame | None = None  # The funds' MEMBERSHIP. By default it is worked out from this market.
     _universes: dict[date, pl.DataFrame | None] = field(default_factory=dict, init=False)
     _features: dict[tuple[FeatureSet, date, str], pl.DataFrame] = field(default_factory=dict, init=False)
     _month_end_rows: dict[tuple[FeatureSet, ...], pl.DataFrame] = field(default_factory=dict, init=False)
@@ -29,11 +33,19 @@ class History:
     def month_ends(self) -> list[date]:
         return month_ends(self.market.first_day, self.market.last_day, self.market.calendar)
 
+    @cached_property
+    def members(self) -> pl.DataFrame:
+        if self.stored_members is not None:
+            return self.stored_members
+        # Only a group that is measured against the CDI depends on deviations from it.
+        days = self.month_ends if self.group.benchmark == "cdi" else []
+        return membership(self.timeline, month_end_deviations(self.market, days))
+
     def universes(self, days: Iterable[date]) -> dict[date, pl.DataFrame]:
         """Return the eligible funds of those `days` that have any, oldest first."""
         wanted = sorted(days)
         if new := [day for day in wanted if day not in self._universes]:
-            rows = universe(self.market, self.timeline, new, self.min_shareholders)
+            rows = universe(self.market, self.timeline, new, self.min_shareholders, self.group, self.members)
             self._universes.update(dict.fromkeys(new))
             if rows.height:
                 self._universes.update({part["day"][0]: part for part in rows.partition_by("day")})

@@ -1,5 +1,8 @@
 """Says which group each fund was in on each day, from what was known then."""
 
+from collections.abc import Sequence
+from datetime import date
+
 import numpy as np
 import polars as pl
 
@@ -15,6 +18,7 @@ MEMBERSHIP = pl.Schema({"day": pl.Date, "fund_id": pl.String, "group": pl.String
 
 RETURN_DAYS = 5  # Over several days, a quota that is priced a day late hardly differs from one that is not.
 DEVIATION_DAYS = DAYS_A_YEAR + RETURN_DAYS  # A deviation reads this many business days, its own included.
+DECIMALS = 6  # Rounding hides the last bits, which depend on the funds that were measured together.
 MIN_RETURNS = 200  # A fund with fewer of a year's five-day returns is too young, or too irregular, to measure.
 # The gap between the two keeps a fund near the line from changing group every month.
 CASH_ENTERS_UNDER = 0.005
@@ -48,6 +52,14 @@ def deviations(market: Market, row: int) -> Floats:
     if measurable.any():
         found[measurable] = excess[:, measurable].std(axis=0, ddof=1, where=counts[:, measurable])
     return found * np.sqrt(DAYS_A_YEAR / RETURN_DAYS)
+
+
+def month_end_deviations(market: Market, days: Sequence[date]) -> pl.DataFrame:
+    """Return the DEVIATIONS of a market's funds on these days."""
+    ids = pl.Series(market.funds, dtype=pl.String)
+    frames = [pl.select(day=day, fund_id=ids, deviation=pl.Series(deviations(market, market.row(day)))) for day in days]
+    measured = pl.concat([DEVIATIONS.to_frame(), *frames]).drop_nans("deviation")
+    return measured.with_columns(pl.col("deviation").round(DECIMALS))
 
 
 def membership(timeline: pl.DataFrame, measured: pl.DataFrame) -> pl.DataFrame:

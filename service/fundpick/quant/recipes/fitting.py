@@ -12,7 +12,7 @@ from fundpick.quant.recipes.estimator import Estimator
 from fundpick.quant.recipes.labels import CLASSES
 from fundpick.quant.recipes.logistic import Logistic
 from fundpick.quant.recipes.recipe import Recipe, recipe_named
-from fundpick.quant.vocabulary import Horizon
+from fundpick.quant.vocabulary import Group, Horizon
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,13 @@ class Model:
     def contents(self) -> dict[str, Any]:
         """Return what the model's file holds, as plain data. Released files have these keys, and must still load."""
         parts: dict[str, Any] = {"baseline": self.baseline, "estimator": self.estimator}
-        own = {"recipe": self.recipe.name, "inputs": self.inputs, "base_rates": self.base_rates}
+        own: dict[str, Any] = {"recipe": self.recipe.name, "group": self.recipe.group.value}
+        own |= {"inputs": self.inputs, "base_rates": self.base_rates}
         return own | {name: asdict(part) for name, part in parts.items()}
 
     @classmethod
     def from_contents(cls, contents: dict[str, Any]) -> Self:
-        recipe = recipe_named(contents["recipe"])
+        recipe = recipe_named(contents["recipe"], Group(contents["group"]))
         estimator = _from_dict(recipe.estimator, contents["estimator"])
         return cls(recipe, contents["inputs"], contents["base_rates"], Logistic(**contents["baseline"]), estimator)
 

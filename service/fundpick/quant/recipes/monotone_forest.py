@@ -23,7 +23,8 @@ class MonotoneForest:
 
     A few hundred rows cannot say which feature matters most, and a forest grown on them picks other funds whenever
     the history starts elsewhere. So the score is a weighted mean of the forest and of a prior that gives the rising
-    features equal weights. The forest's weight grows with the rows. The prior is smooth, so it also prevents ties.
+    features fixed weights, equal by default. The forest's weight grows with the rows. The prior is smooth, so it
+    also prevents ties.
     """
 
     forest: Forest
@@ -35,7 +36,7 @@ class MonotoneForest:
     @classmethod
     def fit(cls, rows: pl.DataFrame, matrix: np.ndarray, horizon_months: int, parameters: Mapping[str, Any]) -> Self:
         labels, drawn = rows["label"].to_numpy(), min(rows.height, parameters["max_samples"])
-        rising = np.array(parameters["monotonic_cst"])
+        rising = np.array(parameters.get("prior_weights", parameters["monotonic_cst"]))
         forest = ExtraTreesRegressor(
             n_estimators=parameters["n_estimators"],
             max_features=parameters["max_features"],

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -15,7 +16,7 @@ from fundpick.quant.market.series import Floats, Indices
 from fundpick.quant.portfolio.selection import Rules
 from fundpick.quant.recipes.estimator import Estimator
 from fundpick.quant.recipes.labels import Label
-from fundpick.quant.vocabulary import Horizon, ModelKey
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, Horizon, ModelKey, RecipeName
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,7 @@ class Recipe:
     reasons: int  # This many features are stored to explain each score.
     selection: Rules  # How picks are chosen where a request does not say.
     configurations_tried: int  # The deflated Sharpe ratio allows for this many.
+    group: Group = DEFAULT_GROUP  # The funds that it ranks.
 
     def matrix(self, rows: pl.DataFrame, features: Sequence[str]) -> np.ndarray:
         """Return the (rows, features) matrix that the forest reads. `rows` must hold whole days."""
@@ -50,10 +52,16 @@ def version_name(key: ModelKey, cutoff: date, revision: int) -> str:
 
 
 def recipe_of(key: ModelKey) -> Recipe:
-    return recipe_named(key.recipe)
+    return recipe_named(key.recipe, key.group)
 
 
-def recipe_named(name: str) -> Recipe:
-    """Return the recipe that a `RecipeName` stands for."""
-    recipe: Recipe = import_module(f"{__package__}.definitions.{name}").RECIPE
-    return recipe
+def recipe_named(name: str, group: Group = DEFAULT_GROUP) -> Recipe:
+    return recipes_for(group)[RecipeName(name)]
+
+
+@cache
+def recipes_for(group: Group) -> dict[RecipeName, Recipe]:
+    """Return the recipes that rank a group, with the default first. A group that has none is not ranked."""
+    files = {name: import_module(f"{__package__}.definitions.{name}") for name in RecipeName}
+    forms = ((name, form) for name, file in files.items() for form in (file.RECIPE, *getattr(file, "OTHER_GROUPS", ())))
+    return {name: form for name, form in forms if form.group == group}

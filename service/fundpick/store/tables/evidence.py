@@ -11,6 +11,7 @@ from fundpick.store.tables.models import versions
 evidence_months = Table(
     "evidence_months",
     metadata,
+    Column("group", Text, primary_key=True),
     Column("recipe", Text, primary_key=True),
     Column("horizon", Text, primary_key=True),
     Column("definition", Integer, primary_key=True, server_default="1"),
@@ -31,6 +32,7 @@ evidence_months = Table(
 followed_months = Table(
     "followed_months",
     metadata,
+    Column("group", Text, primary_key=True),
     Column("recipe", Text, primary_key=True),
     Column("horizon", Text, primary_key=True),
     Column("definition", Integer, primary_key=True),
@@ -43,6 +45,7 @@ followed_months = Table(
 average_fund = Table(
     "average_fund",
     metadata,
+    Column("group", Text, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("daily_return", Double, nullable=False),
 )

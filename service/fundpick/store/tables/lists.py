@@ -25,6 +25,7 @@ lists = Table(
     "lists",
     metadata,
     Column("id", Integer, Identity(), primary_key=True),
+    Column("group", Text, nullable=False),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
     Column("day", Date, nullable=False),
@@ -36,13 +37,14 @@ lists = Table(
     Column("backfilled", Boolean, nullable=False),
     Column("rules", JSONB, nullable=False),  # The fields of `selection.Rules`.
     Column("cheaper_twins", JSONB(none_as_null=True)),  # By fund. It is null where the rules have no use for them.
-    UniqueConstraint("recipe", "horizon", "day", "edition"),
+    UniqueConstraint("group", "recipe", "horizon", "day", "edition"),
 )
 
 # What a day's data says of the funds on recent lists. Each column maps fund ids to their entries.
 fund_notices = Table(
     "fund_notices",
     metadata,
+    Column("group", Text, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("warnings", JSONB, nullable=False),
     Column("ineligible", JSONB, nullable=False),
@@ -55,6 +57,7 @@ events = Table(
     Column("at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
     Column("kind", Text, nullable=False),
     Column("day", Date, nullable=False),
+    Column("group", Text),
     Column("recipe", Text),
     Column("horizon", Text),
     Column("version", Text),

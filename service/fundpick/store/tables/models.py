@@ -26,6 +26,7 @@ versions = Table(
     "versions",
     metadata,
     Column("version", Id, primary_key=True),
+    Column("group", Text, nullable=False),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
     Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
@@ -52,7 +53,7 @@ versions = Table(
     Column("file", Text),
     Column("file_bytes", Integer),
     Column("checksum", Text),
-    UniqueConstraint("recipe", "horizon", "cutoff", "revision"),
+    UniqueConstraint("group", "recipe", "horizon", "cutoff", "revision"),
 )
 
 # Model files that are being written. Another database may share the folder, so only these are ever removed from it.
@@ -63,6 +64,7 @@ promotions = Table(
     "promotions",
     metadata,
     Column("id", Integer, Identity(), primary_key=True),
+    Column("group", Text, nullable=False),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
     Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
@@ -72,7 +74,7 @@ promotions = Table(
     Column("actor", Text, nullable=False),
     Column("backfilled", Boolean, nullable=False),
     Column("promoted_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
-    Index(None, "recipe", "horizon", "effective_from", "id"),
+    Index(None, "group", "recipe", "horizon", "effective_from", "id"),
 )
 
 # A day's eligible funds as they were known at one time. Late filings add another universe for the same day.
@@ -80,12 +82,14 @@ universes = Table(
     "universes",
     metadata,
     Column("id", Integer, Identity(), primary_key=True),
-    Column("day", Date, nullable=False, index=True),
+    Column("group", Text, nullable=False),
+    Column("day", Date, nullable=False),
     Column("fund_count", Integer, nullable=False),
     # Schema 0003 stored some features, and these are their names. Features are now computed when they are needed.
     Column("further_inputs", ARRAY(Text), nullable=False, server_default="{}"),
     Column("fingerprint", Text, nullable=False),
     Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    Index(None, "group", "day"),
 )
 
 # Here and in `predictions` there is no foreign key, whose check on each row would triple the time of a COPY.
@@ -114,6 +118,7 @@ scorings = Table(
     Column("id", Integer, Identity(), primary_key=True),
     Column("universe_id", ForeignKey(universes.c.id), nullable=False),
     Column("version", ForeignKey(versions.c.version), nullable=False),
+    Column("group", Text, nullable=False),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
     Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
@@ -125,7 +130,7 @@ scorings = Table(
     Column("drift", Double),
     Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
     UniqueConstraint("universe_id", "version"),
-    Index(None, "recipe", "horizon", "day", "id"),
+    Index(None, "group", "recipe", "horizon", "day", "id"),
 )
 
 predictions = Table(

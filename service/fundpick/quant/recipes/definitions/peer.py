@@ -1,18 +1,20 @@
 """The default recipe, which compares each fund's record with those of the other funds of its day."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from fundpick.quant.features.alphas import ALPHAS, RECORD_FEATURES
+from fundpick.quant.features.alphas import ALPHAS, ALPHAS_ABOVE_CDI, RECORD_FEATURES
+from fundpick.quant.features.cash import CASH_RECORD, CASH_RECORD_FEATURES
 from fundpick.quant.features.compute import robust_scores
 from fundpick.quant.market.series import Floats, Indices
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Rules
 from fundpick.quant.recipes.labels import FORWARD
 from fundpick.quant.recipes.monotone_forest import MonotoneForest
 from fundpick.quant.recipes.recipe import Recipe
-from fundpick.quant.vocabulary import Criterion, Horizon
+from fundpick.quant.vocabulary import Criterion, Group, Horizon
 
 CLASS_SCORE = 0.05  # A score at least this far from zero is class 2 or class 0.
 
@@ -61,3 +63,23 @@ RECIPE = Recipe(
     ),
     configurations_tried=43,  # docs/trials.csv lists them.
 )
+
+MULTIMARKET = replace(
+    RECIPE, group=Group.MULTIMARKET, definition=1, feature_sets=(ALPHAS_ABOVE_CDI,), configurations_tried=1
+)
+
+CASH = replace(
+    RECIPE,
+    group=Group.CASH,
+    definition=1,
+    features=lambda horizon: CASH_RECORD_FEATURES,
+    feature_sets=(CASH_RECORD,),
+    # Steadiness has just enough weight to order the funds that keep up with the CDI, which would otherwise tie.
+    parameters={**RECIPE.parameters, "max_features": 2, "monotonic_cst": [1, 1, 1], "prior_weights": [1, 1, 0.02]},
+    reasons=len(CASH_RECORD_FEATURES),
+    # Cash funds are meant to be alike, so near copies are welcome.
+    selection=replace(RECIPE.selection, diversify=False, prefer_cheaper_twin=False),
+    configurations_tried=1,
+)
+
+OTHER_GROUPS = (CASH, MULTIMARKET)
