@@ -14,8 +14,11 @@ from fundpick.answers.reviews.reader import review
 from fundpick.pipeline.history import read_history
 from fundpick.pipeline.ingest.downloads import ingest_sources
 from fundpick.pipeline.run import Run
-from fundpick.quant.vocabulary import INDICATORS
+from fundpick.quant.market.calendar import month_end
+from fundpick.quant.vocabulary import INDICATORS, Group
 from fundpick.store.database import open_database
+from fundpick.store.groups import funds_ever_in
+from fundpick.store.market import load_market
 
 
 @pytest.fixture(scope="module")
@@ -73,3 +76,19 @@ def test_a_review_of_five_funds_agrees_with_their_raw_quotas(reference, real):
     for (fund, amount, day), found in zip(purchases, answer.holdings, strict=True):
         value = round(amount * quota(fund, "2023-09-29") / quota(fund, day), 2)
         assert (found.value, found.tax_due) == (value, round(0.15 * max(value - amount, 0), 2))
+
+
+@pytest.mark.parametrize(
+    ("month", "groups", "worst"),
+    [
+        (date(2023, 1, 1), [Group.CREDIT], -0.005),
+        (date(2017, 5, 1), [Group.BONDS, Group.FX, Group.MULTIMARKET], -0.05),
+        (date(2020, 3, 1), [Group.BONDS, Group.FX, Group.MULTIMARKET], -0.05),
+    ],
+)
+def test_a_real_default_and_real_crashes_are_kept_on_their_days(real, month, groups, worst):
+    with real.database.reading() as connection:
+        funds = [fund for group in groups for fund in funds_ever_in(connection, group)]
+        market = load_market(connection, funds, month, month_end(month))
+    assert not market.doubted.any()
+    assert market.returns.min() < worst

@@ -36,7 +36,7 @@ def invent_other_funds(scenario: Scenario, days: Days, rng: Generator) -> pl.Dat
 
     def one_of(name: str) -> np.ndarray:
         choices = styles[name]
-        return choices.list.get(pl.Series(rng.integers(0, choices.list.len().to_numpy()))).to_numpy()[master]
+        return choices.list.get(pl.Series(rng.integers(0, choices.list.len().to_numpy()))).gather(master).to_numpy()
 
     def if_filed(values: pl.Series | np.ndarray) -> pl.Expr:
         return pl.when(pl.col("filed_on").is_not_null()).then(pl.Series(values))

@@ -11,7 +11,9 @@ from sqlalchemy import Connection
 from fundpick.quant.market.alignment import build_market
 from fundpick.quant.market.calendar import business_days, month_start
 from fundpick.quant.market.cleaning import clean, unsettled_funds
+from fundpick.quant.market.scales import with_min_scales
 from fundpick.quant.market.series import Market
+from fundpick.store.facts import read_timeline
 from fundpick.store.postgres.frames import driver
 from fundpick.store.quotes import AMOUNTS, read_quotes
 from fundpick.store.tables.market import quote_months
@@ -47,7 +49,13 @@ def load_market(connection: Connection, funds: Iterable[str], first: date, last:
 
 def cleaned_quotes(connection: Connection, fund: str) -> pl.DataFrame:
     """Return every row that one fund filed, with the `valid`, `daily_return` and `note` that cleaning gives it."""
-    return clean(read_quotes(connection, [fund]), _ibovespa(read_benchmarks(connection)))
+    filed = with_min_scales(read_quotes(connection, [fund]), read_classes(connection, [fund]))
+    return clean(filed, _ibovespa(read_benchmarks(connection)))
+
+
+def read_classes(connection: Connection, funds: list[str]) -> pl.DataFrame:
+    """Return the TIMELINE of these funds' classes, which set the scale that they are cleaned at."""
+    return read_timeline(connection, funds, ["fund_class"])
 
 
 def _ibovespa(benchmarks: pl.DataFrame) -> pl.DataFrame:
@@ -58,12 +66,13 @@ def _cleaned_batches(
     connection: Connection, funds: list[str], first: date, last: date, index: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     """Clean from a few months before `first`, or from a fund's first row where those months do not settle it."""
+    classes = read_classes(connection, funds)
 
     def cleaned(ids: list[str], since: date) -> Iterator[pl.DataFrame]:
         batches = [ids[start : start + FUNDS_AT_A_TIME] for start in range(0, len(ids), FUNDS_AT_A_TIME)]
         with ThreadPoolExecutor(1) as reader:  # Postgres fetches the next batch while this one is cleaned.
             for filed in reader.map(lambda batch: read_quotes(connection, batch, since, last, CLEANING_NEEDS), batches):
-                yield clean(filed, index)
+                yield clean(with_min_scales(filed, classes), index)
 
     lead = month_start(first, -LEAD_MONTHS)
     older, divided = _funds_with_a_past(connection, funds, lead, first)

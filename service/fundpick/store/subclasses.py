@@ -13,11 +13,12 @@ from sqlalchemy import Connection
 from fundpick.quant.market.alignment import build_market
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.market.cleaning import clean
+from fundpick.quant.market.scales import with_min_scales
 from fundpick.quant.market.series import Market
 from fundpick.quant.vocabulary import Group
 from fundpick.store.funds import is_among
 from fundpick.store.groups import ever_in
-from fundpick.store.market import CLEANING_NEEDS, FUNDS_AT_A_TIME, load_market, read_benchmarks
+from fundpick.store.market import CLEANING_NEEDS, FUNDS_AT_A_TIME, load_market, read_benchmarks, read_classes
 from fundpick.store.quotes import read_quotes
 from fundpick.store.tables.market import quote_months
 
@@ -50,11 +51,14 @@ def load_with_subclasses(connection: Connection, funds: Collection[str], first: 
     if not subclasses:
         return market
     divided, benchmarks = sorted(subclasses), read_benchmarks(connection)
+    classes = read_classes(connection, divided)
 
     def cleaned(start: int) -> pl.DataFrame:
         filed = read_quotes(connection, divided[start : start + FUNDS_AT_A_TIME], date.min, last, CLEANING_NEEDS)
-        own = filed.filter(pl.col("subclass_id") != "").with_columns(
-            fund_id=pl.format("{}/{}", "fund_id", "subclass_id")
+        own = (
+            with_min_scales(filed, classes)
+            .filter(pl.col("subclass_id") != "")
+            .with_columns(fund_id=pl.format("{}/{}", "fund_id", "subclass_id"))
         )
         return clean(own.sort("fund_id", maintain_order=True), benchmarks.filter(name="ibovespa"))
 

@@ -10,6 +10,7 @@ from fundpick.quant.market.jumps import SETTLING_ROWS, judge_jumps
 from fundpick.quant.market.lines import drop_duplicates, follow_lines
 from fundpick.quant.market.moves import Filings
 from fundpick.quant.market.notes import CODE, NO_NOTE, Note
+from fundpick.quant.market.scales import own_scales
 from fundpick.quant.market.series import Flags, Floats, Indices
 
 __all__ = ["Note", "clean", "unsettled_funds"]
@@ -20,6 +21,7 @@ def clean(quotes: pl.DataFrame, index: pl.DataFrame | None = None, calendar: Cal
 
     A fund has at most one valid row a day. Its return runs from the previous valid row, and the first has none.
     `index` has the market's closes, as `day` and `value` in order of day. Without it, the market is taken to be flat.
+    Rows that lack the column from `with_min_scales` are judged as equity.
     """
     fund = quotes["fund_id"].rle_id().to_numpy().astype(np.int64)
     days, quota = quotes["day"].to_numpy(), quotes["quota"].to_numpy()
@@ -36,13 +38,16 @@ def clean(quotes: pl.DataFrame, index: pl.DataFrame | None = None, calendar: Cal
 
     line_notes, funds = notes[rows], fund[rows]
     changed = line_notes == CODE[Note.LINE_CHANGED]
+    starts = (funds != np.append(-1, funds[:-1])) | changed
+    min_scales = quotes["min_scale"].to_numpy()[rows] if "min_scale" in quotes else np.ones(len(rows))
     filings = Filings(
         days[rows],
         quota[rows],
         quotes["net_assets"].to_numpy()[rows],
         flows[rows],
-        (funds != np.append(-1, funds[:-1])) | changed,
+        starts,
         _regime_changes(quotes, rows) | (line_notes == CODE[Note.LINE_CONTINUED]),
+        own_scales(quota[rows], starts, min_scales),
         *_index_levels(index),
     )
     verdicts = judge_jumps(filings)

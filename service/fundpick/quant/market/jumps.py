@@ -12,17 +12,18 @@ import numpy as np
 
 from fundpick.quant.market.moves import (
     ABSURD,
-    PAST,
     Assets,
     Filings,
     Habit,
     Limit,
     Move,
     habit_until,
+    is_small,
     suspects,
     weigh,
 )
 from fundpick.quant.market.notes import Note
+from fundpick.quant.market.scales import PAST
 from fundpick.quant.market.series import Flags, Floats
 
 DOUBT_MEMORY = 5  # A doubted quota may prove to be the new level for this many rows.
@@ -70,11 +71,12 @@ def _undo(filings: Filings, habit: Habit, verdicts: Verdicts, row: int) -> bool:
     earliest = max(filings.first_of_past(row), row - UNDO_MEMORY)
     recent = slice(earliest, row + 1)
     *earlier, jump = np.diff(np.log(filings.quota[recent]) - habit.beta * filings.market(recent)).tolist()
-    tolerance = min(abs(jump) / 3, 5 * habit.noise + 0.02)
+    tolerance = min(abs(jump) / 3, 5 * habit.noise + 0.02 * habit.scale)
     for before, surprise in reversed(list(enumerate(earlier, earliest))):
         if abs(surprise + jump) > tolerance or not verdicts.believed[before]:
             continue
-        if not filings.net_assets[before] > 0 or abs(filings.mismatch(before, row)) < abs(jump) / 3:
+        needs_assets = filings.net_assets[before] > 0 and not is_small(jump, habit.scale)
+        if not needs_assets or abs(filings.mismatch(before, row)) < abs(jump) / 3:
             booked = np.prod(1 + verdicts.returns[before + 1 : row])
             verdicts.returns[row] = filings.quota[row] / filings.quota[before] / booked - 1
             if verdicts.notes.get(before + 1) is Note.SPLIT:
@@ -92,10 +94,17 @@ def _resolve_doubt(filings: Filings, habit: Habit, verdicts: Verdicts, first: in
             return row - 1
         bases = [trusted, *range(max(first, row - DOUBT_MEMORY), row)] if row > first else []
         moves = {base: weigh(filings, habit, verdicts.believed, base, row) for base in bases}
-        ranked = [(m.assets is not Assets.FOLLOW, abs(m.surprise), base) for base, m in moves.items() if m.believable]
+        # A move that net assets bear out comes first, unless it is so small that they may agree by chance.
+        ranked = [
+            (move.is_small or move.assets is not Assets.FOLLOW, abs(move.surprise), base)
+            for base, move in moves.items()
+            if move.believable
+        ]
         base = min(ranked)[-1] if ranked else row
         jumped = level_since[row] = level_since.get(base, base)
         note = None if base in (trusted, row) else _lasting_jump(filings, habit, verdicts, trusted, jumped, row)
+        if base != trusted and note is None and row > first and _is_real_loss(moves[trusted]):
+            note = Note.LARGE_MOVE_BELIEVED
         if base != trusted and note is None:
             verdicts.returns[row], verdicts.believed[row], verdicts.notes[row] = 0, False, Note.UNCONFIRMED_JUMP
             continue
@@ -110,10 +119,16 @@ def _resolve_doubt(filings: Filings, habit: Habit, verdicts: Verdicts, first: in
     return len(filings.quota) - 1
 
 
+def _is_real_loss(move: Move) -> bool:
+    """Judge a fall that has outlasted its first row. Credit losses come in runs, so they need not settle at a level."""
+    return move.is_small and move.surprise < 0 and move.assets is not Assets.STAY
+
+
 def _on_the_way(filings: Filings, trusted: int, doubted: int, row: int, note: Note | None) -> bool:
     """Return whether a doubted quota was a step of a real move, and so no typo."""
     between = filings.change(trusted, doubted) * filings.change(doubted, row) > 0
-    return between and note is not Note.SPLIT and abs(filings.change(trusted, row)) > math.log(1.1)
+    is_large = abs(filings.change(trusted, row)) > filings.scales[trusted] * math.log(1.1)
+    return bool(between and is_large and note is not Note.SPLIT)
 
 
 def _lasting_jump(
@@ -133,7 +148,7 @@ def _lasting_jump(
     if any(move.assets is Assets.STAY for move in moves):
         return Note.SPLIT
     files_assets = (filings.net_assets[max(filings.first_of_past(trusted), trusted - DOUBT_MEMORY) : row] > 0).any()
-    if files_assets and row - jumped < DOUBT_MEMORY - 1:
+    if files_assets and not jump.is_lost_in_flows and row - jumped < DOUBT_MEMORY - 1:
         return None
     return Note.SPLIT if _looks_like_a_split(jump) else Note.LARGE_MOVE_BELIEVED
 

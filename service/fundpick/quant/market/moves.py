@@ -1,6 +1,7 @@
 """Weighs one move of a quota against the market, the fund's own past, and its net assets after flows.
 
-Moves are logarithms of ratios, so that a jump and its reversal have the same size.
+Moves are logarithms of ratios, so that a jump and its reversal have the same size. The sizes here are
+equity's, and are multiplied by the fund's scale.
 """
 
 import math
@@ -10,9 +11,9 @@ from enum import Enum, auto
 import numpy as np
 
 from fundpick.quant.market.calendar import Days
+from fundpick.quant.market.scales import PAST
 from fundpick.quant.market.series import Flags, Floats, Indices
 
-PAST = 60  # A fund's beta and noise are measured on this many rows before a move.
 ASSETS_MEMORY = 5  # Where net assets are empty, those of up to this many rows earlier are used.
 LEAST_MISMATCH = 0.02  # A quota that is this close to what net assets imply is never taken for a rebase.
 ABSURD = math.log(5)  # No move beyond this is believed on its own day.
@@ -24,6 +25,8 @@ _LARGEST_RESIDUAL = 0.08  # Past moves are clipped to this, so that one typo doe
 _NEVER_NOISE = math.log(1.9)  # No fund is so noisy that nearly doubling or halving is usual.
 _LONGEST_HOLIDAY = 2  # If more weekdays than this have no row, some flows were never filed.
 _BETA_ERROR = 0.25  # This share of the market's move is added to the noise.
+# A quiet fund earns about this much interest a day, give or take half. In a noisy fund that is lost in the noise.
+_INTEREST = 0.0004
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Filings:
     flows: Floats
     starts: Flags  # The row begins a fund or a line, so no return runs from the row before.
     adapted: Flags  # The row is the first under a new regime or subclass, where rebases are common.
+    scales: Floats  # This is the scale of the move that follows the row.
     index_days: Days
     index_levels: Floats  # The logarithm of the market's close on each of `index_days`.
 
@@ -99,6 +103,7 @@ class Habit:
 
     beta: float
     noise: float  # The daily standard deviation of what the market does not explain.
+    scale: float
 
 
 def habit_until(filings: Filings, row: int) -> Habit:
@@ -106,12 +111,20 @@ def habit_until(filings: Filings, row: int) -> Habit:
     past = slice(filings.first_of_past(row), row + 1)
     quota, levels = np.log(filings.quota[past]), filings.market(past)
     market = levels[1:] - levels[:-1]
-    excess = quota[1:] - quota[:-1] - market
-    clipped = np.minimum(np.maximum(excess, -_LARGEST_RESIDUAL), _LARGEST_RESIDUAL)
+    scale = float(filings.scales[row])
+    largest = scale * _LARGEST_RESIDUAL
+    # The quieter a fund is, the less it is expected to follow the market.
+    excess = quota[1:] - quota[:-1] - scale * market - (1 - scale) * _INTEREST
+    clipped = np.minimum(np.maximum(excess, -largest), largest)
     tilt = float(clipped @ market / (market @ market + _PRIOR_DAYS * _MARKET_VARIANCE))
-    deviations = float(np.minimum(np.abs(excess - tilt * market), _LARGEST_RESIDUAL).sum())
-    noise = (math.sqrt(math.pi / 2) * deviations + _PRIOR_DAYS * _PRIOR_NOISE) / (len(market) + _PRIOR_DAYS)
-    return Habit(1 + tilt, max(noise, _LEAST_NOISE))
+    deviations = float(np.minimum(np.abs(excess - tilt * market), largest).sum())
+    noise = (math.sqrt(math.pi / 2) * deviations + _PRIOR_DAYS * _PRIOR_NOISE * scale) / (len(market) + _PRIOR_DAYS)
+    return Habit(scale + tilt, max(noise, scale * _LEAST_NOISE), scale)
+
+
+def is_small(surprise: float, scale: float) -> bool:
+    """Return whether a move can stand out only because the fund is quiet."""
+    return scale < 1 and abs(surprise) < UNSUPPORTED.size
 
 
 @dataclass(frozen=True)
@@ -123,18 +136,31 @@ class Move:
     mismatch: float  # How far the quota outgrew net assets after flows; NaN if they cannot say.
     has_flows: bool
     adapted: bool
+    scale: float
 
     def beyond(self, limit: Limit) -> bool:
-        return abs(self.surprise) > max(limit.size, min(limit.noises * self.noise, _NEVER_NOISE))
+        return abs(self.surprise) > max(self.scale * limit.size, min(limit.noises * self.noise, _NEVER_NOISE))
+
+    @property
+    def is_small(self) -> bool:
+        return is_small(self.surprise, self.scale)
+
+    @property
+    def is_lost_in_flows(self) -> bool:
+        """Return whether flows that were not filed may well be as large as the move."""
+        return self.is_small and not self.has_flows
 
     @property
     def assets(self) -> Assets:
-        if abs(self.mismatch) <= max(abs(self.surprise) / 4, 0.005):
+        if abs(self.mismatch) <= max(abs(self.surprise) / 4, self.scale * 0.005):
             return Assets.FOLLOW
-        # Net assets stay behind if they, and not the quota, did what was to be expected.
-        allowed = abs(self.surprise)
-        if not self.has_flows:
-            allowed = min(allowed, max(3 * self.noise, allowed / 4))
+        if self.is_lost_in_flows:
+            # Net assets then prove nothing against the move, and those that fall even further bear out a loss.
+            return Assets.FOLLOW if self.surprise < 0 < self.mismatch else Assets.UNCLEAR
+        # Net assets stay behind if they, and not the quota, did what was to be expected. At a small scale they must
+        # do so closely, since an ordinary day's flow that was filed late is as large as the move.
+        size = abs(self.surprise)
+        allowed = min(size, max(3 * self.noise, self.scale * (size if self.has_flows else size / 4)))
         return Assets.STAY if abs(self.surprise - self.mismatch) < allowed else Assets.UNCLEAR
 
     @property
@@ -146,7 +172,8 @@ class Move:
         if assets is Assets.STAY:
             limit = REBASE if self.has_flows else REBASE_WITHOUT_FLOWS
             share = 0.5 if self.adapted else 1
-            if abs(self.mismatch) > share * limit.size and abs(self.surprise) > share * limit.noises * self.noise:
+            is_unusual = abs(self.surprise) > share * limit.noises * self.noise
+            if abs(self.mismatch) > share * self.scale * limit.size and is_unusual:
                 return False
         return not self.beyond(UNSUPPORTED)
 
@@ -162,6 +189,7 @@ def weigh(filings: Filings, habit: Habit, believed: Flags, before: int, row: int
     change = filings.change(before, row)
     market = min(end - base, end - start, key=lambda move: abs(change - habit.beta * move))
     days = max(int(np.busday_count(filings.days[since], filings.days[row])), 1)
+    interest = (1 - habit.scale) * _INTEREST * days
 
     # Net assets and flows are often filed a day out of step, which cancels out when measured from a row earlier.
     references = [before]
@@ -171,29 +199,31 @@ def weigh(filings: Filings, habit: Habit, believed: Flags, before: int, row: int
     unfiled_days = np.busday_count(filings.days[before], filings.days[row]) - (row - before)
     flows = filings.flows[min(usable, default=before) + 1 : row + 1].sum()
     return Move(
-        surprise=change - habit.beta * market,
-        noise=math.hypot(habit.noise * math.sqrt(days), _BETA_ERROR * market),
+        surprise=change - habit.beta * market - interest,
+        noise=math.hypot(habit.noise * math.sqrt(days), habit.scale * _BETA_ERROR * market, interest / 2),
         mismatch=_smallest([filings.mismatch(reference, row) for reference in usable]),
         has_flows=bool(unfiled_days <= _LONGEST_HOLIDAY) and not math.isnan(flows),
         adapted=bool(filings.adapted[before + 1 : row + 1].any()),
+        scale=habit.scale,
     )
 
 
 def suspects(filings: Filings, ratios: Floats) -> Indices:
     """Return the few rows whose move deserves to be weighed. `ratios` has each quota over the one before it."""
-    assets = filings.net_assets
+    assets, scales = filings.net_assets, filings.scales[:-1]
     with np.errstate(all="ignore"):
-        mismatched = np.abs((assets[1:] - filings.flows[1:]) / (assets[:-1] * ratios[1:]) - 1) > LEAST_MISMATCH
-        moved = np.abs(ratios[1:] - 1) > REBASE.size
+        mismatched = np.abs((assets[1:] - filings.flows[1:]) / (assets[:-1] * ratios[1:]) - 1) > scales * LEAST_MISMATCH
+        moved = np.abs(ratios[1:] - 1) > scales * REBASE.size
         rows = 1 + np.flatnonzero((mismatched | moved | filings.adapted[1:]) & ~filings.starts[1:])
-        change = np.log(ratios[rows])
-        growth = np.log((assets[rows] - np.nan_to_num(filings.flows[rows])) / assets[rows - 1])
+        # From here on, moves are in units of the fund's scale.
+        change = np.log(ratios[rows]) / scales[rows - 1]
+        growth = np.log((assets[rows] - np.nan_to_num(filings.flows[rows])) / assets[rows - 1]) / scales[rows - 1]
         mismatch = np.abs(change - growth)
     market = filings.market(rows) - filings.market(rows - 1)
 
     # The fund's beta is not known yet, so it may be expected to move with the market or not at all.
     surprise = np.maximum(np.abs(change - market), np.abs(change))
-    extreme = (change > SUPPORTED_RISE.size) & (change - market > UNSUPPORTED.size) | (change < -ABSURD)
+    extreme = (change > SUPPORTED_RISE.size) & (change - market > UNSUPPORTED.size) | (ratios[rows] < math.exp(-ABSURD))
     unusual = np.where(mismatch < LEAST_MISMATCH / 2, extreme, surprise > UNSUPPORTED.size)
     calmer_assets = np.minimum(np.abs(growth - market), np.abs(growth)) < surprise
     rebased = calmer_assets & (mismatch > np.where(filings.adapted[rows], LEAST_MISMATCH, REBASE.size))
