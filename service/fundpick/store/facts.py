@@ -1,30 +1,38 @@
 """Stores what each of CVM's registry files said of each fund."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import date
+from itertools import batched
 
 import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from fundpick.quant.market.facts import FACTS, TIMELINE, UNDATED
+from fundpick.quant.market.facts import FACTS, TIMELINE
 from fundpick.quant.market.fund_registry import (
     CLASSES,
     FACT_KEY,
     HISTORY,
-    TERMS,
     believed,
     dated_changes,
     todays_facts,
     with_search_text,
 )
-from fundpick.quant.market.membership import GROUP_FACTS
 from fundpick.store.funds import unknown_funds
 from fundpick.store.groups import regroup
 from fundpick.store.postgres.frames import driver, read_frame, write_frame
 from fundpick.store.tables.market import fund_facts, funds
 
+FUNDS_AT_A_TIME = 20_000  # This bounds memory. The whole registry has about 70,000 funds.
 _FACT = [*FACT_KEY, "since"]
+
+
+@dataclass(frozen=True)
+class FactChanges:
+    stored: int
+    removed: int
+    funds: list[str]  # These are the funds whose facts changed.
 
 
 def track(connection: Connection, ids: Sequence[str]) -> None:
@@ -38,27 +46,30 @@ def read_timeline(
 ) -> pl.DataFrame:
     """Return the believed TIMELINE of these funds, or of all."""
     chosen = _among(funds)
-    query = sa.select(fund_facts).where(chosen)
-    if attributes is not None:
-        query = query.where(fund_facts.c.attribute.in_(attributes))
+    wanted = chosen if attributes is None else chosen & fund_facts.c.attribute.in_(attributes)
     # A class row's facts start on the day the fund adapted to Resolution 175.
     adaptations = (
         sa.select(fund_facts.c.fund_id, sa.func.min(fund_facts.c.since).label("adapted"))
         .where(chosen, fund_facts.c.origin == CLASSES, fund_facts.c.attribute == "fund_class")
         .group_by(fund_facts.c.fund_id)
     )
-    return believed(_read(connection, query), read_frame(connection, adaptations))
+    return believed(_read(connection, wanted), read_frame(connection, adaptations))
 
 
 def stored_facts(connection: Connection, origin: str, funds: Sequence[str] | None = None) -> pl.DataFrame:
     """Return what one origin has said of these funds, or of all, in TIMELINE's columns."""
-    return _read(connection, sa.select(fund_facts).where(fund_facts.c.origin == origin, _among(funds))).drop("origin")
+    return _read(connection, (fund_facts.c.origin == origin) & _among(funds)).drop("origin")
 
 
-def write_facts(
+def write_facts(connection: Connection, origin: str, facts: pl.DataFrame, seen: date | None) -> None:
+    """Store one file's facts, and bring their funds up to date."""
+    refresh_funds(connection, store_facts(connection, origin, facts, seen).funds)
+
+
+def store_facts(
     connection: Connection, origin: str, facts: pl.DataFrame, seen: date | None, *, partial: bool = False
-) -> tuple[int, int]:
-    """Store what one file says (TIMELINE's columns), and count the facts stored and removed.
+) -> FactChanges:
+    """Store what one file says (TIMELINE's columns). Call `refresh_funds` in the same transaction.
 
     What the file does not mention stays. Unless it is `partial`, a history is the whole past of what it mentions.
     A change is dated the day it was `seen`. With no day, it corrects an earlier reading of the same file.
@@ -79,17 +90,19 @@ def write_facts(
             [origin, *(outdated[name].to_list() for name in _FACT)],
         )
     write_frame(connection, fund_facts, fresh.sort(_FACT).with_columns(origin=pl.lit(origin)))
-    if touched := pl.concat([fresh, outdated])["fund_id"].unique().sort().to_list():
-        refresh_funds(connection, touched, only_terms=origin == TERMS)
-    return fresh.height, outdated.join(fresh, on=_FACT, how="anti").height
+    touched = pl.concat([fresh, outdated])["fund_id"].unique().to_list()
+    return FactChanges(fresh.height, outdated.join(fresh, on=_FACT, how="anti").height, touched)
 
 
-def refresh_funds(connection: Connection, ids: list[str], *, only_terms: bool = False) -> None:
+def refresh_funds(connection: Connection, ids: Collection[str]) -> None:
     """Copy these funds' newest facts into the table `funds`, which search and the filters read, and group them."""
-    names = UNDATED.names() if only_terms else FACTS.names()
-    timeline = read_timeline(connection, ids, [*names, *GROUP_FACTS])
-    today = todays_facts(timeline.filter(pl.col("attribute").is_in(names)), ids, names)
-    wide = (today if only_terms else with_search_text(today, timeline)).rename({"fund_id": "id"})
+    for batch in batched(sorted(ids), FUNDS_AT_A_TIME, strict=False):
+        _refresh(connection, list(batch))
+
+
+def _refresh(connection: Connection, ids: list[str]) -> None:
+    timeline = read_timeline(connection, ids)
+    wide = with_search_text(todays_facts(timeline, ids, FACTS.names()), timeline).rename({"fund_id": "id"})
     driver(connection).execute(
         f"UPDATE funds SET {', '.join(f'{name} = newest.{name}' for name in wide.columns[1:])}"
         " FROM json_populate_recordset(NULL::funds, %s) AS newest WHERE funds.id = newest.id",
@@ -105,5 +118,11 @@ def _among(ids: Sequence[str] | None) -> sa.ColumnElement[bool]:
     return fund_facts.c.fund_id == sa.any_(sa.literal(list(ids), sa.ARRAY(sa.Text)))
 
 
-def _read(connection: Connection, query: sa.Select[*tuple[object, ...]]) -> pl.DataFrame:
-    return read_frame(connection, query).with_columns(pl.col("subclass_id").fill_null(""))
+def _read(connection: Connection, wanted: sa.ColumnElement[bool]) -> pl.DataFrame:
+    """Return rows of `fund_facts`. Each attribute's travel as parallel arrays, since there can be millions."""
+    groups, spread = ("attribute", "origin"), ("fund_id", "subclass_id", "since", "value")
+    arrays = (sa.cast(sa.func.json_agg(fund_facts.c[name]), sa.Text) for name in spread)
+    rows = connection.execute(sa.select(*fund_facts.c[groups], *arrays).where(wanted).group_by(*fund_facts.c[groups]))
+    packed = pl.DataFrame(list(map(tuple, rows)), dict.fromkeys(groups + spread, pl.String), orient="row")
+    facts = packed.with_columns(pl.col(spread).str.json_decode(pl.List(pl.String))).explode(spread)
+    return facts.with_columns(pl.col("since").str.to_date("%Y-%m-%d")).select(*TIMELINE, "origin")

@@ -8,6 +8,7 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 import psycopg
+from psycopg.types.numeric import Int4
 from sqlalchemy import Connection
 
 from fundpick.store.events import EventKind, add_event
@@ -66,10 +67,9 @@ def _copy_lines(connection: Connection, month: date, rows: pl.DataFrame) -> None
     arrays += [_binary_arrays(rows[name].to_numpy(), "f8", "float8", lengths) for name in AMOUNTS]
     columns = ", ".join(["month", *LINE, "most_shareholders", "day", *AMOUNTS])
     with driver(connection).cursor().copy(f"COPY quote_months ({columns}) FROM STDIN (FORMAT binary)") as copy:
-        # The arrays are in Postgres's binary format already, and `bytea` makes the driver send them as they are.
-        copy.set_types(["date", "text", "text", "text", "int4", *["bytea"] * len(arrays)])
-        for line, *own in zip(lines.drop("len").iter_rows(), *arrays, strict=True):
-            copy.write_row((month, *line, *own))
+        # The arrays are in Postgres's binary format already, and the driver sends bytes as they are.
+        for (*line, holders), *own in zip(lines.drop("len").iter_rows(), *arrays, strict=True):
+            copy.write_row((month, *line, Int4(holders), *own))
 
 
 def _binary_arrays(values: np.ndarray, kind: str, postgres_type: str, lengths: list[int]) -> list[bytes]:

@@ -122,5 +122,5 @@ def test_an_interrupted_reading_goes_on_where_it_stopped_and_shows_its_progress(
         with pytest.raises(KeyboardInterrupt):
             ingest_sources(run)
     assert ingest_sources(run).errors == []
-    assert sources.data() == whole and len(recorded) == 2 * 7
+    assert sources.data() == whole
     assert {total for step, _, total in steps if step.startswith("Reading cached quotes")} == {3, 2, 1}

@@ -35,7 +35,7 @@ def ingest_sources(run: Run) -> IngestReport:
     loader, settings = Loader(run), run.settings
     with closing(Source("CVM", settings.cvm_url, settings)) as cvm:
         reread(loader)
-        _ingest_registry(loader, cvm)
+        loader.load_registry(_changed_registry(loader, cvm))
         load_quotes(loader, _changed_quotes(loader, cvm))
         if not cvm.down:
             with loader.transaction() as connection:
@@ -79,7 +79,7 @@ def _download(loader: Loader, cvm: Source, path: str, known: SourceFile | None) 
     return True
 
 
-def _ingest_registry(loader: Loader, cvm: Source) -> None:
+def _changed_registry(loader: Loader, cvm: Source) -> Iterator[tuple[str, File]]:
     known = {name: file for name, file in loader.known().items() if not file.outdated}
     for done, origin in enumerate(PATHS):
         loader.run.progress("Fetching the registry", done, len(PATHS))
@@ -89,7 +89,7 @@ def _ingest_registry(loader: Loader, cvm: Source) -> None:
             if not found:
                 raise SourceFailure(f"{name}: CVM answered 404 Not Found")
             if isinstance(found, File):
-                loader.load_registry(origin, found)
+                yield origin, found
         if cvm.down:
             return
 

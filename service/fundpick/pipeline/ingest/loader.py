@@ -1,7 +1,7 @@
 """Stores a file whole or not at all, keeps its copy, and counts what happened."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ from fundpick.pipeline.run import Run
 from fundpick.sources.quotes import Quotes
 from fundpick.sources.registry import Registry, origin_of, read_registry
 from fundpick.store import source_files
-from fundpick.store.facts import track, write_facts
+from fundpick.store.facts import refresh_funds, store_facts, track
 from fundpick.store.source_files import LOCAL, REGISTRY, SourceFile
 
 SAME_SHARE = 0.99  # A file that has this share of an earlier one is a new version of it. Revisions drop a few rows.
@@ -71,24 +71,37 @@ class Loader:
         with self.run.database.reading() as connection:
             return source_files.read_files(connection)
 
-    def load_registry(self, origin: str, file: File) -> None:
-        with self.attempt(file.name, REGISTRY):
-            registry = read_registry(origin, file.label, file.body, from_cvm=not file.is_local)
-            before = self.known().get(file.name)
-            is_correction = before and before.outdated and before.checksum == file.checksum
-            seen = None if is_correction else self.run.today
-            # The file of unadapted funds shrinks as they adapt, and what was known of them is kept.
-            if before and not file.is_local and origin != "unadapted":
-                # A table of a few rows may well lose most of them.
-                sizeable = {table: count for table, count in before.row_counts.items() if count >= 10}
-                refuse_if_shrunken(file, sizeable, registry.row_counts)
-            with self.transaction() as connection:
-                track(connection, registry.funds)
-                counts = write_facts(connection, origin, registry.facts, seen, partial=file.is_local)
-                if file.is_local:
-                    self._forget_superseded(connection, file, registry)
-                self.record(connection, file, REGISTRY, registry, any(counts))
-            self.count(file.name, registry.rows_read, *counts, registry.set_aside)
+    def load_registry(self, files: Iterable[tuple[str, File]]) -> None:
+        """Store each origin's file. They share a transaction, so that a fund that several change is refreshed once."""
+        if not (files := list(files)):
+            return
+        changed = set[str]()
+        with self.transaction() as connection:
+            for done, (origin, file) in enumerate(files):
+                self.run.progress("Storing the registry", done, len(files) + 1)
+                with self.attempt(file.name, REGISTRY), connection.begin_nested():
+                    changed.update(self._store_registry(connection, origin, file))
+            self.run.progress("Storing the registry", len(files), len(files) + 1)
+            refresh_funds(connection, changed)
+
+    def _store_registry(self, connection: Connection, origin: str, file: File) -> list[str]:
+        """Store one file, and return the funds that it changed."""
+        registry = read_registry(origin, file.label, file.body, from_cvm=not file.is_local)
+        before = source_files.read_files(connection).get(file.name)
+        is_correction = before and before.outdated and before.checksum == file.checksum
+        seen = None if is_correction else self.run.today
+        # The file of unadapted funds shrinks as they adapt, and what was known of them is kept.
+        if before and not file.is_local and origin != "unadapted":
+            # A table of a few rows may well lose most of them.
+            sizeable = {table: count for table, count in before.row_counts.items() if count >= 10}
+            refuse_if_shrunken(file, sizeable, registry.row_counts)
+        track(connection, registry.funds)
+        changes = store_facts(connection, origin, registry.facts, seen, partial=file.is_local)
+        if file.is_local:
+            self._forget_superseded(connection, file, registry)
+        self.record(connection, file, REGISTRY, registry, bool(changes.funds))
+        self.count(file.name, registry.rows_read, changes.stored, changes.removed, registry.set_aside)
+        return changes.funds
 
     def count(self, name: str, read: int, stored: int, removed: int, set_aside: Counter[str] | None = None) -> None:
         report = FileReport(name.rpartition("/")[2], read, stored, removed, dict(set_aside or {}))

@@ -45,13 +45,12 @@ def ingest_files(run: Run, paths: list[Path]) -> IngestReport:
     # The three tables of today's registry refer to each other, so those unzipped into one folder are read as one.
     loose = [path for path in kinds["classes"] if path.suffix.lower() != ".zip"]
     kinds["classes"] = [path for path in kinds["classes"] if path not in loose]
+    bundles = []
     for folder in dict.fromkeys(path.parent for path in loose):
         with loader.attempt(LOCAL, ""):
             tables = {f"{path.stem}.csv": _read(path) for path in loose if path.parent == folder}
-            loader.load_registry("classes", _local("classes", " + ".join(tables)[:100], bundle(tables)))
-    for origin in registry.FILE_NAMES:
-        for file in each(origin):
-            loader.load_registry(origin, file)
+            bundles.append(("classes", _local("classes", " + ".join(tables)[:100], bundle(tables))))
+    loader.load_registry(bundles + [(origin, file) for origin in registry.FILE_NAMES for file in each(origin)])
     load_quotes(loader, each(QUOTES))
     for file in each(BENCHMARKS):
         with loader.attempt(file.name, ""):

@@ -16,9 +16,9 @@ from fundpick.quant.market.facts import UNDATED
 from fundpick.quant.market.fund_registry import FACT_KEY
 from fundpick.quant.vocabulary import Group
 from fundpick.sources.quotes import Quotes
-from fundpick.sources.registry import FILE_NAMES, Registry, origin_of, read_registry
+from fundpick.sources.registry import origin_of, read_registry
 from fundpick.store import source_files
-from fundpick.store.facts import refresh_funds, stored_facts, track, write_facts
+from fundpick.store.facts import refresh_funds, store_facts, stored_facts, track
 from fundpick.store.groups import funds_ever_in
 from fundpick.store.source_files import QUOTES, REGISTRY, SourceFile
 
@@ -29,36 +29,36 @@ _CORRECTED = [*UNDATED, "name", "manager"]
 def reread(loader: Loader) -> None:
     """Read the files that a migration has marked as outdated. One of CVM's whose copy is gone stays marked."""
     outdated = [known for known in loader.known().values() if known.outdated]
-    registry = [known for known in outdated if known.source == REGISTRY]
-    if registry:
-        with loader.run.database.writing() as connection:
-            refresh_funds(connection, funds_ever_in(connection, Group.EQUITY))  # Some have left for other groups.
-    for done, origin in enumerate(FILE_NAMES):
-        if own := [known for known in registry if origin_of(known.name) == origin]:
-            loader.run.progress("Reading the cached registry again", done, len(FILE_NAMES))
-            _reread_registry(loader, origin, own)
+    if registry := [known for known in outdated if known.source == REGISTRY]:
+        _reread_registry(loader, registry)
     _reread_quotes(loader, {known.name: known for known in outdated if known.source == QUOTES})
 
 
-def _reread_registry(loader: Loader, origin: str, outdated: list[SourceFile]) -> None:
-    """Add the facts that are missing from one origin, and correct its terms, dates and names."""
-    readings: list[tuple[File, Registry]] = []
-    for known in outdated:
-        if file := read_copy(loader.run.settings.cache_folder, known):
-            with loader.attempt(file.name, REGISTRY):
-                readings.append((file, read_registry(origin, file.label, file.body, from_cvm=not file.is_local)))
-        elif known.is_local:
-            loader.errors.append(f"{known.name.rpartition('/')[2]}: this release reads more from it. Load it again")
-    with loader.transaction() as connection:
-        settled = stored_facts(connection, origin).filter(~pl.col("attribute").is_in(_CORRECTED))
-        for file, registry in readings:
-            track(connection, registry.funds)
-            facts = registry.facts.join(settled, on=FACT_KEY, how="anti")
-            counts = write_facts(connection, origin, facts, seen=None, partial=file.is_local)
-            loader.count(file.name, registry.rows_read, *counts)
-        # Only its user can mend a local file, so its fault is reported once.
-        for name in {file.name for file, _ in readings} | {known.name for known in outdated if known.is_local}:
-            source_files.record_reread(connection, name)
+def _reread_registry(loader: Loader, outdated: list[SourceFile]) -> None:
+    """Add the facts that are missing, and correct terms, dates and names."""
+    with loader.run.database.writing() as connection:
+        settled = {
+            origin: stored_facts(connection, origin).filter(~pl.col("attribute").is_in(_CORRECTED))
+            for origin in {origin_of(known.name) for known in outdated}
+        }
+        changed = set(funds_ever_in(connection, Group.EQUITY))  # Some of these have left for other groups.
+        for done, known in enumerate(outdated):
+            loader.run.progress("Reading the cached registry again", done, len(outdated))
+            if file := read_copy(loader.run.settings.cache_folder, known):
+                origin = origin_of(file.name)
+                with loader.attempt(file.name, REGISTRY):
+                    registry = read_registry(origin, file.label, file.body, from_cvm=not file.is_local)
+                    track(connection, registry.funds)
+                    facts = registry.facts.join(settled[origin], on=FACT_KEY, how="anti")
+                    changes = store_facts(connection, origin, facts, seen=None, partial=file.is_local)
+                    source_files.record_reread(connection, file.name)
+                    loader.count(file.name, registry.rows_read, changes.stored, changes.removed)
+                    changed.update(changes.funds)
+            elif known.is_local:
+                loader.errors.append(f"{known.name.rpartition('/')[2]}: this release reads more from it. Load it again")
+            if known.is_local:  # Only its user can mend a local file, so its fault is reported once.
+                source_files.record_reread(connection, known.name)
+        refresh_funds(connection, changed)
 
 
 def _reread_quotes(loader: Loader, outdated: dict[str, SourceFile]) -> None:
