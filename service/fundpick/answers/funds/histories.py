@@ -30,6 +30,7 @@ from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.cleaning import Note
 from fundpick.quant.market.eligibility import FILED_SHARE, quote_conditions
 from fundpick.quant.market.facts import EQUITY, FACTS, facts_on
+from fundpick.quant.market.risk import drawdowns
 from fundpick.quant.market.series import Market
 from fundpick.quant.market.warnings import fund_warnings
 from fundpick.quant.vocabulary import BENCHMARKS, INDICATORS
@@ -126,7 +127,8 @@ def returns(connection: Connection, fund_id: str, query: ReturnsQuery) -> FundRe
 
 def drawdown(connection: Connection, fund_id: str, query: Span) -> Drawdown:
     record = periods.common_record(_own_market(connection, fund_id, date.min), *span(query))
-    rows = periods.curves(record).rename({fund_id: "fund"}).with_columns(drawdown=periods.drawdown(pl.col("fund")))
+    rows = periods.curves(record).rename({fund_id: "fund"})
+    rows = rows.with_columns(drawdown=drawdowns(rows["fund"].to_numpy() + 1))
     return Drawdown(**_page(connection, rows, query), max_drawdown=rows.select(pl.min("drawdown")).item())
 
 

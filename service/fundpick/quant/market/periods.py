@@ -36,11 +36,6 @@ def curves(record: pl.DataFrame) -> pl.DataFrame:
     return record.with_columns((_SERIES + 1).cum_prod() - 1)
 
 
-def drawdown(curve: pl.Expr) -> pl.Expr:
-    """Return a curve's fall from its highest point so far."""
-    return (curve + 1) / (curve + 1).cum_max() - 1
-
-
 def by_period(record: pl.DataFrame, length: Length) -> pl.DataFrame:
     """Return each calendar period's name (`period`), `start`, `end`, `partial`, `spans_gap` and series' returns.
 

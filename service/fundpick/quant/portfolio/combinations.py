@@ -8,6 +8,7 @@ import numpy as np
 
 from fundpick.quant.features.indicators import ratio
 from fundpick.quant.market.calendar import DAYS_A_YEAR
+from fundpick.quant.market.risk import volatility
 from fundpick.quant.market.series import Floats
 
 COMBINATION_SIZE = 4
@@ -41,8 +42,6 @@ class Trailing:
 
 def trailing(returns: Floats, selic: Floats, weights: Floats) -> Trailing:
     """Measure portfolios that were held at constant `weights` through daily `returns` of shape (days, funds)."""
-    covariance = np.atleast_2d(np.cov(returns, rowvar=False))
-    volatility = np.sqrt(np.maximum((weights @ covariance * weights).sum(axis=1), 0) * DAYS_A_YEAR)
     daily = returns @ weights.T
-    excess = (daily.mean(axis=0) - selic.mean()) * DAYS_A_YEAR
-    return Trailing(np.prod(1 + daily, axis=0) - 1, volatility, ratio(excess, volatility))
+    excess, risk = (daily.mean(axis=0) - selic.mean()) * DAYS_A_YEAR, volatility(daily)
+    return Trailing(np.prod(1 + daily, axis=0) - 1, risk, ratio(excess, risk))
