@@ -1,17 +1,19 @@
 """How each fund stands for a buyer on a day: its facts and size, and what bars it from being bought."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import date
 
 import polars as pl
 from sqlalchemy import Connection
 
+from fundpick.quant.features.indicators import HISTORY
 from fundpick.quant.market.buying import Bar, has_few_shareholders, why_not_buyable
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import FACTS_USED, GRACE_DAYS, manager_key
 from fundpick.quant.market.facts import FACTS, facts_on
+from fundpick.quant.market.warnings import Sign, fund_warnings
 from fundpick.store.facts import read_timeline
-from fundpick.store.subclasses import last_filings
+from fundpick.store.subclasses import last_filings, load_with_subclasses, series_name
 
 type Line = tuple[str, str]  # A fund's id, and one of its subclasses or "" for the class itself.
 
@@ -40,3 +42,12 @@ def funds_for_sale(connection: Connection, day: date, *, is_now: bool) -> list[s
     """Return the funds with a line that can be bought. A small one can, though it is never suggested."""
     bars = pl.col("bars").list.set_difference([Bar.TOO_FEW_SHAREHOLDERS.value])
     return standings(connection, None, day, is_now=is_now).filter(bars.list.len() == 0)["fund_id"].to_list()
+
+
+def line_warnings(connection: Connection, statuses: Mapping[Line, str | None], day: date) -> dict[Line, list[Sign]]:
+    """Return the warnings that these lines have on a day, given each one's status in the fund registry."""
+    if not statuses:
+        return {}
+    market = load_with_subclasses(connection, {fund for fund, _ in statuses}, shift(day, -HISTORY), day)
+    signs = fund_warnings(market, market.row(day), {series_name(*line): status for line, status in statuses.items()})
+    return {line: signs.get(series_name(*line), []) for line in statuses}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from fundpick.answers.alternatives.offers import Facts, When, line_facts, offer, refusals
+from fundpick.answers.alternatives.offers import Buyer, Facts, When, line_facts, offer, refusals, with_warnings
 from fundpick.answers.alternatives.queries import AlternativesQuery
 from fundpick.answers.alternatives.schemas import Alternatives, CheaperTwin
 from fundpick.answers.base import FundName, Message
@@ -15,7 +15,6 @@ from fundpick.answers.funds.filters import require_funds
 from fundpick.answers.funds.schemas import Terms
 from fundpick.errors import NotFound, NotReady
 from fundpick.quant.market.calendar import month_end
-from fundpick.quant.market.warnings import Sign
 from fundpick.store import twins
 from fundpick.store.standings import Line
 from fundpick.store.subclasses import filed_subclasses, fund_of, series_name
@@ -25,7 +24,6 @@ class Twin(NamedTuple):
     line: Line
     yearly_saving: float
     tracking_error: float
-    warnings: list[Sign]
 
 
 class Compared(NamedTuple):
@@ -50,10 +48,9 @@ def stored_twins(connection: Connection, lines: Collection[Line], when: When) ->
         connection, day, names := {name for line in lines for name in (line[0], series_name(*line))}
     )
     subclasses = twins.read_compared(connection, day, {*names, *pairs["twin"]})
-    warnings = twins.read_warnings(connection, day, set(pairs["twin"]))
     found: dict[str, list[Twin]] = {name: [] for name in names}
     for name, twin, saving, tracking_error in pairs.iter_rows():
-        found[name].append(Twin((fund_of(twin), subclasses[twin]), saving, tracking_error, warnings.get(twin, [])))
+        found[name].append(Twin((fund_of(twin), subclasses[twin]), saving, tracking_error))
     series = {line: line[0] if subclasses.get(line[0]) == line[1] else series_name(*line) for line in lines}
     return {line: Compared(subclasses[name], found[name]) for line, name in series.items() if name in subclasses}
 
@@ -77,13 +74,15 @@ def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery)
     compared = stored_twins(connection, [asked], when).get(asked)
     own, found = ((fund_id, compared.subclass), compared.twins) if compared else (asked, [])
     facts = line_facts(connection, {own, *(twin.line for twin in found)}, when)
-    refused = refusals(connection, facts, query, [facts[own]])
-    offered = [twin for twin in found if twin.line not in refused]
+    refused, buyer = refusals(connection, facts, query), Buyer.of(query, [facts[own]])
+    reasons = {twin.line: refused.get(twin.line) or buyer.refusal(facts[twin.line]) for twin in found}
+    offered = [twin for twin in found if not reasons[twin.line]]
+    facts |= with_warnings(connection, {twin.line: facts[twin.line] for twin in offered[: query.limit]}, when)
 
     def described(twin: Twin) -> CheaperTwin:
         varies = depends_on_market(facts[own], facts[twin.line])
         return CheaperTwin(
-            **dict(offer(facts[twin.line], twin.warnings)),
+            **dict(offer(facts[twin.line])),
             yearly_saving=twin.yearly_saving,
             tracking_error=twin.tracking_error,
             depends_on_market=varies,
@@ -100,6 +99,6 @@ def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery)
         subclasses=subclasses,
         total=len(offered),
         items=[described(twin) for twin in offered[: query.limit]],
-        excluded=Counter(refused[twin.line] for twin in found if twin.line in refused),
+        excluded=Counter(filter(None, reasons.values())),
         messages=[] if offered else [Message.of(why_none, day=measured_on)],
     )

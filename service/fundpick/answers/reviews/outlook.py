@@ -1,6 +1,5 @@
 """What the published list says on the day of a review."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -15,7 +14,6 @@ from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules, last_kept_rank, ranks_well
 from fundpick.quant.portfolio.switching import UNPROVEN_MARGIN
-from fundpick.store.notices import read_notices
 from fundpick.store.predictions import prediction_details
 from fundpick.store.standings import Line
 
@@ -28,7 +26,6 @@ class Outlook:
     ranking: Ranking
     rules: Rules
     picks: list[Line]  # These pass the caller's filters, and the best comes first.
-    troubled: Collection[str]  # These picks have a warning on the day of the review, so they are not suggested.
     verdict: Verdict  # This judges the model's record, as it was known on the list's day.
 
     @property
@@ -64,6 +61,5 @@ def outlook_on(connection: Connection, options: ReviewOptions) -> Outlook | None
         choice.ranking,
         replace(choice.rules, keep_within=choice.rules.keep_within or KEEP_WITHIN),
         [(fund, subclasses[fund] or "") for fund in funds],
-        read_notices(connection, "warnings", options.as_of or date.max, funds),
         evidence_summary(connection, edition.scoring).verdict,
     )
