@@ -14,6 +14,7 @@ MAX_OTHER_FEE = 50
 MAX_DAYS = 5 * 365
 MAX_LOCKUP_DAYS = 100 * 365
 MAX_INVESTMENT = 1e9
+MAX_SETTLEMENT_DAYS = 5  # The law allows an ordinary fund this many business days from conversion to payment.
 
 
 def text(cell: pl.Expr) -> pl.Expr:
@@ -87,11 +88,28 @@ def terms(table: Table) -> pl.DataFrame:
         return given.fill_null(pl.when(yes(cell(charged)) == "false").then(0.0)) if charged else given
 
     conversion, payment = within("conversion", MAX_DAYS), within("payment", MAX_DAYS)
-    settlement = within("settlement", MAX_DAYS).fill_null(0)
+    settlement = within("settlement", MAX_DAYS)
+    # The days to settle should run from the conversion, but some funds count them from the request. They then equal
+    # the days to payment, as in 1, 4 and 4, or are too many to be anything else, as in 30, 32 and 0.
+    from_request = ((settlement > conversion) & (settlement == payment)) | (
+        (settlement >= conversion) & (settlement > MAX_SETTLEMENT_DAYS) & (payment < conversion + settlement)
+    )
     # Many funds leave the payment at zero, count it from the conversion, or repeat the conversion's days. Whatever
     # they file, the cash comes no sooner than the conversion plus the days to settle.
     after_conversion = pl.when(payment < conversion).then(payment).otherwise(payment - conversion)
-    paid = pl.coalesce(conversion + pl.max_horizontal(after_conversion, settlement), payment)
+    paid = (
+        pl.when(from_request)
+        .then(pl.max_horizontal(settlement, payment))
+        .otherwise(pl.coalesce(conversion + pl.max_horizontal(after_conversion, settlement), payment))
+    )
+    # A few days are business days however they were counted. A long wait from the request is in the filed kind of day.
+    settlement = (
+        pl.when(~from_request.fill_null(False))
+        .then(settlement)
+        .when(settlement <= MAX_SETTLEMENT_DAYS)
+        .then(settlement - conversion)
+    )
+    purchase = _meaning(optional(table, "COTA_EMISSAO"), {"1": "seguinte", "0": "dia da aplica"})
     # Most exit fees are not charged on an ordinary redemption. They buy a way round the notice period.
     exit_fee, is_always_charged = (
         fee("exit", MAX_OTHER_FEE, "EXISTE_TAXA_SAIDA"),
@@ -108,6 +126,8 @@ def terms(table: Table) -> pl.DataFrame:
         minimum_investment=within("minimum", MAX_INVESTMENT),
         conversion_days=conversion.cast(pl.Int32),
         payment_days=pl.when(payment.is_not_null()).then(paid).cast(pl.Int32),
+        settlement_days=settlement.cast(pl.Int32),
+        purchase_days=purchase.cast(pl.Int32),
         lockup_days=(within("lockup", MAX_LOCKUP_DAYS) if "lockup" in filed else pl.lit(None)).cast(pl.Int32),
         in_business_days=_meaning(cell("TP_DIA_PAGTO_RESGATE"), {"true": "uteis", "false": "corridos"}),
     )

@@ -5,6 +5,8 @@ import pytest
 
 from fundpick.answers.funds.queries import FundsQuery
 from fundpick.answers.funds.reader import fund, search
+from fundpick.quant.portfolio.terms import Terms
+from fundpick.store.funds import fund_rows
 from fundpick.sources.registry import PATHS
 from tests.pipeline.small_sources import BONDS, EQUITY, class_row, interval, small_sources, table
 
@@ -152,6 +154,31 @@ def test_terms_are_read_as_an_investor_meets_them(sources):
     sources.ingest()
     stored = sources.sql(f"SELECT exit_fee, early_exit_fee, payment_days FROM funds WHERE id <> '{EQUITY}' ORDER BY id")
     assert stored == list(cases.values())
+
+
+def test_a_request_on_a_friday_is_paid_when_the_filed_terms_mean(sources):
+    columns = ["QT_DIA_CONVERSAO_COTA", "QT_DIA_PAGTO_COTA", "QT_DIA_PAGTO_RESGATE", "TP_DIA_PAGTO_RESGATE"]
+    cases = {
+        (1, 2, 1, "DIAS CORRIDOS"): "09-10",  # Settlement counts business days.
+        (0, 2, 0, "DIAS CORRIDOS"): "09-09",
+        (30, 2, 32, "DIAS CORRIDOS"): "10-08",
+        (1, 2, 3, "DIAS ÚTEIS"): "09-10",
+        (2, 10, 12, "DIAS ÚTEIS"): "09-23",
+        (30, 32, 32, "DIAS CORRIDOS"): "10-07",  # These count the settlement from the request.
+        (10, 12, 0, "DIAS ÚTEIS"): "09-23",
+        (1, 4, 4, "DIAS CORRIDOS"): "09-11",
+    }
+    ids = [f"{number:08}000100" for number in range(1, len(cases) + 1)]
+    rows = [{"CNPJ_FUNDO_CLASSE": id} | dict(zip(columns, case, strict=True)) for id, case in zip(ids, cases, strict=True)]
+    rows[0]["COTA_EMISSAO"], rows[1]["COTA_EMISSAO"] = "DIA SEGUINTE AO DA APLICAÇÃO", "DIA DA APLICAÇÃO"
+    sources.put_classes([class_row(id) for id in ids])
+    sources.put(PATHS["terms"], table("extrato_fi.csv", *rows))
+    sources.ingest()
+    with sources.run.database.reading() as connection:
+        terms = [Terms.of(row) for _, row in sorted(fund_rows(connection, ids).items())]
+    friday = date(2025, 9, 5)
+    assert [f"{each.settlement(friday)[1]:%m-%d}" for each in terms] == list(cases.values())
+    assert [each.purchase_day(friday).day for each in terms[:3]] == [8, 5, 5]
 
 
 @pytest.mark.parametrize(("payment", "days"), [(3, 1098), ("", None)])

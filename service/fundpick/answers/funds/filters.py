@@ -14,7 +14,7 @@ from fundpick.answers.shelves.reader import find_shelf
 from fundpick.errors import NotFound
 from fundpick.quant.market.eligibility import is_single_stock
 from fundpick.quant.market.facts import plain
-from fundpick.quant.portfolio.ledger import Terms
+from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.vocabulary import Audience
 from fundpick.store.funds import distinct_delays, distinct_values, manager_ids, unknown_funds, unknown_managers
 from fundpick.store.screening import Criteria, Snapshot, failing_in_universes, failing_lines

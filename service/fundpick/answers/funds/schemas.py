@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field, create_model, model_validator
 
 from fundpick.answers.base import Answer, FundName, MarketAnswer, Page
-from fundpick.quant.portfolio import ledger
-from fundpick.quant.vocabulary import WINDOWS
+from fundpick.quant.portfolio import terms as dealing
+from fundpick.quant.vocabulary import WINDOWS, TaxRegime
 
 _MEANINGS = {
     "return": "The compounded return",
@@ -52,17 +52,24 @@ class Terms(Answer):
     in_business_days: bool | None = Field(
         description="Whether `conversion_days` and `payment_days` count business days, and not calendar days."
     )
+    settlement_days: int | None = Field(description="The fewest business days from the conversion to the cash.")
+    purchase_days: int | None = Field(description="The business days from a purchase to the quota that prices it.")
     lockup_days: int | None = Field(description="The calendar days after a purchase in which it cannot be redeemed.")
     days_to_redeem: int | None = Field(
         description="The calendar days that new money takes to come back: any lock-up, plus the wait from the request "
         "to the cash. Five business days count as seven."
     )
+    tax_regime: TaxRegime = Field(description="How a person's gains in the fund are taxed.")
+    tax_regime_assumed: bool = Field(description="Whether the regime comes from the fund's name or by default.")
     filed_on: date | None = Field(description="The day on which the fund filed these terms with CVM.")
 
     @model_validator(mode="before")
     @classmethod
-    def _add_days_to_redeem(cls, facts: Mapping[str, Any]) -> dict[str, Any]:
-        return {**facts, "days_to_redeem": ledger.Terms.of(facts).days_to_redeem}
+    def _add_derived_terms(cls, facts: Mapping[str, Any]) -> dict[str, Any]:
+        terms = dealing.Terms.of(facts)
+        return {**facts} | {
+            name: getattr(terms, name) for name in ("days_to_redeem", "tax_regime", "tax_regime_assumed")
+        }
 
 
 class FundFacts(FundName):

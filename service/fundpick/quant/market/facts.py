@@ -47,6 +47,8 @@ UNDATED = pl.Schema(
         "conversion_days": pl.Int32,  # They run from a redemption request to its quota.
         "payment_days": pl.Int32,  # They run from the request to the cash.
         "in_business_days": pl.Boolean,  # This says how the two above are counted.
+        "settlement_days": pl.Int32,  # The cash comes at least this many business days after the conversion.
+        "purchase_days": pl.Int32,  # A purchase gets the quota of this many business days later.
         "lockup_days": pl.Int32,  # A purchase cannot be redeemed for this many calendar days.
         "filed_on": pl.Date,  # This is when the fund filed its fees and terms.
     }

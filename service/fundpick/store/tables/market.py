@@ -35,6 +35,8 @@ funds = Table(
     Column("in_business_days", Boolean),
     Column("early_exit_fee", Double),
     Column("lockup_days", Integer),
+    Column("settlement_days", Integer),
+    Column("purchase_days", Integer),
     Column("filed_on", Date),
     Column("group", Text),  # This is the last group that the fund was in.
     Index("funds_simulated_idx", "id", postgresql_where=IS_SIMULATED),
