@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from fundpick.quant.evaluation.follower import STARTS, TERMS
-from fundpick.quant.portfolio.backtest import PUBLICATION_LAG, TAX_RATE
+from fundpick.quant.evaluation.follower import STARTS, TAX_RATE, TERMS
+from fundpick.quant.portfolio.backtest import PUBLICATION_LAG
 from fundpick.research.validate import MODEL, TITLES, Figure, Figures, Validation
 
 _FORMATS = {"rank_ic": "z.3f", "top_six": "z.1%", "bottom_six": "z.1%", "turnover": "z.0%", "after_tax": "z.1%"}

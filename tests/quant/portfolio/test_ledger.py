@@ -10,19 +10,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fundpick.quant.market.calendar import business_days, calendar_of, shift
-from fundpick.quant.portfolio.backtest import Period, backtest, schedule
+from fundpick.quant.portfolio.backtest import Period, backtest, schedule, until_last_quota
 from fundpick.quant.portfolio.combinations import combinations, equal_weights
-from fundpick.quant.portfolio.ledger import Terms
-from fundpick.quant.vocabulary import Assumptions
+from fundpick.quant.portfolio.terms import Terms
+from fundpick.quant.vocabulary import Assumptions, Group, TaxRegime
 from tests.quant.small_markets import cut, market_of, random_market
 
 AT_ONCE = Terms(0, 0, True, 0)
 DAYS = business_days(date(2023, 12, 29), date(2024, 12, 31))  # buying days: 3 January, 2 April, 2 July, 2 October
 
 
-def hold(lists, quotas, terms=None, cost=0, scores=None, **options):
+def hold(lists, quotas, terms=None, cost=0, scores=None, unquoted=None, **options):
     """One portfolio of each quarter's whole list, from January 2024. Quotas are 1 until their first given day."""
     market = market_of(DAYS, {fund: quotas.get(fund, {}) for fund in "".join(lists)})
+    for fund, (first, last) in (unquoted or {}).items():
+        market.quoted[(np.datetime64(first) <= DAYS) & (np.datetime64(last) >= DAYS), market.funds.index(fund)] = False
     spans = zip(schedule(date(2024, 1, 1), market.last_day, 3), lists, strict=False)
     periods = [Period(*span, list(funds), scores, **options) for span, funds in spans]
     every = dict.fromkeys(market.funds, AT_ONCE) | (terms or {})
@@ -43,6 +45,10 @@ def total(outcome):
         (Terms(30, 2, False), "2024-05-02", "2024-05-02"),
         (Terms(1, None, True), "2024-04-03", "2024-04-05"),
         (Terms(None, 3, True), "2024-05-02", "2024-05-02"),
+        (Terms(3, 5, False, settlement_days=2), "2024-04-05", "2024-04-09"),  # a weekend settles nothing
+        (Terms(group=Group.CASH), "2024-04-02", "2024-04-02"),
+        (Terms(group=Group.BONDS), "2024-04-03", "2024-04-04"),
+        (Terms(group=Group.MULTIMARKET), "2024-05-02", "2024-05-06"),
     ],
 )
 def test_a_request_on_2_april_settles_by_the_terms(terms, converted, paid):
@@ -187,6 +193,65 @@ def test_money_on_its_way_is_not_asked_for_twice():
     assert outcome.weights[-1][1] == pytest.approx([0.5, 0.5])
 
 
+def test_a_fund_that_issues_the_next_days_quota_is_bought_at_it():
+    quotas = {"A": {"2024-01-03": 2, "2024-01-04": 4, "2024-03-01": 6}}
+    outcome = hold(["A"], quotas, {"A": replace(AT_ONCE, purchase_days=1)})
+    assert outcome.values[:5, 0] == pytest.approx(1)
+    assert (total(outcome), outcome.weights[0][0]) == (pytest.approx(0.5), pytest.approx([1]))
+
+
+def test_a_purchase_on_a_day_without_a_quota_waits_for_the_next():
+    outcome = hold(["A"], {"A": {"2024-01-05": 2, "2024-03-01": 3}}, unquoted={"A": ("2024-01-02", "2024-01-04")})
+    assert outcome.values[:6, 0] == pytest.approx(1)
+    assert total(outcome) == pytest.approx(0.5)
+
+
+def test_a_redemption_on_a_day_without_a_quota_waits_for_the_next():
+    outcome = hold(["A", "B"], {"A": {"2024-04-04": 0.5}}, unquoted={"A": ("2024-04-02", "2024-04-03")})
+    assert (total(outcome), str(outcome.redemptions[0].paid)) == (pytest.approx(-0.5), "2024-04-04")
+
+
+def test_money_for_a_fund_that_never_files_again_goes_to_its_successor():
+    outcome = hold(["A", "B"], {"B": {"2024-05-02": 2}}, unquoted={"A": ("2024-01-02", "2024-12-31")})
+    assert (total(outcome), outcome.redemptions) == (pytest.approx(1), [])
+
+
+@pytest.mark.parametrize("restore_weights", [False, True])
+def test_a_stopped_funds_money_moves_to_the_others_of_a_fixed_list(restore_weights):
+    quotas, stopped = {"A": {"2024-02-01": 0.8}, "B": {"2024-08-01": 2}}, {"A": ("2024-02-15", "2024-12-31")}
+    outcome = hold(["AB"] * 4, quotas, unquoted=stopped, restore_weights=restore_weights)
+    assert total(outcome) == pytest.approx(0.9 * 2 - 1)
+
+
+def test_a_list_ends_where_its_last_fund_stops():
+    market = market_of(DAYS, {"A": {}, "B": {}})
+    market.quoted[market.row(date(2024, 2, 15)) :, 0] = market.quoted[market.row(date(2024, 5, 16)) :, 1] = False
+    periods = [Period(*span, ["A", "B"]) for span in schedule(date(2024, 1, 1), market.last_day, 3)]
+    assert [str(period.end) for period in until_last_quota(market, periods)] == ["2024-03-28", "2024-05-15"]
+
+
+def test_a_kept_fund_that_is_closed_gets_no_new_money():
+    assert hold(["ABC", "AB"], {}, closed={"A"}).weights[1][1] == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_a_sale_takes_the_oldest_units_first():
+    # A is bought at 1, and as much again at 2. Half of its units are then sold at 2, and all of those cost 1.
+    quotas = {"A": {"2024-02-01": 2, "2024-08-01": 1}}
+    units, tax = 0.5 + 0.25, 0.15 * 0.375
+    left = 0.125 + 0.25  # They end at 1, and the loss on the later ones refunds nothing.
+    assert hold(["AB", "A", "AC"], quotas).after_tax == pytest.approx(left + (units - left) * 2 - tax - 1)
+
+
+def test_a_loss_offsets_only_gains_of_its_own_regime():
+    quotas = {"A": {"2024-02-01": 0.8}, "B": {"2024-05-02": 1.5}}
+    fixed_income = {"A": replace(AT_ONCE, tax_regimes=(TaxRegime.LONG_TERM,))}
+    assert hold(["A", "B"], quotas, fixed_income).after_tax == pytest.approx(0.2 - 0.15 * 0.4)
+
+
+def test_a_pension_fund_leaves_the_tax_unknown():
+    assert np.isnan(hold(["AB"], {}, {"A": replace(AT_ONCE, tax_regimes=(TaxRegime.PENSION,))}).after_tax).all()
+
+
 def account(market, periods, places, terms, cost, rate):
     """One portfolio's value at the end, after tax at `rate`, kept in dictionaries a day at a time."""
     held, leaving, cash, losses = {}, [], 1.0, 0.0
@@ -209,9 +274,10 @@ def account(market, periods, places, terms, cost, rate):
         for lot in converting:
             lot["cash"] = lot["units"] * quota[lot["fund"]] * (1 - terms[lot["fund"]].exit_fee) * (1 - cost)
         gains = [lot["cash"] - lot["basis"] for lot in converting]
-        tax, losses = rate * max(sum(gains) - losses, 0), max(losses - sum(gains), 0)
+        losses -= sum(gain for gain in gains if gain < 0)
         for lot, gain in zip(converting, gains, strict=True):
-            lot["cash"] -= tax * gain / sum(each for each in gains if each > 0) if gain > 0 else 0
+            offset = min(max(gain, 0), losses)
+            lot["cash"], losses = lot["cash"] - rate * (max(gain, 0) - offset), losses - offset
             lot["units"] = lot["basis"] = 0
         for lot in [lot for lot in leaving if lot["paid"] == day]:
             purchases += [(fund, lot["cash"] * share) for fund, share in lot["to"].items()]

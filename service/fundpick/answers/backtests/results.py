@@ -15,11 +15,12 @@ from fundpick.answers.funds.queries import Filters
 from fundpick.answers.funds.reader import read_funds
 from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import measures
-from fundpick.quant.market.calendar import STALE_AFTER, month_end, quarter, shift
+from fundpick.quant.market.calendar import month_end, quarter, shift
 from fundpick.quant.market.series import Flags, Floats, Market
 from fundpick.quant.portfolio.backtest import Outcome, Period, backtest, first_buying_day
 from fundpick.quant.portfolio.combinations import combination_name, combinations, equal_weights
-from fundpick.quant.portfolio.ledger import UNKNOWN_CONVERSION, Terms
+from fundpick.quant.portfolio.holdings import silent_funds
+from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.vocabulary import DEFAULT_GROUP, Assumptions, Group
 from fundpick.store.evidence import read_average_fund
 from fundpick.store.predictions import Scoring
@@ -114,13 +115,6 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     return Backtest.model_validate(answer)
 
 
-def silent_funds(market: Market, funds: list[str], day: date) -> list[str]:
-    """Return those of the funds that have no valid quota in the five business days up to `day`."""
-    stop = market.row(day) + 1
-    quoted = market.quoted[max(stop - STALE_AFTER, 0) : stop, market.columns(funds)]
-    return [fund for fund, days in zip(funds, quoted.T, strict=True) if not days.any()]
-
-
 def _invested_from(market: Market, periods: list[Period], assumptions: Assumptions) -> date:
     """Return the day from whose close the benchmarks and the measures run."""
     if assumptions is Assumptions.PAPER:
@@ -193,7 +187,13 @@ def _assumption_notes(query: BacktestQuery, terms: dict[str, Terms], outcome: Ou
     if outcome.redemptions:
         notes.append(Message.of("backtest.todays_terms"))
     if unknown := {due.fund for due in outcome.redemptions if terms[due.fund].conversion_days is None}:
-        notes.append(Message.of("backtest.unknown_terms", days=UNKNOWN_CONVERSION, funds=len(unknown)))
+        notes.append(
+            Message.of(
+                "backtest.unknown_terms",
+                days=max(terms[fund].default_delays[0] for fund in unknown),
+                funds=len(unknown),
+            )
+        )
     if locked := {due.fund for due in outcome.redemptions if due.requested > due.decided}:
         notes.append(Message.of("backtest.locked_funds", funds=len(locked)))
     return notes

@@ -18,7 +18,7 @@ from fundpick.answers.backtests.queries import (
     NaiveBacktestQuery,
     PicksBacktestQuery,
 )
-from fundpick.answers.backtests.results import Strategy, results, silent_funds
+from fundpick.answers.backtests.results import Strategy, results
 from fundpick.answers.backtests.schemas import Backtest
 from fundpick.answers.base import Message
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
@@ -28,6 +28,7 @@ from fundpick.errors import InvalidInput, NotFound, NotReady
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, schedule
+from fundpick.quant.portfolio.holdings import silent_funds
 from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import DEFAULT_GROUP, Assumptions, Group
 from fundpick.store.lists import first_editions

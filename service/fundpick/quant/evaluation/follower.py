@@ -12,11 +12,12 @@ from fundpick.quant.evaluation.outcomes import average_returns
 from fundpick.quant.features.twins import cheaper_twins, twins
 from fundpick.quant.market.calendar import DAYS_A_YEAR, month_end, month_ends
 from fundpick.quant.market.series import Floats, Market
-from fundpick.quant.portfolio.backtest import TAX_RATE, Period, backtest, first_buying_day
-from fundpick.quant.portfolio.ledger import Terms
+from fundpick.quant.portfolio.backtest import Period, backtest, first_buying_day
 from fundpick.quant.portfolio.selection import Ranking, Rules, select
+from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.vocabulary import Assumptions
 
+TAX_RATE = 0.15
 TERMS = Terms(conversion_days=21, payment_days=23, in_business_days=True)
 REVIEW_MONTHS = 3
 STARTS = 12  # The result depends on the month in which one starts, so it is averaged over this many.

@@ -43,6 +43,11 @@ def business_days(first: date, last: date) -> Days:
     return days[is_business_day(days)]
 
 
+def count_business_days(since: date, until: date) -> int:
+    """Return how many business days `until` lies after the business day `since`."""
+    return int(np.busday_count(since, until, busdaycal=banking_calendar()))
+
+
 @lru_cache(maxsize=2**14)  # A backtest asks for the same few days thousands of times.
 def shift(day: date, count: int, calendar: Calendar | None = None) -> date:
     """Return the day that lies `count` business days after the last business day on or before `day`."""

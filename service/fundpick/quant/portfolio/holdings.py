@@ -1,4 +1,4 @@
-"""Values an investor's purchases, and measures them as one portfolio."""
+"""Says which days a held fund has quotas for, and measures holdings as one portfolio."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -6,31 +6,34 @@ from datetime import date
 import numpy as np
 
 from fundpick.quant.features.twins import YEAR, twins
-from fundpick.quant.market.calendar import DAYS_A_YEAR
-from fundpick.quant.market.eligibility import GRACE_DAYS
+from fundpick.quant.market.calendar import STALE_AFTER
+from fundpick.quant.market.risk import volatility
 from fundpick.quant.market.series import Floats, Market
-from fundpick.quant.portfolio.ledger import on_or_after
 from fundpick.quant.vocabulary import WINDOWS
 
 
-def quoted_days(market: Market, fund: str) -> tuple[date, date] | None:
+def quoted_days(market: Market, fund: str, until: date = date.max) -> tuple[date, date] | None:
     """Return the first and the last day on which the market has a valid quota of the fund."""
-    days = market.days[market.quoted[:, market.columns([fund])[0]]]
+    stop = market.row(until) + 1
+    days = market.days[:stop][market.quoted[:stop, market.columns([fund])[0]]]
     return (days[0].item(), days[-1].item()) if len(days) else None
 
 
-def pricing_day(market: Market, fund: str, bought: date) -> date | None:
-    """Return the day whose quota priced a purchase: the first that has one, within a week of the purchase."""
-    day = on_or_after(bought)
-    if not market.first_day <= day <= market.last_day:
+def next_quoted_day(market: Market, fund: str, day: date) -> date | None:
+    """Return the first day with a valid quota of the fund, on or after a business day."""
+    row = market.row(day)
+    later = market.quoted[row:, market.columns([fund])[0]]
+    if not market.first_day <= day <= market.last_day or not later[ahead := later.argmax()]:
         return None
-    row, quoted = market.row(day), market.quoted[:, market.columns([fund])[0]]
-    later = np.flatnonzero(quoted[row : row + GRACE_DAYS + 1])
-    # A fund's first stored quota says nothing about the days before it.
-    if not len(later) or not quoted[: row + 1].any():
-        return None
-    priced: date = market.days[row + later[0]].item()
-    return priced
+    found: date = market.days[row + ahead].item()
+    return found
+
+
+def silent_funds(market: Market, funds: list[str], day: date) -> list[str]:
+    """Return those of the funds that have no valid quota in the five business days up to `day`."""
+    stop = market.row(day) + 1
+    has_filed = market.quoted[max(stop - STALE_AFTER, 0) : stop, market.columns(funds)].any(axis=0)
+    return [fund for fund, filed in zip(funds, has_filed, strict=True) if not filed]
 
 
 def grown(market: Market, returns: Floats, amount: float, since: date) -> float:
@@ -38,14 +41,14 @@ def grown(market: Market, returns: Floats, amount: float, since: date) -> float:
     return float(amount * np.prod(1 + returns[market.row(since) + 1 :]))
 
 
-def volatility(market: Market, values: Mapping[str, float]) -> float | None:
+def mix_volatility(market: Market, values: Mapping[str, float]) -> float | None:
     """Return the yearly volatility of these amounts of funds, over the last year or as much of it as they all have."""
     if not sum(values.values()):
         return None
     columns = market.columns(list(values))
     start = max(int(market.quoted[:, columns].argmax(axis=0).max()) + 1, len(market.days) - YEAR)
     returns = market.returns[start:, columns] @ np.array(list(values.values())) / sum(values.values())
-    return float(returns.std(ddof=1) * np.sqrt(DAYS_A_YEAR)) if len(returns) >= WINDOWS["3m"] else None
+    return float(volatility(returns)) if len(returns) >= WINDOWS["3m"] else None
 
 
 def same_bets(market: Market, funds: Sequence[str]) -> list[list[str]]:

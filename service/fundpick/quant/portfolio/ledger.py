@@ -4,83 +4,37 @@ Every portfolio draws on one list of funds, so they all trade on the same days a
 Arrays have a column per portfolio and, where they have rows, one per place in the current list.
 """
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
-from datetime import date, timedelta
-from typing import Any, Self
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
-from fundpick.quant.market.calendar import Calendar, shift
+from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.series import Flags, Floats, Market
+from fundpick.quant.portfolio.holdings import next_quoted_day, silent_funds
+from fundpick.quant.portfolio.tax import COME_COTAS, Gain, Lot, all_tax, come_cotas_days, income_tax
+from fundpick.quant.portfolio.terms import Terms
+from fundpick.quant.vocabulary import TaxRegime
 
-UNKNOWN_CONVERSION = 30  # These are calendar days.
-UNKNOWN_PAYMENT = 2  # These are business days after the conversion.
 _ROUNDING = 1e-12  # A share of a holding that is this small is rounding error, and is not traded.
 
 
-@dataclass(frozen=True)
-class Terms:
-    """A fund's dealing terms, where None means unknown. This is the one place that turns them into delays."""
+@dataclass
+class Order:
+    """Money that waits for the quota at which it will buy."""
 
-    conversion_days: int | None = None  # They run from the request to the quota that prices it.
-    payment_days: int | None = None  # They run from the request to the cash.
-    in_business_days: bool | None = None
-    exit_fee: float | None = None
-    lockup_days: int | None = None  # A purchase cannot be redeemed for this many calendar days.
-
-    @classmethod
-    def of(cls, facts: Mapping[Any, Any]) -> Self:
-        """Take the terms from a fund's facts, which have the same names."""
-        return cls(**{term.name: facts.get(term.name) for term in fields(cls)})
-
-    @property
-    def _business(self) -> bool:
-        """Days of an unknown kind count as business days, which gives the longer wait."""
-        return self.in_business_days is not False
-
-    @property
-    def days_to_redeem(self) -> int | None:
-        """The calendar days that new money takes to come back, lock-up included. Five business days count as seven."""
-        if self.conversion_days is None or self.payment_days is None:
-            return None
-        days = max(self.conversion_days, self.payment_days)
-        return (self.lockup_days or 0) + (math.ceil(days * 7 / 5) if self._business else days)
-
-    def unlocked(self, bought: date, calendar: Calendar | None = None) -> date:
-        """Return the first business day on which a purchase can be redeemed."""
-        return on_or_after(bought + timedelta(self.lockup_days or 0), calendar)
-
-    def settlement(self, requested: date, calendar: Calendar | None = None) -> tuple[date, date]:
-        """Return the day whose quota prices a redemption, and the day on which it is paid."""
-
-        def after(days: int, business: bool) -> date:
-            return shift(requested, days, calendar) if business else on_or_after(requested + timedelta(days), calendar)
-
-        if self.conversion_days is None:
-            converted = after(UNKNOWN_CONVERSION, business=False)
-        else:
-            converted = after(self.conversion_days, self._business)
-        if self.payment_days is None:
-            return converted, shift(converted, UNKNOWN_PAYMENT, calendar)
-        return converted, max(converted, after(self.payment_days, self._business))
+    fund: str
+    priced: date
+    amount: Floats
 
 
-def on_or_after(day: date, calendar: Calendar | None = None) -> date:
-    """Return the first business day on or after `day`."""
-    return shift(day - timedelta(1), 1, calendar)
-
-
-def tax_withheld(gains: Floats, losses: Floats, rate: float) -> tuple[Floats, Floats]:
-    """Return the tax on each of a day's redemptions, and the losses that are left to set against later gains.
-
-    The day's tax is withheld from the redemptions that gained, in proportion.
-    """
-    taxable, gains = gains.sum(axis=0) - losses, np.maximum(gains, 0)
-    share = rate * np.maximum(taxable, 0) / np.where(taxable > 0, gains.sum(axis=0), 1)
-    return gains * share, np.maximum(-taxable, 0)
+@dataclass
+class Purchase:
+    lot: Lot  # This is the lot that one real bought. It is the same in every portfolio, which saves memory.
+    size: Floats  # Each portfolio still holds this many of it.
+    unlocks: date
 
 
 @dataclass
@@ -90,9 +44,12 @@ class Redemption:
     requested: date  # This is the same day, or the end of their lock-up.
     converted: date
     paid: date
-    units: Floats
-    basis: Floats  # This is what the units cost.
+    lots: list[Lot]
     proceeds: Floats | None = None  # They are net of fees and tax, and known once converted.
+
+    @property
+    def units(self) -> Floats:
+        return np.add.reduce([lot.units for lot in self.lots])
 
 
 def split(members: Flags, stakes: Floats) -> Floats:
@@ -113,30 +70,41 @@ def carried(amounts: Floats, before: list[str], after: list[str]) -> Floats:
     return moved
 
 
+def without(members: Flags, funds: list[str], left_out: Collection[str]) -> Flags:
+    """Return the members of a list of `funds`, with some of them left out of every portfolio."""
+    return members[: len(funds)] & np.array([fund not in left_out for fund in funds], dtype=bool)[:, None]
+
+
 class Ledger:
     """The accounts of many portfolios, each starting with one real in cash. Call its methods in date order."""
 
-    def __init__(self, market: Market, portfolios: int, terms: dict[str, Terms], cost: float, tax_rate: float) -> None:
+    def __init__(self, market: Market, portfolios: int, terms: Mapping[str, Terms], cost: float, taxed: bool) -> None:
         """`cost` is the fraction lost on each purchase and each sale."""
-        self.market, self.terms, self.cost, self.tax_rate = market, terms, cost, tax_rate
+        self.market, self.terms, self.cost, self.taxed = market, terms, cost, taxed
         self.funds: list[str] = []
         self.members: Flags = np.zeros((0, portfolios), dtype=bool)
-        self.units: Floats = np.zeros((0, portfolios))
-        self.basis: Floats = np.zeros((0, portfolios))  # This is what the units cost.
+        self.purchases: dict[str, deque[Purchase]] = defaultdict(deque)  # The oldest comes first.
+        self.units: Floats = np.zeros((0, portfolios))  # These are the sums of the purchases' units.
         self.cash: Floats = np.ones(portfolios)  # This cash has no fund to go to.
-        self.losses: Floats = np.zeros(portfolios)  # These are not yet set against a gain.
+        self.losses: dict[TaxRegime, Floats] = {}  # These are not yet set against a gain.
+        self.orders: list[Order] = []
         self.pending: list[Redemption] = []
         self.destinations: dict[date, Floats] = {}  # Each rebalancing's proceeds are invested in these shares.
-        # Each purchase in a lock-up is the day that it unlocks, and its units.
-        self.locked: dict[str, list[tuple[date, Floats]]] = defaultdict(list)
+        self.come_cotas = dict(come_cotas_days(market.first_day, market.last_day, market.calendar) if taxed else ())
 
-    def rebalance(self, day: date, funds: list[str], members: Flags, stakes: Floats) -> list[Redemption]:
-        """Ask to redeem what has left each portfolio, and promise the proceeds to what has entered it."""
-        if funds == self.funds:
+    def holds(self, funds: list[str], members: Flags) -> bool:
+        return funds == self.funds and np.array_equal(members, self.members)
+
+    def rebalance(self, day: date, funds: list[str], members: Flags, stakes: Floats, closed: Collection[str] = ()) -> list[Redemption]:
+        """Ask to redeem what has left each portfolio, and promise the proceeds to what has entered it.
+
+        If nothing has, they go to the funds that stay, except those that are `closed` to new money.
+        """
+        if self.holds(funds, members):
             return []
         stayed = members & (carried(self.members.astype(float), self.funds, funds) > 0)
         entered = members & ~stayed
-        receiving = split(entered | (members & ~entered.any(axis=0)), stakes)
+        receiving = split(entered | (without(members, funds, closed) & ~entered.any(axis=0)), stakes)
         # A list that was short and has grown is the one case in which a fund that stays gives up a part.
         room = np.minimum(self.members.sum(axis=0) / np.maximum(members.sum(axis=0), 1), 1)
         kept = carried(stayed * room, funds, self.funds)
@@ -145,11 +113,15 @@ class Ledger:
         promised = {when: carried(self.destinations[when] * kept, self.funds, funds) for when in awaited}
         self.destinations = {when: shares + receiving * (1 - shares.sum(axis=0)) for when, shares in promised.items()}
         self.destinations[day] = receiving
-        requests = self._sell(day, 1 - kept)
-        self.units, self.basis = (carried(held, self.funds, funds) for held in (self.units, self.basis))
-        self.funds, self.members = funds, members
+        self._fill_orders(day)
         idle, self.cash = self.cash, np.zeros_like(self.cash)
-        self._buy(day, idle, receiving)
+        for order in self.orders:
+            withdrawn = order.amount * (1 - kept[self.funds.index(order.fund)])
+            idle, order.amount = idle + withdrawn, order.amount - withdrawn
+        self.orders = [order for order in self.orders if order.fund in funds]
+        requests = self._sell(day, 1 - kept)
+        self.units, self.funds, self.members = carried(self.units, self.funds, funds), funds, members
+        self._order(day, idle, receiving)
         return requests
 
     def restore_weights(self, day: date, stakes: Floats) -> list[Redemption]:
@@ -157,8 +129,8 @@ class Ledger:
 
         Money that is already on its way to a fund counts as that fund's.
         """
-        held = self.units * self.prices(self.funds, day)
-        expected = held.copy()
+        self._fill_orders(day)
+        held, expected = self.units * self.prices(self.funds, day), self.holdings(day)
         for due in self.pending:
             worth = due.units * self.prices([due.fund], day)[0] if due.proceeds is None else due.proceeds
             expected += self.destinations[due.decided] * worth
@@ -168,75 +140,123 @@ class Ledger:
         return self._sell(day, np.where(surplus > _ROUNDING, np.minimum(surplus / np.maximum(held, _ROUNDING), 1), 0))
 
     def _sell(self, day: date, shares: Floats) -> list[Redemption]:
-        """Ask to redeem these shares of each holding."""
+        """Ask to redeem these shares of each holding. Units in a lock-up are requested on the day that it ends."""
         requests = []
-        for fund, units, basis, share in zip(self.funds, self.units, self.basis, shares, strict=True):
-            for requested, part in self._when_unlocked(fund, day, units, share):
-                if (units * part).any():
-                    settled = self.terms[fund].settlement(requested, self.market.calendar)
-                    requests.append(Redemption(fund, day, requested, *settled, units * part, basis * part))
-        self.units, self.basis = self.units * (1 - shares), self.basis * (1 - shares)
+        for fund, units in zip(self.funds, self.units * shares, strict=True):
+            lots = defaultdict(list)
+            for unlocks, lot in self._take_oldest(fund, units):
+                lots[max(day, unlocks)].append(lot)
+            for requested, sold in lots.items():
+                settled = self.terms[fund].settlement(requested, self.market.calendar)
+                requests.append(Redemption(fund, day, requested, *settled, sold))
+        self.units = self.units * (1 - shares)
         self.pending += requests
         return requests
 
-    def _when_unlocked(self, fund: str, day: date, held: Floats, share: Floats) -> Iterator[tuple[date, Floats]]:
-        """Divide the share of a holding that is sold by the day on which it can be requested, oldest units first."""
-        lots = self.locked[fund] = [(unlocks, units) for unlocks, units in self.locked[fund] if unlocks > day]
-        if not lots:
-            yield day, share
-            return
-        parts = [units / np.maximum(held, np.finfo(float).tiny) for _, units in lots]
-        free = 1 - np.sum(parts, axis=0)
-        taken = np.minimum(share, np.where(free > _ROUNDING, free, 0))
-        yield day, taken
-        for (unlocks, units), part in zip(lots, parts, strict=True):
-            share = share - taken
-            taken = np.minimum(share, part)
-            units[:] = (part - taken) * held
-            yield unlocks, taken
+    def _take_oldest(self, fund: str, units: Floats) -> Iterator[tuple[date, Lot]]:
+        """Remove that many units from the fund's purchases, and yield each part with the day on which it unlocks."""
+        purchases, negligible = self.purchases[fund], units * _ROUNDING
+        for purchase in purchases:
+            if not (units > negligible).any():
+                break
+            taken = np.minimum(purchase.size, units / purchase.lot.units)
+            taken = np.where(taken > purchase.size * (1 - _ROUNDING), purchase.size, taken)
+            if taken.any():
+                purchase.size, units = purchase.size - taken, np.maximum(units - taken * purchase.lot.units, 0)
+                yield purchase.unlocks, purchase.lot.scaled(taken)
+        while purchases and not purchases[0].size.any():
+            purchases.popleft()
 
     def next_event(self) -> date:
-        return min((due.converted if due.proceeds is None else due.paid for due in self.pending), default=date.max)
+        redeemed = (due.converted if due.proceeds is None else due.paid for due in self.pending)
+        return min([*redeemed, *(order.priced for order in self.orders), next(iter(self.come_cotas), date.max)])
 
     def settle(self, day: date) -> None:
-        """Price the redemptions that convert on the day, and invest those that are paid on it."""
-        if converting := [due for due in self.pending if due.converted == day]:
-            self._convert(day, converting)
+        """Charge the day's come-cotas, price its redemptions, and invest those that are paid on it."""
+        if priced := self.come_cotas.pop(day, None):
+            self._charge_come_cotas(day, priced)
+        self._fill_orders(day)
+        self._convert(day)
         for decided, shares in self.destinations.items():
             paid = [due.proceeds for due in self.pending if (due.decided, due.paid) == (decided, day)]
             if paid:
-                self._buy(day, np.array(paid).sum(axis=0), shares)
+                self._order(day, np.array(paid).sum(axis=0), shares)
         self.pending = [due for due in self.pending if due.paid > day]
 
-    def _convert(self, day: date, converting: list[Redemption]) -> None:
-        fees = np.array([self.terms[due.fund].exit_fee or 0 for due in converting])
-        prices = self.prices([due.fund for due in converting], day) * (1 - fees[:, None]) * (1 - self.cost)
-        proceeds = np.array([due.units for due in converting]) * prices
-        if self.tax_rate:
-            gains = proceeds - np.array([due.basis for due in converting])
-            tax, self.losses = tax_withheld(gains, self.losses, self.tax_rate)
-            proceeds -= tax
-        for due, amount in zip(converting, proceeds, strict=True):
-            due.proceeds = amount
+    def _charge_come_cotas(self, day: date, priced: date) -> None:
+        def charged(fund: str, lot: Lot) -> Lot:
+            quota = self.prices([fund], priced).item()
+            return lot.after_come_cotas(self.terms[fund].tax_regime, quota) if lot.bought < day else lot
 
-    def _buy(self, day: date, amount: Floats, shares: Floats) -> None:
-        spent = shares * amount
-        self.basis += spent
-        spent *= (1 - self.cost) / self.prices(self.funds, day)
-        self.units += spent
-        for fund, units in zip(self.funds, spent, strict=True):
-            if self.terms[fund].lockup_days and units.any():
-                self.locked[fund].append((self.terms[fund].unlocked(day, self.market.calendar), units))
-        self.cash += amount * ~self.members.any(axis=0)
+        for place, fund in enumerate(self.funds):
+            if self.terms[fund].tax_regime in COME_COTAS:
+                for purchase in self.purchases[fund]:
+                    purchase.lot = charged(fund, purchase.lot)
+                self.units[place] = sum(purchase.lot.units * purchase.size for purchase in self.purchases[fund])
+        for due in self.pending:
+            due.lots = [charged(due.fund, lot) for lot in due.lots]
+
+    def _convert(self, day: date) -> None:
+        converting = []
+        for due in (due for due in self.pending if due.converted == day):
+            # A fund that is only late prices the redemption at its next quota. One that has stopped has only its last.
+            if next_quoted_day(self.market, due.fund, day) == day or silent_funds(self.market, [due.fund], day):
+                converting.append(due)
+            else:
+                due.converted = shift(day, 1, self.market.calendar)
+                due.paid = max(due.paid, due.converted)
+        for due in converting:
+            due.proceeds = due.units * self._sale_price(due.fund, day)
+        if self.taxed:
+            sold = [(due, lot) for due in converting for lot in due.lots]
+            gains = [self._gain(due.fund, lot, self._sale_price(due.fund, day), day) for due, lot in sold]
+            taxes, self.losses = income_tax(gains, self.losses)
+            for (due, _), gain, tax in zip(sold, gains, taxes, strict=True):
+                due.proceeds -= tax + gain.iof
+
+    def _sale_price(self, fund: str, day: date) -> float:
+        return self.prices([fund], day).item() * (1 - (self.terms[fund].exit_fee or 0)) * (1 - self.cost)
+
+    def _gain(self, fund: str, lot: Lot, price: float, day: date) -> Gain:
+        return lot.gain(self.terms[fund].tax_regime, lot.units * price, day)
+
+    def _order(self, day: date, amount: Floats, shares: Floats) -> None:
+        for fund, spent in zip(self.funds, shares * amount, strict=True):
+            if spent.any():
+                priced = next_quoted_day(self.market, fund, self.terms[fund].purchase_day(day, self.market.calendar))
+                self.orders.append(Order(fund, priced or date.max, spent))
+        unplaced = 1 - shares.sum(axis=0)
+        self.cash += np.where(unplaced > _ROUNDING, amount * unplaced, 0)
+        self._fill_orders(day)
+
+    def _fill_orders(self, day: date) -> None:
+        for order in (order for order in self.orders if order.priced <= day):
+            quota, purchases = self.prices([order.fund], day).item(), self.purchases[order.fund]
+            lot = Lot(day, cost=1.0, units=(1 - self.cost) / quota, base=quota)
+            unlocks = self.terms[order.fund].unlocked(day, self.market.calendar)
+            self.units[self.funds.index(order.fund)] += order.amount * lot.units
+            if purchases and unlocks == day and not self.taxed:  # Only tax and lock-ups tell purchases apart.
+                purchases[-1].size = purchases[-1].size + order.amount * lot.units / purchases[-1].lot.units
+            else:
+                purchases.append(Purchase(lot, order.amount, unlocks))
+        self.orders = [order for order in self.orders if order.priced > day]
 
     def prices(self, funds: list[str], day: date) -> Floats:
         """Return the funds' cleaned quotas on the day, as a column."""
         return self.market.levels[self.market.row(day), self.market.columns(funds), None]
 
+    def holdings(self, day: date) -> Floats:
+        """Return the reais in each listed fund, with the money that waits for its quota."""
+        held = self.units * self.prices(self.funds, day)
+        for order in self.orders:
+            held[self.funds.index(order.fund)] += order.amount
+        return held
+
     def values(self, first_row: int, out: Floats) -> Floats:
         """Fill `out` (days, portfolios) with the value at the quotas from that row on, assuming no trade."""
         exposed = [due for due in self.pending if due.proceeds is None]
-        cash = self.cash + sum(due.proceeds for due in self.pending if due.proceeds is not None)
+        cash = self.cash + sum(order.amount for order in self.orders)
+        cash += sum(due.proceeds for due in self.pending if due.proceeds is not None)
         columns = self.market.columns(self.funds + [due.fund for due in exposed])
         prices = np.ones((len(out), len(columns) + 1))
         prices[:, :-1] = self.market.levels[first_row : first_row + len(out), columns]
@@ -249,8 +269,8 @@ class Ledger:
 
     def after_tax(self, day: date) -> Floats:
         """Return the value at the quotas, less the tax that selling everything on the day would cost."""
-        value = self.value(day)
-        untaxed = (due.basis if due.proceeds is None else due.proceeds for due in self.pending)
-        gain = value - self.cash - self.basis.sum(axis=0) - sum(untaxed) - self.losses
-        net: Floats = value - self.tax_rate * np.maximum(gain, 0)
+        lots = [(due.fund, lot) for due in self.pending if due.proceeds is None for lot in due.lots]
+        lots += [(fund, each.lot.scaled(each.size)) for fund in self.funds for each in self.purchases[fund]]
+        gains = [self._gain(fund, lot, self.prices([fund], day).item(), day) for fund, lot in lots]
+        net: Floats = self.value(day) - all_tax(gains, self.losses)
         return net
