@@ -23,18 +23,19 @@ DEAR, CHEAP = "11222333000181", "11222333000262"
 MASTER, FEW, EXCLUSIVE, CLOSED, FGTS, QUALIFIED, STOPPED, LIQUIDATING, DIVIDED, ABSORBING, OTHER, SPLIT, HEDGE = (
     f"{number}000000000100" for number in range(20, 33)
 )
-JUMPING = "33000000000100"
+JUMPING, INCOME, PENSION, RECEIVABLES = (f"{number}000000000100" for number in range(33, 37))
 
 
-def _path(seed, anchors):
+def _path(seed, anchors, noise=0.01):
     """Return noisy quotas that pass through these quotas on these days."""
-    walk = np.cumsum(np.random.default_rng(seed).normal(0, 0.01, len(DAYS)))
+    walk = np.cumsum(np.random.default_rng(seed).normal(0, noise, len(DAYS)))
     rows = np.searchsorted(DAYS, np.array(list(anchors), "datetime64[D]"))
     return np.exp(walk + np.interp(np.arange(len(DAYS)), rows, np.log(list(anchors.values())) - walk[rows]))
 
 
 PORTFOLIO = _path(1, {"2022-03-15": 2.0, "2023-11-03": 2.5, "2024-06-28": 2.4})
 ELSEWHERE = _path(2, {"2023-01-02": 10.0, "2024-06-28": 9.0})
+STEADY = _path(5, {"2022-01-03": 70, "2022-10-24": 75, "2022-11-30": 77, "2023-05-31": 83, "2023-06-30": 84, "2024-06-28": 94}, 1e-5)
 
 
 def saving(yearly):
@@ -68,6 +69,7 @@ def _all_quotes():
         quotes(SPLIT, ELSEWHERE / split, units=1e7 * split),
         quotes(JUMPING, _path(4, {"2023-01-02": 1.0}) * typo, units=1e7 / typo),
         quotes(HEDGE, _path(3, {"2023-01-02": 1.0, "2024-06-28": 1.1})),
+        *(quotes(fund, STEADY) for fund in (INCOME, PENSION, RECEIVABLES)),
     ]
 
 
@@ -84,11 +86,15 @@ def _facts(funds):
         QUALIFIED: {"audience": "qualified"},
         LIQUIDATING: {"status": "liquidation"},
         HEDGE: {"fund_class": "multimercado"},
+        INCOME: {"fund_class": "Renda Fixa"},
+        PENSION: {"fund_class": "Renda Fixa", "name": "AURORA PREV RF"},
+        RECEIVABLES: {"fund_class": "FIDC"},
     }
     facts = {fund: usual | {"name": f"FUNDO {fund[:2]}"} | own.get(fund, {}) for fund in funds}
     terms = {
         DEAR: {"conversion_days": "1", "payment_days": "3", "in_business_days": "true"},
         CHEAP: {"minimum_investment": "5000"},
+        LIQUIDATING: {"purchase_days": "1"},
         QUALIFIED: {"performance_fee": "0.2"},
     }
 

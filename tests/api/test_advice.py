@@ -98,7 +98,7 @@ def test_a_holding_that_cannot_be_reviewed_is_explained_and_the_rest_still_are(c
     cases = {
         "unknown_fund": holding("99999999000199"),
         "unknown_subclass": holding(subclass="X"),
-        "not_equity": holding(market.HEDGE),
+        "kind_not_served": holding(market.RECEIVABLES),
         "stopped": holding(market.STOPPED),
         "winding_up": holding(market.LIQUIDATING),
         "closed_end": holding(market.CLOSED),
@@ -114,7 +114,7 @@ def test_a_holding_that_cannot_be_reviewed_is_explained_and_the_rest_still_are(c
     assert [each["action"] for each in found.values()] == ["check"] * 10 + ["switch"]
     assert found["bought_earlier"]["messages"] == []
     assert (found["stopped"]["valued_on"], found["stopped"]["cash_date"]) == ("2024-06-07", None)
-    assert (found["bought_earlier"]["value"], found["not_equity"]["tax_due"]) == (None, None)
+    assert (found["bought_earlier"]["value"], found["kind_not_served"]["tax_due"]) == (None, None)
     assert (answer["portfolio"]["holdings"], answer["portfolio"]["left_out"]) == (5, 6)
     assert (answer["portfolio"]["tax_unknown"], answer["messages"][1]["code"]) == (3, "review.tax_left_out")
     assert "review.partly_valued" in [message["code"] for message in found["switch_to_twin"]["messages"]]
@@ -176,7 +176,9 @@ def test_a_subclass_is_valued_on_its_own_quotas(client):
     "body",
     [
         {"holdings": []},
-        {"holdings": [holding()] * 201},
+        {"holdings": [holding()] * 2001},
+        {"holdings": [{"fund": DEAR, "amount": 1}]},
+        {"holdings": [holding(value=1, valued_on="2022-03-14")]},
         {"holdings": [holding(amount=0)]},
         {"holdings": [holding(amount="50.000")]},
         {"holdings": [holding(bought=1647302400)]},
@@ -203,7 +205,7 @@ def test_holdings_are_not_stored_cached_or_logged_even_when_a_review_breaks(advi
     body, before = {"holdings": [holding(amount=31415.92)]}, rows()
     with structlog.testing.capture_logs([structlog.processors.format_exc_info]) as logs, serving(advised) as client:
         assert client.post("/reviews", json=body).headers["cache-control"] == "no-store"
-        monkeypatch.setattr(reader, "gather", lambda _, holdings, subclasses: {}[str(holdings)])
+        monkeypatch.setattr(reader, "gather", lambda quotes, funds, holdings, *days: {}[str(holdings)])
         assert client.post("/reviews", json=body).status_code == 500
     assert "KeyError" in str(logs)
     assert not re.search(f"{DEAR}|31415", str(logs))
@@ -230,7 +232,8 @@ def test_the_handout_stands_alone_in_either_language(client, language, value):
     ],
 )
 def test_holdings_are_read_as_people_write_them(client, text):
-    assert client.post("/holdings", content=text).json() == {"holdings": [holding(subclass=None)]}
+    (read,) = client.post("/holdings", content=text).json()["holdings"]
+    assert holding().items() <= read.items()
 
 
 def test_holdings_are_read_from_a_workbook(client):
@@ -239,9 +242,8 @@ def test_holdings_are_read_from_a_workbook(client):
         sheet.write_row(0, 0, ["CNPJ", "Valor", "Data"])
         sheet.write_row(1, 0, [int(DEAR), 50_000.25])
         sheet.write_datetime(1, 2, date(2022, 3, 15), book.add_format({"num_format": "dd/mm/yyyy"}))
-    assert client.post("/holdings", content=data.getvalue()).json()["holdings"] == [
-        holding(amount=50_000.25, subclass=None)
-    ]
+    (read,) = client.post("/holdings", content=data.getvalue()).json()["holdings"]
+    assert holding(amount=50_000.25).items() <= read.items()
 
 
 @pytest.mark.parametrize(
@@ -251,7 +253,7 @@ def test_holdings_are_read_from_a_workbook(client):
         (f"{DEAR};-1,00;15/03/2022", "List purchases only"),
         (f"{DEAR};50.000;15/03/2022", "decimal mark or a thousands separator"),
         (f"{DEAR};1,00;", "an empty cell is not the day of a purchase"),
-        (f"{DEAR};1,00;15/03/2022\n" * 201, "it has 201 holdings"),
+        (f"{DEAR};1,00;15/03/2022\n" * 2001, "holdings"),
     ],
     ids=lambda value: value[:20],
 )

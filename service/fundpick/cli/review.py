@@ -53,6 +53,10 @@ def _reais(amount: float | None) -> str:
     return "" if amount is None else f"{amount:,.2f}"
 
 
+def _tax(figure: float | None, bounds: tuple[float, float] | None) -> str:
+    return " to ".join(map(_reais, bounds)) if figure is None and bounds else _reais(figure)
+
+
 def _describe(answer: Review) -> None:
     say(f"Review on the quotas of {answer.as_of}, in reais", "bold")
     table(
@@ -62,7 +66,8 @@ def _describe(answer: Review) -> None:
                 place,
                 each.fund.short_name,
                 each.bought,
-                *map(_reais, (each.amount, each.value, each.gain, each.tax_due)),
+                *map(_reais, (each.amount, each.value, each.gain)),
+                _tax(each.tax_due, each.tax_due_range),
                 each.cash_date,
                 each.rank,
                 each.action,
@@ -92,6 +97,12 @@ def _describe(answer: Review) -> None:
                 ["Ibovespa", _reais(portfolio.ibovespa_value), percent(portfolio.ibovespa_return), ""],
             ],
         )
+        say("Mix: " + ", ".join(f"{group} {share:.0%}" for group, share in portfolio.by_group.items()))
+        if tax := _tax(portfolio.tax_if_all_sold, portfolio.tax_if_all_sold_range):
+            say(f"Income tax if everything is sold, losers first: {tax}")
+        say(f"Fees that these switches would save in a year: {_reais(portfolio.yearly_saving)}")
+    for row in answer.left_out:
+        say(f"Left out, line {row.line}: {row.text} {_reais(row.value)}")
     for bet in portfolio.same_bets:
         say(text("review.same_bet", {"funds": "; ".join(fund.short_name for fund in bet.funds), "share": bet.share}))
     for message in answer.messages:

@@ -1,7 +1,7 @@
 """Decides whether to keep a position or to switch it, and says why."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,8 +12,8 @@ from fundpick.answers.reviews.outlook import Outlook
 from fundpick.answers.reviews.positions import Position
 from fundpick.answers.reviews.schemas import Action, Switch
 from fundpick.quant.evaluation.evidence import Verdict
-from fundpick.quant.portfolio.ledger import Terms
-from fundpick.quant.portfolio.switching import PAYBACK_MONTHS, Payback, Sale, edge_left, model_payback, twin_payback
+from fundpick.quant.portfolio.terms import Terms
+from fundpick.quant.portfolio.switching import PAYBACK_MONTHS, Payback, Sale, cents, edge_left, model_payback, twin_payback
 from fundpick.store.standings import Line
 from fundpick.texts import Value
 
@@ -44,7 +44,7 @@ class Adviser:
     twins: Mapping[Line, Compared]
     outlook: Outlook | None
     facts: Mapping[Line, Facts]
-    refused: Collection[Line]  # The caller cannot buy these, or has filtered them out.
+    can_buy: Callable[[Line], bool]
     held: Collection[Line]
     suggested: Counter[Line] = field(default_factory=Counter)
     sold: set[Line] = field(default_factory=set)
@@ -65,15 +65,15 @@ class Adviser:
     def _twins_on_sale(self, position: Position) -> list[Twin]:
         compared = self.twins.get(position.line)
         twins = compared.twins if compared else []
-        return [twin for twin in twins if twin.line not in self.refused and twin.line not in self.sold]
+        return [twin for twin in twins if self.can_buy(twin.line) and twin.line not in self.sold]
 
     def _by_twin(self, position: Position) -> Decision | None:
         """Switch to the cheapest twin that has no warning, takes the amount, and pays."""
         if not (sale := position.sale) or self.suggested[position.line]:
             return None
         for twin in self._twins_on_sale(position):
-            payback = twin_payback(sale, twin.yearly_saving, self.facts[twin.line]["exit_fee"])
-            if payback.break_even_months and not twin.warnings and self._affordable(twin.line, sale):
+            payback = twin_payback(sale, twin.yearly_saving, Terms.of(self.facts[twin.line]))
+            if payback.break_even_months and not self._has_warning(twin.line) and self._affordable(twin.line, sale):
                 return self._to_twin(position, sale, twin, payback)
         return None
 
@@ -93,7 +93,7 @@ class Adviser:
         sale = position.sale
 
         def faults(twin: Twin) -> tuple[bool, bool]:
-            return bool(twin.warnings), bool(sale and not self._affordable(twin.line, sale))
+            return self._has_warning(twin.line), bool(sale and not self._affordable(twin.line, sale))
 
         twin = min(self._twins_on_sale(position), key=faults, default=None)
         if not twin or self.suggested[position.line]:
@@ -106,7 +106,10 @@ class Adviser:
         else:
             code = "twin_does_not_pay" if sale else "twin_exists"
         values: dict[str, Value] = {"fund": self._name(twin.line), "saving": twin.yearly_saving}
-        return [Message.of(f"review.{code}", **values, months=PAYBACK_MONTHS)]
+        messages = [Message.of(f"review.{code}", **values, months=PAYBACK_MONTHS)]
+        if sale and code == "twin_does_not_pay":
+            messages += _waiting(twin_payback(sale, twin.yearly_saving, Terms.of(self.facts[twin.line])))
+        return messages
 
     def _to_twin(self, position: Position, sale: Sale, twin: Twin, payback: Payback) -> Decision:
         switch = self._switch(
@@ -116,9 +119,10 @@ class Adviser:
             payback,
             rests_on="twin",
             yearly_gain=twin.yearly_saving,
+            yearly_saving=cents(sale.cash * twin.yearly_saving),
             tracking_error=twin.tracking_error,
         )
-        messages, fund = self._harder_to_leave(position.line, twin.line), position.line[0]
+        messages, fund = [*_waiting(payback), *self._harder_to_leave(position.line, twin.line)], position.line[0]
         if depends_on_market(self.facts[position.line], self.facts[twin.line]):
             messages.append(Message.of("twins.performance_fee"))
         if self.outlook and fund in self.outlook.ranking.ranks and not self.outlook.keeps(fund):
@@ -148,8 +152,8 @@ class Adviser:
             return Decision("keep", Message.of("review.keep_ranks_well", **standing))
         if own.expected_excess is None:
             return Decision("check", Message.of("review.no_forecast", **standing))
-        unwanted = {*own.twins, *outlook.troubled}
-        picks = [line for line in outlook.picks if line not in self.refused and line[0] not in unwanted]
+        picks = [line for line in outlook.picks if self.can_buy(line) and line[0] not in own.twins]
+        picks = [line for line in picks if not self._has_warning(line)]
         picks = [line for line in picks if line not in self.sold and self._affordable(line, sale)]
         if not picks:
             return Decision("keep", Message.of("review.keep_no_pick", **standing))
@@ -172,14 +176,14 @@ class Adviser:
             "months": switch.break_even_months,
         }
         reason = Message.of("review.switch_to_pick", **self._standing(outlook, held[0]), **values)
-        return Decision("switch", reason, switch, self._harder_to_leave(held, line))
+        return Decision("switch", reason, switch, [*_waiting(payback), *self._harder_to_leave(held, line)])
 
     def _paying_moves(self, outlook: Outlook, sale: Sale, own_excess: float, picks: list[Line]) -> Iterator[_Move]:
         """Yield the switches that clear their costs by the margin: the least used pick first, and then the best."""
         edges = {line: (outlook.ranking[line[0]].expected_excess or 0) - own_excess for line in picks}
         for line in sorted(picks, key=lambda line: (self.suggested[line] + (line in self.held), -edges[line])):
             edge, years = edge_left(edges[line], outlook.day, outlook.ends, max(sale.paid))
-            payback = model_payback(sale, edge, years, self.facts[line]["exit_fee"])
+            payback = model_payback(sale, edge, years, Terms.of(self.facts[line]))
             if payback.break_even_months and payback.net_gain >= outlook.margin * sale.value:
                 yield _Move(line, edge, payback)
 
@@ -190,6 +194,9 @@ class Adviser:
         if after >= (before or 0) + SLOWER_DAYS:
             return [Message.of("review.new_fund_slow", days=after)]
         return []
+
+    def _has_warning(self, line: Line) -> bool:
+        return bool(self.facts[line]["warnings"])
 
     def _affordable(self, line: Line, sale: Sale) -> bool:
         """The minimum is for a first investment, so it does not apply to a fund that is held already."""
@@ -209,3 +216,9 @@ class Adviser:
         self.values[new] = self.values.get(new, 0) + self.values.pop(held)
         costs = {"amount": sale.cash, "days_out": sale.days_out}
         return Switch(**dict(offer(self.facts[new])), **vars(payback), **costs, **figures)
+
+
+def _waiting(payback: Payback) -> list[Message]:
+    if not payback.wait_until:
+        return []
+    return [Message.of("review.wait_for_tax", day=payback.wait_until, gain=payback.waiting_gain)]

@@ -42,11 +42,11 @@ def handout(review: Review, language: Language) -> str:
     def written(value: Any, kind: str) -> str:
         return "\N{EN DASH}" if value is None else localised(value, kind, language)
 
-    # Purchases that share a fund and a decision are shown together.
+    # Holdings that share a fund and a decision are shown together.
     groups: dict[object, list[ReviewedHolding]] = {}
     for holding in review.holdings:
         groups.setdefault((holding.fund.id, holding.fund.subclass_id, holding.reason), []).append(holding)
-    order = ["twin", "model", "check", "keep"]
+    order = ["twin", "cash", "model", "check", "keep"]
     return _template().render(
         review=review,
         groups=sorted(groups.values(), key=lambda group: order.index(_kind(group[0]))),
