@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, Horizon, ModelKey, RecipeName
+from fundpick.texts import text
 
 LARGEST_PAGE = 5000
 CNPJ = r"^[0-9A-Za-z]{2}\.?[0-9A-Za-z]{3}\.?[0-9A-Za-z]{3}/?[0-9A-Za-z]{4}-?[0-9]{2}$"
@@ -16,12 +17,12 @@ def unmasked(cnpj: str) -> str:
     return re.sub(r"[\s./-]", "", cnpj).upper()
 
 
-def written_as(pattern: str, form: str) -> BeforeValidator:
-    """Says in words what a pattern wants, where pydantic would print the pattern."""
+def written_as(pattern: str, code: str) -> BeforeValidator:
+    """Say with the catalogue's text what a pattern wants, where pydantic would print the pattern."""
 
     def check(value: Any) -> Any:
         if isinstance(value, int | float) or (isinstance(value, str) and not re.fullmatch(pattern, value)):
-            raise ValueError(f"write it as {form}")
+            raise ValueError(text(code))
         return value
 
     return BeforeValidator(check)
@@ -36,11 +37,11 @@ def _split_commas(values: Any) -> Any:
 
 Commas = BeforeValidator(_split_commas)  # A list may repeat its parameter, or have commas.
 # Without the pattern, a bare number would be read as a Unix time.
-Day = Annotated[date, written_as(r"\d{4}-\d\d-\d\d", "YYYY-MM-DD")]
+Day = Annotated[date, written_as(r"\d{4}-\d\d-\d\d", "invalid.day")]
 FundId = Annotated[
     str,
     Field(pattern=CNPJ, examples=["11222333000181"]),
-    written_as(CNPJ, "a CNPJ's 14 characters, masked or not"),
+    written_as(CNPJ, "invalid.cnpj"),
     AfterValidator(unmasked),
 ]
 Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
