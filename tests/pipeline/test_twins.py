@@ -1,18 +1,23 @@
 from dataclasses import replace
 from datetime import date
 
+import polars as pl
 import pytest
 
 from fundpick.answers.alternatives.record import stored_twin_record
 from fundpick.pipeline.twins import update_twins
-from fundpick.store.facts import track
+from fundpick.quant.market.facts import TIMELINE
+from fundpick.quant.market.fund_registry import CLASSES
+from fundpick.store.facts import track, write_facts
 from tests.advised_market import FIRST, LATEST, PORTFOLIO, advised_market, quotes, store_quotes
 from tests.running import read, sql
+
+PAIRS = "twin_pairs JOIN twin_months ON id = month_id"
 
 
 def stored(run):
     pairs = sql(
-        run.settings, "SELECT day, fund, twin, round(yearly_saving::numeric, 9) FROM twin_pairs ORDER BY 1, 2, 3"
+        run.settings, f"SELECT day, kind, fund, twin, round(yearly_saving::numeric, 9) FROM {PAIRS} ORDER BY 1, 2, 3, 4"
     )
     return pairs, sql(run.settings, "SELECT day, cases, wins FROM twin_outcomes ORDER BY day")
 
@@ -37,7 +42,9 @@ def test_month_by_month_gives_what_one_update_does_and_the_fees_deliver(new_sett
 def test_a_fund_that_is_added_later_gets_its_twins(new_settings):
     with advised_market(new_settings) as run:
         with run.database.writing() as connection:
+            facts = pl.DataFrame([("77000000000100", "", "fund_class", FIRST, "equity")], TIMELINE, orient="row")
             track(connection, ["77000000000100"])
+            write_facts(connection, CLASSES, facts, FIRST)
             store_quotes(connection, quotes("77000000000100", PORTFOLIO))
         assert measures(run, LATEST)
-        assert sql(run.settings, "SELECT DISTINCT day FROM twin_pairs WHERE fund = '77000000000100'") == [(LATEST,)]
+        assert sql(run.settings, f"SELECT DISTINCT day FROM {PAIRS} WHERE fund = '77000000000100'") == [(LATEST,)]

@@ -11,7 +11,6 @@ from fundpick.answers.base import Answer, FundName, MarketAnswer
 from fundpick.answers.funds.reader import read_funds
 from fundpick.answers.models.reader import model_card
 from fundpick.answers.models.schemas import ModelCard
-from fundpick.answers.picks.rankings import list_rankings
 from fundpick.answers.reading import read_answer
 from fundpick.errors import InvalidInput, UnusableModel
 from fundpick.pipeline.predict import features_of, model_of
@@ -21,7 +20,7 @@ from fundpick.quant.portfolio.selection import SELECTION_NEEDS, Ranking, select
 from fundpick.quant.recipes.fitting import predict
 from fundpick.store.lists import Edition, recent_editions
 from fundpick.store.predictions import read_predictions, scoring_id_of
-from fundpick.store.universes import read_universe
+from fundpick.store.rankings import list_rankings
 from fundpick.store.versions import Version, read_version
 
 COMPARED = (
@@ -83,7 +82,7 @@ def _diff(connection: Connection, run: Run, first: str, second: str) -> VersionD
 
 
 def _list_diff(run: Run, connection: Connection, versions: list[Version], edition: Edition) -> ListDiff:
-    twins = list_rankings(connection, [edition])[0].cheaper_twins
+    twins = list_rankings(connection, [edition])[0].twins
     scored = [_scored(run, connection, version, edition.scoring.universe_id) for version in versions]
     before, after = (select(Ranking.of(rows, twins), edition.rules).funds for rows in scored)
     names = {fund: FundName.of(row) for fund, row in read_funds(connection, before + after).items()}
@@ -104,4 +103,4 @@ def _scored(run: Run, connection: Connection, version: Version, universe_id: int
         raise UnusableModel(f"{version.version} failed its gates, and has no file")
     model = model_of(run, version)
     rows = features_of(connection, model.recipe, universe_id, None)
-    return rows.with_columns(*predict(model, rows), read_universe(connection, universe_id, ["twins"])["twins"])
+    return rows.with_columns(*predict(model, rows))

@@ -6,9 +6,6 @@ from datetime import date
 
 import polars as pl
 
-from fundpick.answers.picks.lists import choose
-from fundpick.answers.picks.queries import Selection
-from fundpick.answers.picks.warnings import pick_warnings
 from fundpick.offered import offered_models
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import month_end
@@ -16,6 +13,7 @@ from fundpick.quant.market.eligibility import ineligibility
 from fundpick.quant.market.facts import FACTS, facts_on
 from fundpick.quant.market.history import History
 from fundpick.quant.market.warnings import fund_warnings
+from fundpick.quant.portfolio.selection import select
 from fundpick.quant.vocabulary import Group
 from fundpick.store.database import announce
 from fundpick.store.events import EventKind, add_event, warnings_logged
@@ -23,6 +21,7 @@ from fundpick.store.evidence import read_members
 from fundpick.store.lists import recent_editions
 from fundpick.store.notices import noticed_days, write_notices
 from fundpick.store.predictions import scoring_as_of
+from fundpick.store.rankings import list_rankings, pick_warnings
 from fundpick.store.universes import universe_ids
 
 
@@ -62,16 +61,14 @@ def log_warnings(run: Run, group: Group) -> None:
             editions = recent_editions(connection, key)
             if not editions or not (daily := scoring_as_of(connection, key)):
                 continue
-            model, edition = vars(key), editions[-1]
-            (choice,) = choose(connection, [edition], Selection.model_validate(model))
+            edition = editions[-1]
+            picks = select(list_rankings(connection, [edition])[0], edition.rules).funds
             logged = warnings_logged(connection, key, edition.day)
-            for fund, warnings in pick_warnings(connection, choice, daily).items():
-                for warning in warnings:
-                    if (fund, warning.code) not in logged:
-                        subject = model | {
-                            "fund_id": fund,
-                            "version": edition.scoring.version,
-                            "edition": edition.edition,
-                        }
-                        add_event(connection, EventKind.WARNING, edition.day, warning.values, warning.code, **subject)
+            subject = vars(key) | {"version": edition.scoring.version, "edition": edition.edition}
+            for fund, signs in pick_warnings(connection, edition, picks, daily).items():
+                for sign in signs:
+                    if (fund, code := f"warning.{sign.kind}") not in logged:
+                        add_event(
+                            connection, EventKind.WARNING, edition.day, sign.values, code, fund_id=fund, **subject
+                        )
                         announce(connection)

@@ -11,7 +11,6 @@ from fundpick.errors import UnusableModel
 from fundpick.pipeline.history import covering
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation.drift import drift
-from fundpick.quant.features.twins import twins
 from fundpick.quant.market.calendar import is_stale, last_quarter_end, month_end, shift
 from fundpick.quant.market.history import History
 from fundpick.quant.recipes.fitting import Model, explain, predict
@@ -50,10 +49,8 @@ def store_universes(run: Run, history: History, days: Iterable[date]) -> bool:
     changed = {day: rows for day, rows in history.universes(days).items() if fingerprint(rows) != stored.get(day)}
     if changed:
         with run.database.writing() as connection:
-            for day, rows in changed.items():
-                add_universe(
-                    connection, history.group.name, rows, twins(history.market, day, rows["fund_id"].to_list())
-                )
+            for rows in changed.values():
+                add_universe(connection, history.group.name, rows)
     return bool(changed)
 
 

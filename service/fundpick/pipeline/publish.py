@@ -5,17 +5,15 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from fundpick.pipeline.history import covering
 from fundpick.pipeline.predict import LoadedVersion, days_to_score, keep_in_memory, score_universe
 from fundpick.pipeline.run import Run
-from fundpick.quant.features.twins import cheaper_twins
 from fundpick.quant.market.calendar import is_stale, last_month_end, month_end
 from fundpick.quant.market.history import History
-from fundpick.quant.vocabulary import Group
 from fundpick.store.events import EventKind, add_event
-from fundpick.store.lists import Edition, Twins, add_edition, recent_editions, twins_of_universe
+from fundpick.store.lists import Edition, add_edition, recent_editions
 from fundpick.store.predictions import scoring_as_of
-from fundpick.store.universes import read_universe, universe_as_of
+from fundpick.store.twins import month_id_for_list
+from fundpick.store.universes import universe_as_of
 from fundpick.store.versions import Version, live_version
 
 
@@ -77,19 +75,8 @@ def _publish_list(
         day=day,
         effective_from=newest_day if earlier else day,
         published_on=run.today,
-        cheaper_twins=_cheaper_twins(connection, universe_id, history, version.key.group)
-        if rules.prefer_cheaper_twin
-        else None,
+        twin_month_id=own[-1].twin_month_id if own else month_id_for_list(connection, version.key.group, day),
         **heading,
     )
     values = {"day": str(day), "edition": len(earlier) + 1, "version": version.version}
     add_event(connection, EventKind.LIST_PUBLISHED, day, values, version=version.version, **heading)
-
-
-def _cheaper_twins(connection: Connection, universe_id: int, history: History | None, group: Group) -> Twins:
-    if (stored := twins_of_universe(connection, universe_id)) is not None:
-        return stored
-    funds = read_universe(connection, universe_id, ["fund_id"])
-    return cheaper_twins(
-        covering(connection, history, funds, group).market, funds["day"][0], funds["fund_id"].to_list()
-    )

@@ -29,7 +29,7 @@ from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import last_month_end, quarter
 from fundpick.quant.market.history import History
 from fundpick.quant.recipes.recipe import recipe_of
-from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, ModelKey
+from fundpick.quant.vocabulary import Group, ModelKey
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fund_counts
@@ -99,11 +99,10 @@ def _update_group(run: Run, group: Group, outcome: Outcome, *, every_recipe: boo
             last_month_end(latest),
             *stored,
         }  # These are scored together, so a model is loaded once.
+        update_twins(run, history.market.first_day, latest, group)
         store_universes(run, history, recent)
         store_notices(run, history, recent)
         _make_todays_picks(run, history, {key: plan[key] for key in plan if key.recipe not in unborn}, outcome)
-        if group is DEFAULT_GROUP:
-            update_twins(run, history.market.first_day, latest)
 
         store_universes(run, history, due - recent)
         store_notices(run, history, set(history.month_ends) - recent)

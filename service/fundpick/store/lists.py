@@ -1,6 +1,5 @@
 """The published lists, and which edition answers for a day."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, datetime
 from typing import Any
@@ -16,8 +15,6 @@ from fundpick.store.tables.lists import lists
 from fundpick.store.tables.models import scorings, versions
 from fundpick.store.versions import BOUND_KEY, of_model
 
-Twins = Mapping[str, Sequence[str]]
-
 
 @dataclass(frozen=True)
 class Edition:
@@ -29,6 +26,7 @@ class Edition:
     published_at: datetime
     published_on: date
     backfilled: bool
+    twin_month_id: int
     rules: Rules
     scoring: Scoring
 
@@ -37,7 +35,9 @@ class Edition:
         return self.scoring.day
 
 
-_OWN = lists.c["id", "edition", "effective_from", "published_at", "published_on", "backfilled", "rules"]
+_OWN = lists.c[
+    "id", "edition", "effective_from", "published_at", "published_on", "backfilled", "twin_month_id", "rules"
+]
 _SCORING_FIELDS = [column.name for column in SCORING_COLUMNS]
 _EDITIONS = (
     sa.select(*_OWN, *SCORING_COLUMNS)
@@ -90,18 +90,6 @@ def list_span(connection: Connection, key: ModelKey) -> tuple[date, date] | None
     query = sa.select(sa.func.min(lists.c.day), sa.func.max(lists.c.day)).filter_by(**vars(key))
     first, last = connection.execute(query).one()
     return (first, last) if first else None
-
-
-def read_twins(connection: Connection, list_ids: Sequence[int]) -> dict[int, Twins]:
-    query = sa.select(lists.c.id, lists.c.cheaper_twins).where(lists.c.id.in_(list_ids))
-    return {list_id: twins or {} for list_id, twins in connection.execute(query)}
-
-
-def twins_of_universe(connection: Connection, universe_id: int) -> Twins | None:
-    """Return the cheaper twins that any list has stored for this universe."""
-    query = sa.select(lists.c.cheaper_twins).join(scorings).where(scorings.c.universe_id == universe_id)
-    twins: Twins | None = connection.scalar(query.where(lists.c.cheaper_twins.is_not(None)).limit(1))
-    return twins
 
 
 def add_edition(connection: Connection, scoring_id: int, rules: Rules, **columns: Any) -> None:

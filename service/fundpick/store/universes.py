@@ -13,7 +13,7 @@ from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
 from fundpick.store.postgres.frames import read_frame, write_frame
 from fundpick.store.tables.models import universe_funds, universes
 
-_NOT_MEASURED = ("universe_id", "twins", "further_inputs")
+_NOT_MEASURED = ("universe_id", "further_inputs")
 
 
 def newest_universes(group: Group) -> sa.Select[*tuple[Any, ...]]:
@@ -46,11 +46,11 @@ def fingerprint(rows: pl.DataFrame) -> str:
     return hashlib.sha256(rows.write_csv().encode()).hexdigest()
 
 
-def add_universe(connection: Connection, group: Group, rows: pl.DataFrame, twins: pl.Series) -> None:
-    """Store one day of `eligibility.universe`, with each fund's twins."""
+def add_universe(connection: Connection, group: Group, rows: pl.DataFrame) -> None:
+    """Store one day of `eligibility.universe`."""
     heading = {"group": group, "day": rows["day"][0], "fund_count": rows.height, "fingerprint": fingerprint(rows)}
     universe_id = connection.scalar(universes.insert().returning(universes.c.id), heading)
-    write_frame(connection, universe_funds, rows.with_columns(twins, universe_id=universe_id).drop("day"))
+    write_frame(connection, universe_funds, rows.with_columns(universe_id=universe_id).drop("day"))
 
 
 def read_universe(connection: Connection, universe_id: int, columns: Sequence[str] | None = None) -> pl.DataFrame:

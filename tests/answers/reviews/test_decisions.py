@@ -11,10 +11,10 @@ from fundpick.answers.reviews.outlook import Outlook
 from fundpick.answers.reviews.positions import Position
 from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.market.warnings import Sign, WarningKind
-from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Candidate, Ranking, Rules
 from fundpick.quant.portfolio.switching import Held, Sale
 from fundpick.quant.portfolio.tax import Lot
+from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.vocabulary import Criterion, TaxRegime
 
 LINES = [(f"{rank:014}", "") for rank in range(1, 61)]
@@ -24,11 +24,11 @@ FACTS = {
     for line in LINES
 }
 FUNDS = [
-    Candidate(fund, -place, 1, 0.02 - place / 1500, 0, 0, None, None, fund, False, [])
+    Candidate(fund, -place, 1, 0.02 - place / 1500, 0, 0, None, None, fund, False)
     for place, (fund, _) in enumerate(LINES)
 ]
 RULES = Rules(Criterion.SCORE, diversify=True, keep_within=KEEP_WITHIN)
-OUTLOOK = Outlook(date(2024, 6, 28), date(2024, 9, 30), False, Ranking(FUNDS, {}), RULES, LINES[:6], Verdict.SKILL)
+OUTLOOK = Outlook(date(2024, 6, 28), date(2024, 9, 30), False, Ranking(FUNDS), RULES, LINES[:6], Verdict.SKILL)
 
 
 def sale_of(paid, terms):
@@ -82,7 +82,7 @@ def test_a_low_rank_alone_is_no_reason_to_switch():
 
 
 def test_a_model_with_no_expected_return_cannot_say():
-    ranking = Ranking([fund._replace(expected_excess=None) for fund in FUNDS], {})
+    ranking = Ranking([fund._replace(expected_excess=None) for fund in FUNDS])
     assert targets(decide(60, outlook=replace(OUTLOOK, ranking=ranking))) == ["review.no_forecast"]
 
 

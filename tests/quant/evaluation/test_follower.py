@@ -23,7 +23,7 @@ def followed(yearly_returns, order_of_month, rules=RULES, ends=ENDS):
 
     def ranking(month):
         funds = (market.funds[at] for at in order_of_month(month))
-        return Ranking([Candidate(fund, 1, 2, None, 0, 0, None, None, fund, False, []) for fund in funds], {})
+        return Ranking([Candidate(fund, 1, 2, None, 0, 0, None, None, fund, False) for fund in funds])
 
     return follow({day: ranking(month) for month, day in enumerate(ends)}, rules, market, Span.of(rows, market))
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fundpick.quant.evaluation.twin_record import Tally, walk_forward
-from fundpick.quant.features.twins import cheaper_pairs, cheaper_twins, comparable_funds
+from fundpick.quant.features.twins import Twins, cheaper_pairs, comparable_funds
 from fundpick.quant.market.calendar import business_days
 from tests.quant.small_markets import cut, random_market
 
@@ -24,7 +24,7 @@ def pair(gaps=FEE, scale=1.0):
 
 
 def found(market):
-    return cheaper_twins(market, DAY, market.funds)
+    return Twins.among(market, DAY, market.funds).cheaper
 
 
 def skip(market, rows, column=1):

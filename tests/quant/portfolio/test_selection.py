@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+from fundpick.quant.features.twins import Twins
 from fundpick.quant.portfolio.selection import Ranking, Rules, select
 from fundpick.quant.vocabulary import Criterion
 
@@ -19,7 +20,8 @@ def funds(**changes):
 
 
 def selected(frame, criterion=Criterion.SCORE, diversify=False, held="", filtered=None, cheaper=None, **rules):
-    return select(Ranking.of(frame, cheaper), Rules(criterion, diversify, **rules), list(held), filtered)
+    twins = Twins(dict(frame["fund_id", "twins"].rows()), cheaper or {})
+    return select(Ranking.of(frame, twins), Rules(criterion, diversify, **rules), list(held), filtered)
 
 
 def chosen(*arguments, **options):
@@ -105,3 +107,8 @@ def test_the_cheapest_twin_that_passes_the_filters_takes_the_place():
     assert [(pick.fund_id, pick.twins) for pick in found.picks] == [("b", []), ("h", ["a"])]
     assert found.excluded == {"a": "cheaper_twin"}
     assert chosen(funds(), filtered={"h": "audience"}, **options) == "bg"
+
+
+def test_twins_that_are_each_cheaper_than_the_other_take_one_place():
+    frame, circle = funds(a={"twins": ["b"]}, b={"twins": ["a"]}), {"a": ["b"], "b": ["a"]}
+    assert chosen(frame, diversify=True, prefer_cheaper_twin=True, count=2, cheaper=circle) == "bc"

@@ -15,7 +15,7 @@ from fundpick.answers.funds.schemas import Terms
 from fundpick.answers.picks.schemas import FundWarning
 from fundpick.errors import NotReady
 from fundpick.quant.market.calendar import shift
-from fundpick.quant.vocabulary import Audience
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Audience
 from fundpick.store.funds import fund_rows
 from fundpick.store.groups import groups_on
 from fundpick.store.standings import Line, line_warnings, standings
@@ -38,8 +38,8 @@ class When:
     @classmethod
     def of(cls, connection: Connection, as_of: date | None) -> When:
         """Take the last business day up to `as_of`, but none after the latest complete day."""
-        universe, measured = universe_as_of(connection, None), measured_as_of(connection, None)
-        is_current = universe and universe.day >= (measured or date.min)
+        universe, measured = universe_as_of(connection, None), measured_as_of(connection, DEFAULT_GROUP, None)
+        is_current = universe and (not measured or universe.day >= measured.day)
         latest = universe.day if universe and is_current else last_filed_day(connection)
         if latest is None:
             raise NotReady.of("review.no_quotes_stored")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import date
 from typing import NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from fundpick.answers.alternatives.offers import Buyer, Facts, When, line_facts, offer, refusals, with_warnings
 from fundpick.answers.alternatives.queries import AlternativesQuery
@@ -15,6 +15,7 @@ from fundpick.answers.funds.filters import require_funds
 from fundpick.answers.funds.schemas import Terms
 from fundpick.errors import NotFound, NotReady
 from fundpick.quant.market.calendar import month_end
+from fundpick.quant.vocabulary import DEFAULT_GROUP
 from fundpick.store import twins
 from fundpick.store.standings import Line
 from fundpick.store.subclasses import filed_subclasses, fund_of, series_name
@@ -31,10 +32,10 @@ class Compared(NamedTuple):
     twins: list[Twin]  # The cheapest comes first.
 
 
-def _current_month(connection: Connection, when: When) -> date | None:
+def _current_month(connection: Connection, when: When) -> Row[int, date] | None:
     """Return the newest month-end with twins up to the day. While the past is being filled in, it may be too old."""
-    day = twins.measured_as_of(connection, when.day)
-    return day if day and day >= month_end(when.day, -2) else None
+    month = twins.measured_as_of(connection, DEFAULT_GROUP, when.day)
+    return month if month and month.day >= month_end(when.day, -2) else None
 
 
 def stored_twins(connection: Connection, lines: Collection[Line], when: When) -> dict[Line, Compared]:
@@ -42,12 +43,11 @@ def stored_twins(connection: Connection, lines: Collection[Line], when: When) ->
 
     A line with no subclass stands for the fund's usual series.
     """
-    if not (day := _current_month(connection, when)):
+    if not (month := _current_month(connection, when)):
         return {}
-    pairs = twins.read_pairs(
-        connection, day, names := {name for line in lines for name in (line[0], series_name(*line))}
-    )
-    subclasses = twins.read_compared(connection, day, {*names, *pairs["twin"]})
+    names = {name for line in lines for name in (line[0], series_name(*line))}
+    pairs = twins.read_cheaper(connection, month.id, names)
+    subclasses = twins.read_compared(connection, month.id, {*names, *pairs["twin"]})
     found: dict[str, list[Twin]] = {name: [] for name in names}
     for name, twin, saving, tracking_error in pairs.iter_rows():
         found[name].append(Twin((fund_of(twin), subclasses[twin]), saving, tracking_error))
@@ -62,8 +62,12 @@ def depends_on_market(*funds: Facts) -> bool:
 def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery) -> Alternatives:
     require_funds(connection, [fund_id])
     when = When.of(connection, query.as_of)
-    if not (measured_on := _current_month(connection, when)):
-        if query.as_of and twins.measured_as_of(connection, None) and not twins.measured_as_of(connection, when.day):
+    if not (month := _current_month(connection, when)):
+        if (
+            query.as_of
+            and twins.measured_as_of(connection, DEFAULT_GROUP, None)
+            and not twins.measured_as_of(connection, DEFAULT_GROUP, when.day)
+        ):
             raise NotFound.of("fund.no_stored_day", day=query.as_of)
         raise NotReady.of("twins.not_ready")
     subclasses = filed_subclasses(connection, [fund_id], when.day).get(fund_id, [])
@@ -94,11 +98,11 @@ def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery)
         fund=FundName.of(facts[own]),
         terms=Terms(**facts[own]),
         as_of=when.day,
-        measured_on=measured_on,
+        measured_on=month.day,
         compared=bool(compared),
         subclasses=subclasses,
         total=len(offered),
         items=[described(twin) for twin in offered[: query.limit]],
         excluded=Counter(filter(None, reasons.values())),
-        messages=[] if offered else [Message.of(why_none, day=measured_on)],
+        messages=[] if offered else [Message.of(why_none, day=month.day)],
     )

@@ -13,7 +13,6 @@ from fundpick.answers.evidence.summary import evidence_summary
 from fundpick.answers.funds.filters import exclusions, require_funds, uses_terms
 from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.picks.queries import PicksQuery, Selection
-from fundpick.answers.picks.rankings import list_rankings
 from fundpick.answers.queries import ModelChoice
 from fundpick.errors import NotFound, NotReady
 from fundpick.quant.market.calendar import is_stale, month_end
@@ -21,6 +20,7 @@ from fundpick.quant.portfolio import selection
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules
 from fundpick.store.lists import Edition, list_span, recent_editions
 from fundpick.store.predictions import Scoring, scoring_as_of
+from fundpick.store.rankings import list_rankings
 
 
 @dataclass(frozen=True)

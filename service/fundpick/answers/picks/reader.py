@@ -11,11 +11,11 @@ from fundpick.answers.funds.reader import read_funds
 from fundpick.answers.funds.schemas import Terms
 from fundpick.answers.picks.lists import Choice, answer_list
 from fundpick.answers.picks.queries import PicksQuery
-from fundpick.answers.picks.schemas import Changes, Departure, Pick, Picks, Reason, forecast_fields
-from fundpick.answers.picks.warnings import pick_warnings
+from fundpick.answers.picks.schemas import Changes, Departure, FundWarning, Pick, Picks, Reason, forecast_fields
 from fundpick.quant.portfolio import selection
 from fundpick.store.notices import read_notices
 from fundpick.store.predictions import prediction_details
+from fundpick.store.rankings import pick_warnings
 
 REASON_COLUMNS = ["reason_inputs", "reason_contributions", "reason_percentiles"]
 
@@ -29,7 +29,7 @@ def picks(connection: Connection, query: PicksQuery, today: date) -> Picks:
         before = answered.previous.selection.funds
     shown = list({*now, *before, *(twin for pick in choice.selection.picks for twin in pick.twins)})
     rows = prediction_details(connection, scoring, shown)
-    facts, warnings = read_funds(connection, shown), pick_warnings(connection, choice, answered.daily)
+    facts, warnings = read_funds(connection, shown), pick_warnings(connection, choice.edition, now, answered.daily)
     names = {fund: FundName.of({**facts[fund], "subclass_id": rows.get(fund, {}).get("subclass_id")}) for fund in shown}
 
     def described(pick: selection.Pick) -> Pick:
@@ -40,7 +40,7 @@ def picks(connection: Connection, query: PicksQuery, today: date) -> Picks:
             label=pick.label,
             rank=pick.rank,
             kept=pick.kept,
-            warnings=warnings[pick.fund_id],
+            warnings=list(map(FundWarning.of_sign, warnings[pick.fund_id])),
             terms=Terms(**facts[pick.fund_id]),
             filler=pick.filler,
             twins=[names[twin] for twin in pick.twins],

@@ -12,8 +12,16 @@ from fundpick.answers.reviews.outlook import Outlook
 from fundpick.answers.reviews.positions import Position
 from fundpick.answers.reviews.schemas import Action, Switch
 from fundpick.quant.evaluation.evidence import Verdict
+from fundpick.quant.portfolio.switching import (
+    PAYBACK_MONTHS,
+    Payback,
+    Sale,
+    cents,
+    edge_left,
+    model_payback,
+    twin_payback,
+)
 from fundpick.quant.portfolio.terms import Terms
-from fundpick.quant.portfolio.switching import PAYBACK_MONTHS, Payback, Sale, cents, edge_left, model_payback, twin_payback
 from fundpick.store.standings import Line
 from fundpick.texts import Value
 
@@ -152,7 +160,8 @@ class Adviser:
             return Decision("keep", Message.of("review.keep_ranks_well", **standing))
         if own.expected_excess is None:
             return Decision("check", Message.of("review.no_forecast", **standing))
-        picks = [line for line in outlook.picks if self.can_buy(line) and line[0] not in own.twins]
+        copies = outlook.ranking.twins.near_copies.get(fund, ())
+        picks = [line for line in outlook.picks if self.can_buy(line) and line[0] not in copies]
         picks = [line for line in picks if not self._has_warning(line)]
         picks = [line for line in picks if line not in self.sold and self._affordable(line, sale)]
         if not picks:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.evaluation.outcomes import average_returns
-from fundpick.quant.features.twins import cheaper_twins, twins
+from fundpick.quant.features.twins import Twins
 from fundpick.quant.market.calendar import DAYS_A_YEAR, month_end, month_ends
 from fundpick.quant.market.series import Floats, Market
 from fundpick.quant.portfolio.backtest import Period, backtest, first_buying_day
@@ -45,20 +45,20 @@ class Span:
 
 @dataclass(frozen=True)
 class Month:
-    """A month-end's rows with each fund's near copies, and the cheaper twins. Selection needs both."""
+    """A month-end's rows with their twins."""
 
     rows: pl.DataFrame
-    cheaper_twins: dict[str, list[str]]
+    twins: Twins
 
     def ranking(self, score: str = "score") -> Ranking:
-        return Ranking.of(self.rows.with_columns(score=score), self.cheaper_twins)
+        return Ranking.of(self.rows.with_columns(score=score), self.twins)
 
 
 def months_of(rows: pl.DataFrame, market: Market) -> dict[date, Month]:
     months = {}
     for month in rows.partition_by("day"):
         day, funds = month["day"][0], month["fund_id"].to_list()
-        months[day] = Month(month.with_columns(twins(market, day, funds)), cheaper_twins(market, day, funds))
+        months[day] = Month(month, Twins.among(market, day, funds))
     return months
 
 

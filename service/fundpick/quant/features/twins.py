@@ -1,7 +1,9 @@
 """Finds funds whose returns copy each other's, and among them the ones that are cheaper."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -44,19 +46,18 @@ def twins(market: Market, day: date, funds: list[str]) -> pl.Series:
     return pl.Series("twins", others, pl.List(pl.String))
 
 
-def cheaper_twins(market: Market, day: date, funds: list[str]) -> dict[str, list[str]]:
-    """Map each fund to those of `funds` that hold the same portfolio for less, with the cheapest first.
+@dataclass(frozen=True)
+class Twins:
+    """The twins of a list's funds, by fund."""
 
-    Going from a fund to its twin, and on to that one's twin, always comes to an end.
-    """
-    funds, row = comparable_funds(market, day, funds), market.row(day)
-    # Pairs are compared on different days if some quotas are missing, so the year's growth rules out a circle.
-    growth = dict(zip(funds, np.prod(1 + market.returns[_year(row), market.columns(funds)], axis=0), strict=True))
-    found: dict[str, list[str]] = {}
-    for fund, twin in cheaper_pairs(market, day, funds, funds).select("fund", "twin").iter_rows():
-        if growth[twin] > growth[fund]:
-            found.setdefault(fund, []).append(twin)
-    return found
+    near_copies: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    cheaper: Mapping[str, Sequence[str]] = field(default_factory=dict)  # The cheapest comes first.
+
+    @classmethod
+    def among(cls, market: Market, day: date, funds: list[str]) -> Self:
+        comparable = comparable_funds(market, day, funds)
+        cheaper = cheaper_pairs(market, day, comparable, comparable).group_by("fund").agg("twin")
+        return cls(dict(zip(funds, twins(market, day, funds).to_list(), strict=True)), dict(cheaper.iter_rows()))
 
 
 def comparable_funds(market: Market, day: date, funds: list[str]) -> list[str]:

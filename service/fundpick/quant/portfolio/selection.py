@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from fundpick.quant.features.twins import Twins
 from fundpick.quant.vocabulary import Criterion
 
 PER_MANAGER = 2
@@ -42,7 +43,6 @@ class Candidate(NamedTuple):
     barred: str | None
     manager_key: str
     single_stock: bool
-    twins: Sequence[str]
 
 
 SELECTION_NEEDS = list(Candidate._fields)
@@ -53,14 +53,14 @@ class Ranking:
     """A day's eligible funds, from the best score to the worst."""
 
     funds: list[Candidate]
-    cheaper_twins: Mapping[str, Sequence[str]]  # For each fund that has any, the cheapest comes first.
+    twins: Twins = field(default_factory=Twins)
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, cheaper_twins: Mapping[str, Sequence[str]] | None = None) -> Ranking:
+    def of(cls, rows: pl.DataFrame, twins: Twins | None = None) -> Ranking:
         """Rank one day's rows of SELECTION_NEEDS. A model that expects no particular excess may leave that out."""
         if "expected_excess" not in rows:
             rows = rows.with_columns(expected_excess=None)
-        return cls(list(map(Candidate._make, best_first(rows.select(SELECTION_NEEDS)).rows())), cheaper_twins or {})
+        return cls(list(map(Candidate._make, best_first(rows.select(SELECTION_NEEDS)).rows())), twins or Twins())
 
     @cached_property
     def ranks(self) -> dict[str, int]:
@@ -130,12 +130,12 @@ def select(
     best_held = sorted(allowed, key=ranking.ranks.__getitem__)
     kept = [ranking[fund_id] for fund_id in best_held if ranks_well(ranking, rules, fund_id)][: rules.count]
 
-    chosen = _Chosen(rules)
+    chosen = _Chosen(rules, ranking.twins.near_copies)
     for fund in kept:
         chosen.take(fund)
     others = [fund for fund in order if fund.fund_id not in unsuitable]
     if rules.diversify:
-        chosen.diversify(others, ranking.cheaper_twins if rules.prefer_cheaper_twin else {})
+        chosen.diversify(others, ranking.twins.cheaper if rules.prefer_cheaper_twin else {})
     else:
         for fund in others[: rules.count + len(kept)]:
             if not chosen.is_full:
@@ -189,11 +189,20 @@ def _in_order(by_score: list[Candidate], criterion: Criterion) -> list[Candidate
     return [fund for _, fund in ordered] + [fund for fund in by_score if fund.predicted_class != 2]
 
 
+def _cheapest(fund: str, cheaper_twins: Mapping[str, Sequence[str]], available: Collection[str]) -> str:
+    """Go from twin to cheaper twin. Pairs that miss different days can form a circle, so no fund is visited twice."""
+    path = [fund]
+    while twins := [each for each in cheaper_twins.get(path[-1], ()) if each in available and each not in path]:
+        path.append(twins[0])
+    return path[-1]
+
+
 class _Chosen:
     """The picks so far, and the funds that were skipped on the way."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, near_copies: Mapping[str, Sequence[str]]) -> None:
         self.count = rules.count
+        self.near_copies = near_copies
         self.twins: dict[str, list[str]] = {}  # Each pick, with the funds that were skipped for copying it.
         self.skipped: dict[str, str] = {}
         self.original: dict[str, str] = {}  # Each near copy of a pick, with that pick.
@@ -207,7 +216,7 @@ class _Chosen:
     def take(self, fund: Candidate) -> None:
         if fund.fund_id not in self.twins:
             self.twins[fund.fund_id] = []
-            self.original = dict.fromkeys(fund.twins, fund.fund_id) | self.original
+            self.original = dict.fromkeys(self.near_copies.get(fund.fund_id, ()), fund.fund_id) | self.original
             self.managers[fund.manager_key] += 1
             self.single_stock_funds += fund.single_stock
 
@@ -220,11 +229,7 @@ class _Chosen:
                     return
                 if fund.fund_id in self.twins:
                     continue
-                cheapest = fund
-                while twin := next(
-                    (each for each in cheaper_twins.get(cheapest.fund_id, ()) if each in available), None
-                ):
-                    cheapest = available[twin]
+                cheapest = available[_cheapest(fund.fund_id, cheaper_twins, available)]
                 if cheapest.fund_id not in self.twins and (original := self.original.get(cheapest.fund_id)):
                     self._skip_copy(fund, original, "near_copy")
                 elif capped and cheapest.fund_id not in self.twins and (cap := self._cap_reached(cheapest)):

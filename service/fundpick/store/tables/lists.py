@@ -19,6 +19,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from fundpick.store.tables import metadata
 from fundpick.store.tables.models import scorings
+from fundpick.store.tables.twins import twin_months
 
 # An edition of a month-end's list: the predictions and rules from which the picks of any request follow.
 lists = Table(
@@ -36,7 +37,7 @@ lists = Table(
     Column("published_on", Date, nullable=False),  # The day in Brazil.
     Column("backfilled", Boolean, nullable=False),
     Column("rules", JSONB, nullable=False),  # The fields of `selection.Rules`.
-    Column("cheaper_twins", JSONB(none_as_null=True)),  # By fund. It is null where the rules have no use for them.
+    Column("twin_month_id", ForeignKey(twin_months.c.id), nullable=False),
     UniqueConstraint("group", "recipe", "horizon", "day", "edition"),
 )
 

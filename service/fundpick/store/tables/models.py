@@ -108,7 +108,6 @@ universe_funds = Table(
     Column("barred", Text),
     *(Column(name, Double) for name in INDICATORS),
     Column("further_inputs", ARRAY(Double), nullable=False, server_default="{}"),
-    Column("twins", ARRAY(Text), nullable=False),
 )
 
 # One version's predictions for one universe.
