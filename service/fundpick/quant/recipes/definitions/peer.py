@@ -74,12 +74,13 @@ CASH = replace(
     definition=1,
     features=lambda horizon: CASH_RECORD_FEATURES,
     feature_sets=(CASH_RECORD,),
+    # The median day shows the fee, while the year's return also has one-off marks, which tend to reverse.
     # Steadiness has just enough weight to order the funds that keep up with the CDI, which would otherwise tie.
-    parameters={**RECIPE.parameters, "max_features": 2, "monotonic_cst": [1, 1, 1], "prior_weights": [1, 1, 0.02]},
+    parameters={**RECIPE.parameters, "max_features": 2, "monotonic_cst": [1, 1, 1], "prior_weights": [1, 0.1, 0.02]},
     reasons=len(CASH_RECORD_FEATURES),
     # Cash funds are meant to be alike, so near copies are welcome.
     selection=replace(RECIPE.selection, diversify=False, prefer_cheaper_twin=False),
-    configurations_tried=1,
+    configurations_tried=2,
 )
 
 OTHER_GROUPS = (CASH, MULTIMARKET)
