@@ -34,14 +34,23 @@ groups:
           summary: A live model's newest answers are more than five business days old.
           runbook: docs/operations.md#fundpickpicksstale
 
+      - alert: FundpickGroupStale
+        # When the whole service is stale, FundpickPicksStale says so. A group that is too thin to start is no fault.
+        expr: max by (group) (fundpick_group_stale) == 1 unless on () max(fundpick_stale) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.group }} picks are more than five business days old."
+          runbook: docs/operations.md#fundpickgroupstale
+
       - alert: FundpickAnswersLag
         expr: >
-          max by (recipe, horizon) (fundpick_model_as_of_timestamp_seconds)
-          < on () group_left () max(fundpick_latest_complete_day_timestamp_seconds)
+          max by (group, recipe, horizon) (fundpick_model_as_of_timestamp_seconds)
+          < on (group) group_left () max by (group) (fundpick_latest_complete_day_timestamp_seconds)
         for: 2h
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.recipe }} {{ $labels.horizon }} has not scored the latest complete day."
+          summary: "{{ $labels.group }} {{ $labels.recipe }} {{ $labels.horizon }} has not scored the latest complete day."
           runbook: docs/operations.md#fundpickanswerslag
 
       - alert: FundpickServerErrors
@@ -114,17 +123,17 @@ groups:
           runbook: docs/operations.md#fundpicksourcestale
 
       - alert: FundpickUniverseShrank
-        expr: max(fundpick_eligible_funds) < 0.8 * max(max_over_time(fundpick_eligible_funds[7d]))
+        expr: max by (group) (fundpick_eligible_funds) < 0.8 * max by (group) (max_over_time(fundpick_eligible_funds[7d]))
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: A fifth of the eligible funds have gone within a week.
+          summary: "A fifth of the eligible {{ $labels.group }} funds have gone within a week."
           runbook: docs/operations.md#fundpickuniverseshrank
 
       - alert: FundpickRowsSetAside
         expr: >
           max by (reason) (fundpick_rows_set_aside) - max by (reason) (fundpick_rows_set_aside offset 1d)
-          > on () group_left () max(fundpick_eligible_funds) / 4
+          > on () group_left () max(fundpick_eligible_funds{group="equity"}) / 4
         for: 1h
         labels: {severity: warning}
         annotations:
@@ -153,22 +162,22 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "The file of {{ $labels.version }} is missing, altered or outdated."
+          summary: "The file of {{ $labels.version }} is missing, altered or unreadable."
           runbook: docs/operations.md#fundpickmodelfileunusable
 
       - alert: FundpickInputDrift
         # The usual limit of 0.25 does not fit: one day of a market always differs from its pooled years.
-        expr: max by (recipe, horizon) (fundpick_input_drift) > 1
+        expr: max by (group, recipe, horizon) (fundpick_input_drift) > 1
         for: 1d
         labels: {severity: warning}
         annotations:
-          summary: "The inputs of {{ $labels.recipe }} {{ $labels.horizon }} are far from those it was trained on."
+          summary: "The inputs of {{ $labels.group }} {{ $labels.recipe }} {{ $labels.horizon }} are far from those it was trained on."
           runbook: docs/operations.md#fundpickinputdrift
 
       - alert: FundpickEvidenceHarmful
-        expr: max by (recipe, horizon) (fundpick_evidence_harmful) == 1
+        expr: max by (group, recipe, horizon) (fundpick_evidence_harmful) == 1
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.recipe }} {{ $labels.horizon }} has done worse than chance."
+          summary: "{{ $labels.group }} {{ $labels.recipe }} {{ $labels.horizon }} has done worse than chance."
           runbook: docs/operations.md#fundpickevidenceharmful

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import platformdirs
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from fundpick.errors import InvalidInput
-from fundpick.quant.vocabulary import Group, RecipeName
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, RecipeName
+lazy from fundpick.quant.recipes.recipe import recipes_for
 
 TIME_ZONE = "America/Sao_Paulo"
 
@@ -57,6 +58,14 @@ class Settings(BaseSettings):
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_split_commas)] = []
     root_path: str = Field("", pattern=r"^(/[\w.~-]+)*$")
     statement_timeout: float = Field(10, gt=0)
+
+    @field_validator("groups")
+    @classmethod
+    def _one_is_ranked(cls, groups: list[Group], info: ValidationInfo) -> list[Group]:
+        recipes = set(info.data.get("recipes", RecipeName))
+        if DEFAULT_GROUP not in groups and not any(recipes & recipes_for(Group(group)).keys() for group in groups):
+            raise ValueError("no recipe of FUNDPICK_RECIPES ranks any of these groups")
+        return groups
 
     @property
     def first_day(self) -> date:

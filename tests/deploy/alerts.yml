@@ -12,19 +12,19 @@ tests:
       - {series: 'fundpick_stale', values: 1x30 0x1800}
       - {series: 'fundpick_worker_needed', values: 0x10 1 0x1800}
       - {series: 'fundpick_updates_paused', values: 0x1800}
-      - {series: 'fundpick_latest_complete_day_timestamp_seconds', values: 0x1790 86400x10}
-      - {series: 'fundpick_model_as_of_timestamp_seconds{recipe="peer", horizon="3m", version="v"}', values: 0x1800}
+      - {series: 'fundpick_latest_complete_day_timestamp_seconds{group="equity"}', values: 0x1790 86400x10}
+      - {series: 'fundpick_model_as_of_timestamp_seconds{group="equity", recipe="peer", horizon="3m", version="v"}', values: 0x1800}
       - {series: 'fundpick_job_last_success_timestamp_seconds{kind="update"}', values: 0+60x1800}
       - {series: 'fundpick_jobs_total{kind="update", state="crashed"}', values: 5x1790 6x10}
       - {series: 'fundpick_source_failing{source="cdi"}', values: 0x1700 1x100}
       - {series: 'fundpick_source_stale{source="cdi"}', values: 0x1800}
-      - {series: 'fundpick_eligible_funds', values: 600x900 560x900}
+      - {series: 'fundpick_eligible_funds{group="equity"}', values: 600x900 560x900}
       - {series: 'fundpick_rows_set_aside{reason="spike"}', values: 900x900 930x900}
-      - {series: 'fundpick_model_age_days{recipe="peer", horizon="3m", version="v"}', values: 100x1800}
-      - {series: 'fundpick_model_successor_rejected{recipe="peer", horizon="3m", version="v"}', values: 0x1800}
-      - {series: 'fundpick_model_file_unusable{recipe="peer", horizon="3m", version="v"}', values: 0x1800}
-      - {series: 'fundpick_input_drift{recipe="peer", horizon="3m", version="v"}', values: 0.8x1800}
-      - {series: 'fundpick_evidence_harmful{recipe="peer", horizon="3m", version="v"}', values: 0x1800}
+      - {series: 'fundpick_model_age_days{group="equity", recipe="peer", horizon="3m", version="v"}', values: 100x1800}
+      - {series: 'fundpick_model_successor_rejected{group="equity", recipe="peer", horizon="3m", version="v"}', values: 0x1800}
+      - {series: 'fundpick_model_file_unusable{group="equity", recipe="peer", horizon="3m", version="v"}', values: 0x1800}
+      - {series: 'fundpick_input_drift{group="equity", recipe="peer", horizon="3m", version="v"}', values: 0.8x1800}
+      - {series: 'fundpick_evidence_harmful{group="equity", recipe="peer", horizon="3m", version="v"}', values: 0x1800}
       - {series: 'fundpick_request_seconds_count{status="200"}', values: 0+100x1800}
       - {series: 'fundpick_request_seconds_count{status="500"}', values: 0+1x1800}
       - {series: 'fundpick_request_seconds_bucket{route="/picks", le="0.1"}', values: 0+99x1800}
@@ -122,14 +122,30 @@ tests:
     input_series:
       - *scraped
       - {series: 'fundpick_updates_paused', values: 1x180}
-      - {series: 'fundpick_latest_complete_day_timestamp_seconds', values: 86400x180}
-      - {series: 'fundpick_model_as_of_timestamp_seconds{recipe="peer", horizon="3m", version="v"}', values: 0x180}
+      - {series: 'fundpick_latest_complete_day_timestamp_seconds{group="equity"}', values: 86400x180}
+      - {series: 'fundpick_model_as_of_timestamp_seconds{group="equity", recipe="peer", horizon="3m", version="v"}', values: 0x180}
     promql_expr_test:
       - expr: *firing
         eval_time: 3h
         exp_samples:
           - {labels: '{alertname="FundpickUpdatesPaused"}', value: 1}
           - {labels: '{alertname="FundpickAnswersLag"}', value: 1}
+
+  - name: one group falls behind, and another is too thin to start
+    interval: 1m
+    input_series:
+      - *scraped
+      - {series: 'fundpick_stale', values: 0x180}
+      - {series: 'fundpick_group_stale{group="cash"}', values: 1x180}
+      - {series: 'fundpick_group_ready{group="multimarket"}', values: 0x180}
+      - {series: 'fundpick_latest_complete_day_timestamp_seconds{group="equity"}', values: 86400x180}
+      - {series: 'fundpick_latest_complete_day_timestamp_seconds{group="cash"}', values: 0x180}
+      - {series: 'fundpick_model_as_of_timestamp_seconds{group="cash", recipe="peer", horizon="3m"}', values: 0x180}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3h
+        exp_samples:
+          - {labels: '{alertname="FundpickGroupStale"}', value: 1}
 
   - name: a daily update is not failing after twenty hours
     interval: 1m
@@ -146,7 +162,7 @@ tests:
     interval: 1m
     input_series:
       - *scraped
-      - {series: 'fundpick_eligible_funds', values: 600x1500 400x120}
+      - {series: 'fundpick_eligible_funds{group="equity"}', values: 600x1500 400x120}
       - {series: 'fundpick_rows_set_aside{reason="spike"}', values: 900x1500 1100x120}
     promql_expr_test:
       - expr: *firing
@@ -159,11 +175,11 @@ tests:
     interval: 1m
     input_series:
       - *scraped
-      - {series: 'fundpick_model_age_days{recipe="peer", horizon="3m", version="v"}', values: 111x1500}
-      - {series: 'fundpick_model_successor_rejected{recipe="peer", horizon="3m", version="v"}', values: 1x1500}
-      - {series: 'fundpick_model_file_unusable{recipe="peer", horizon="3m", version="v"}', values: 1x1500}
-      - {series: 'fundpick_input_drift{recipe="peer", horizon="3m", version="v"}', values: 1.2x1500}
-      - {series: 'fundpick_evidence_harmful{recipe="peer", horizon="3m", version="v"}', values: 1x1500}
+      - {series: 'fundpick_model_age_days{group="equity", recipe="peer", horizon="3m", version="v"}', values: 111x1500}
+      - {series: 'fundpick_model_successor_rejected{group="equity", recipe="peer", horizon="3m", version="v"}', values: 1x1500}
+      - {series: 'fundpick_model_file_unusable{group="equity", recipe="peer", horizon="3m", version="v"}', values: 1x1500}
+      - {series: 'fundpick_input_drift{group="equity", recipe="peer", horizon="3m", version="v"}', values: 1.2x1500}
+      - {series: 'fundpick_evidence_harmful{group="equity", recipe="peer", horizon="3m", version="v"}', values: 1x1500}
     promql_expr_test:
       - expr: *firing
         eval_time: 25h

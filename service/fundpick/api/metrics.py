@@ -9,7 +9,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
-from fundpick.answers.operations.status import LiveModel, Source, Status, status
+from fundpick.answers.operations.groups import GroupStatus
+from fundpick.answers.operations.models import LiveModel
+from fundpick.answers.operations.status import Source, Status, status
 from fundpick.answers.reading import read_answer
 from fundpick.api.service import Service
 from fundpick.errors import DatabaseUnavailable
@@ -25,11 +27,17 @@ _OF_SOURCE: dict[str, tuple[str, Callable[[Source], object]]] = {
         lambda s: s.failing_since is not None,
     ),
 }
+_OF_GROUP: dict[str, tuple[str, Callable[[GroupStatus], object]]] = {
+    "group_ready": ("The group's default picks exist.", lambda g: g.ready),
+    "group_stale": ("The group has picks, and they are over five business days late.", lambda g: g.stale),
+    "latest_complete_day_timestamp_seconds": ("The group's latest complete day.", lambda g: g.latest_complete_day),
+    "eligible_funds": ("The number of eligible funds on the newest day that had any.", lambda g: g.eligible_funds),
+}
 _OF_MODEL: dict[str, tuple[str, Callable[[LiveModel], object]]] = {
     "model_age_days": ("Days since the live version's cutoff.", lambda m: m.age_days),
     "model_as_of_timestamp_seconds": ("The newest day that the live version has scored.", lambda m: m.as_of),
     "model_file_unusable": (
-        "The live version's file is missing, altered or outdated.",
+        "The live version's file is missing, altered or unreadable.",
         lambda m: m.file_fault is not None,
     ),
     "model_successor_rejected": ("A newer version failed its gates.", lambda m: m.rejected_successor is not None),
@@ -89,8 +97,6 @@ def _of_status(now: Status) -> Iterator[Metric]:
         ("stale", "A live model's newest answers are over five business days old, or there are none.", now.stale),
         ("backfilling", "Past versions are still being filled in.", now.backfilling),
         ("simulated", "The market is invented.", now.simulated),
-        ("latest_complete_day_timestamp_seconds", "The latest complete day.", now.latest_complete_day),
-        ("eligible_funds", "The number of eligible funds on the newest day that had any.", now.eligible_funds),
         ("workers", "The number of workers that are running.", now.workers),
         ("worker_needed", "No worker is running, although work is waiting or overdue.", now.worker_needed),
         ("updates_paused", "Scheduled updates are paused after three crashes.", now.updates_paused_until is not None),
@@ -106,9 +112,12 @@ def _of_status(now: Status) -> Iterator[Metric]:
 
     for name, (meaning, of_source) in _OF_SOURCE.items():
         yield _gauge(name, meaning, ["source"], {(source.source,): of_source(source) for source in now.sources})
+    for name, (meaning, of_group) in _OF_GROUP.items():
+        yield _gauge(name, meaning, ["group"], {(group.group,): of_group(group) for group in now.groups})
+    models = [model for group in now.groups for model in group.models]
     for name, (meaning, of_model) in _OF_MODEL.items():
-        values = {(model.recipe, model.horizon, model.version): of_model(model) for model in now.models}
-        yield _gauge(name, meaning, ["recipe", "horizon", "version"], values)
+        values = {(model.group, model.recipe, model.horizon, model.version): of_model(model) for model in models}
+        yield _gauge(name, meaning, ["group", "recipe", "horizon", "version"], values)
 
 
 def _of_jobs(connection: Connection) -> Iterator[Metric]:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from fundpick.answers.base import Answer
 from fundpick.answers.operations import jobs
+from fundpick.answers.operations.groups import Groups, list_groups
 from fundpick.answers.operations.jobs import Job, Jobs
 from fundpick.answers.operations.queries import JobsQuery
 from fundpick.answers.operations.status import Status, status
@@ -34,6 +35,12 @@ def _for_caller[AnyAnswer: Answer](request: Request, answer: AnyAnswer) -> AnyAn
 def get_status(request: Request, service: ServiceDependency) -> Status:
     """Get the live versions, each source's freshness, the running job, and whatever needs attention."""
     return _for_caller(request, service.read(status, service.today(), service.settings))
+
+
+@router.get("/groups")
+def get_groups(request: Request, service: ServiceDependency) -> Groups:
+    """List the groups of funds, each with its benchmark and its models' verdicts, or with why it has no list."""
+    return _for_caller(request, service.read(list_groups, service.today(), service.settings))
 
 
 @router.get("/jobs", response_model=Jobs)

@@ -40,6 +40,7 @@ def create_cli() -> typer.Typer:
     cli.add_typer(models.commands, name="models")
     cli.add_typer(shelves.commands, name="shelves")
     cli.command()(status.status)
+    cli.command()(status.groups)
     cli.command()(research.study)
     cli.command()(research.compare)
     cli.command()(validate.validate)

@@ -63,6 +63,10 @@ def _describe(job: Job) -> None:
         say(f"{version} failed its gates: {'; '.join(gates)}.", "yellow")
     for blocker in result.blockers:
         say(blocker, "yellow")
+    for group, found in result.groups.items():
+        for lack in found.lacks:
+            if not any(blocker in lack.detail for blocker in result.blockers):
+                say(f"{group}: {lack.detail}", "yellow")
 
 
 def ingest(

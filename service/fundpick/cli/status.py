@@ -2,6 +2,7 @@
 
 from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import read, say, show, table
+lazy from fundpick.answers.operations.groups import Groups, list_groups
 lazy from fundpick.answers.operations.status import Source, Status
 lazy from fundpick.answers.operations.status import status as read_status
 lazy from fundpick.settings import read_settings, today
@@ -21,16 +22,39 @@ def _describe(now: Status) -> None:
         say("Past versions are still being filled in, so backtests and evidence are incomplete.")
     if job := now.running:
         say(f"Job {job.id} ({job.kind}) is running: {job.step}, {job.done} of {job.total}.")
-    if now.models:
+    if models := [model for group in now.groups for model in group.models]:
         rows = (
             [model.version, model.cutoff, model.as_of, model.drift and f"{model.drift:.2f}", model.evidence.verdict]
-            for model in now.models
+            for model in models
         )
         table(["Live version", "Cutoff", "Answers as of", ">Drift", "Evidence"], rows)
     states = ([source.source, source.newest_day, _freshness(source)] for source in now.sources)
     table(["Source", "Newest day", "*State"], states)
     for problem in now.problems:
         say(problem, "yellow")
+    for group in now.groups[1:]:
+        for message in group.messages:
+            say(f"{group.group}: {message.detail}", "yellow")
+
+
+def groups(as_json: AsJson = False) -> None:
+    """List the groups of funds, and say which are ranked and how well."""
+    show(read(list_groups, today(), read_settings()), as_json, _describe_groups)
+
+
+def _describe_groups(answer: Groups) -> None:
+    rows = (
+        [
+            item.group,
+            item.benchmark,
+            f"{item.funds:,}",
+            f"{item.eligible_funds:,}" if item.ranked else None,
+            item.models[0].evidence.verdict if item.models else None,
+            " ".join(message.detail for message in item.messages),
+        ]
+        for item in answer.items
+    )
+    table(["Group", "Benchmark", ">Funds", ">Ranked", "Evidence", "*Notes"], rows)
 
 
 def _freshness(source: Source) -> str:

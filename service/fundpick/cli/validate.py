@@ -12,12 +12,12 @@ from fundpick.cli.options import AsJson
 from fundpick.cli.research import check_output
 from fundpick.cli.terminal import progress_bar, running, say, show, table
 from fundpick.errors import InvalidInput
-from fundpick.quant.vocabulary import DEFAULT_RECIPE, Horizon, RecipeName
+from fundpick.quant.vocabulary import DEFAULT_GROUP, DEFAULT_RECIPE, Group, Horizon, RecipeName
 lazy from fundpick.files import whole_file
 lazy from fundpick.offered import offered_models
 lazy from fundpick.pipeline.history import read_history
 lazy from fundpick.quant.market.calendar import month_start
-lazy from fundpick.quant.recipes.recipe import recipe_named
+lazy from fundpick.quant.recipes.recipe import recipe_named, recipes_for
 lazy from fundpick.research import validation_tables
 lazy from fundpick.research.export import TABLES, market_tables, stored_predictions
 lazy from fundpick.research.page import render_validation
@@ -35,6 +35,7 @@ def validate(
     benchmark: Annotated[Path | None, typer.Option(help="A file of date and value: the panel's index.")] = None,
     recipe: Annotated[RecipeName, typer.Option(help="The recipe to test.")] = DEFAULT_RECIPE,
     horizon: Annotated[Horizon, typer.Option(help="How far ahead each score looks.")] = Horizon.THREE_MONTHS,
+    group: Annotated[Group, typer.Option(help="The group of the stored market to test on.")] = DEFAULT_GROUP,
     start: Annotated[str | None, typer.Option(metavar="<YYYY-MM>", help="The first month to score.")] = None,
     end: Annotated[str | None, typer.Option(metavar="<YYYY-MM>", help="The last month to score.")] = None,
     scores: Annotated[Path | None, typer.Option(help="A file of fund, date and score: your own signal.")] = None,
@@ -42,7 +43,10 @@ def validate(
     as_json: AsJson = False,
 ) -> None:
     """Test a recipe walk-forward beside its baselines, on your panel of quotas or on the stored market."""
-    chosen = recipe_named(recipe)
+    if not (chosen := recipes_for(group).get(recipe)):
+        raise InvalidInput(f"--group: {recipe} does not rank {group} funds. `fundpick groups` lists the ranked ones.")
+    if panel and group is not DEFAULT_GROUP:
+        raise InvalidInput(f"--group {group} needs the stored market, since a PANEL has no CDI and no classes.")
     if horizon not in chosen.horizons:
         raise InvalidInput(f"--horizon: {recipe} has only {' and '.join(chosen.horizons)}.")
     if benchmark and not panel:
@@ -109,7 +113,9 @@ def _validate_stored(request: Request) -> Validation:
         run.progress("Reading the market", 0, 1)
         with run.database.reading() as connection:
             simulated, request = is_simulated(connection), replace(request, twins=read_outcomes(connection))
-        return validate_recipe(read_history(run), request, "the stored market", simulated, run.progress)
+        return validate_recipe(
+            read_history(run, request.recipe.group), request, "the stored market", simulated, run.progress
+        )
 
 
 def _describe(result: Validation) -> None:

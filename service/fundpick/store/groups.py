@@ -28,6 +28,12 @@ def funds_ever_in(connection: Connection, group: Group) -> list[str]:
     return list(connection.scalars(_members(group).distinct().order_by(_groups.fund_id)))
 
 
+def count_open_funds(connection: Connection) -> dict[str, int]:
+    """Count the funds that have not been cancelled, by today's group."""
+    query = sa.select(funds.c.group, sa.func.count()).where(funds.c.status.is_distinct_from("cancelled"))
+    return dict(connection.execute(query.group_by(funds.c.group)).all())
+
+
 def ever_in(fund_id: sa.ColumnElement[str], group: Group) -> sa.ColumnElement[bool]:
     """Return SQL for whether a fund was in a group on any day."""
     return fund_id.in_(_members(group))

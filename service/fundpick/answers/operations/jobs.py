@@ -19,8 +19,8 @@ from fundpick.store.source_files import source_health
 class GroupResult(Answer):
     """How far a job got with one group of funds."""
 
-    latest_complete_day: date | None = Field(description="The newest day on which enough of its funds had filed.")
-    lacks: list[Message] = Field(description="What the group lacks, if it could not be trained or scored.")
+    latest_complete_day: date | None = Field(None, description="The newest day on which enough of its funds had filed.")
+    lacks: list[Message] = Field([], description="What the group lacks, if it could not be trained or scored.")
 
 
 class JobResult(Answer):
@@ -79,17 +79,16 @@ def job(connection: Connection, job_id: int) -> Job:
     raise NotFound(f"There is no job {job_id}. Routine updates are kept for {jobs.ROUTINE_JOBS_KEPT.days} days.")
 
 
-def group_lacks(connection: Connection, group: Group) -> list[Message]:
-    """Return what the last update found a group to lack."""
+def group_result(connection: Connection, group: Group) -> GroupResult:
+    """Return how far the last update got with a group."""
     last = jobs.last_update(connection)
-    result = job_of(last).result.groups.get(group) if last else None
-    return result.lacks if result else []
+    return GroupResult.model_validate(last.result.get("groups", {}).get(group, {}) if last else {})
 
 
 def why_not_ready(connection: Connection, group: Group = DEFAULT_GROUP) -> str:
     """Describe the progress so far, and whatever is blocking it."""
     messages = update_problems(connection, source_health(connection))
-    messages = messages or group_lacks(connection, group)
+    messages = messages or group_result(connection, group).lacks
     if jobs.running(connection) or not messages:
         messages.insert(0, progress_without_picks(connection))
     return " ".join(message.detail for message in messages)
