@@ -143,10 +143,15 @@ def mixed_simulation():
 
 
 @pytest.fixture(scope="session")
-def new_mixed(new_settings, mixed_simulation, tmp_path_factory):
-    """Like `new_populated`, for a store updated on `mixed_simulation`, with the recipe `peer` alone."""
+def mixed_folder(mixed_simulation, tmp_path_factory):
     write_market(mixed_simulation, folder := tmp_path_factory.mktemp("mixed"))
-    with _copies_of_store(new_settings, folder, history_start=f"{FIRST_DAY:%Y-%m}", recipes="peer") as new:
+    return folder
+
+
+@pytest.fixture(scope="session")
+def new_mixed(new_settings, mixed_folder):
+    """Like `new_populated`, for a store updated on `mixed_simulation`, with the recipe `peer` alone."""
+    with _copies_of_store(new_settings, mixed_folder, history_start=f"{FIRST_DAY:%Y-%m}", recipes="peer") as new:
         yield new
 
 

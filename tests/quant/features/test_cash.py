@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -7,17 +8,20 @@ import pytest
 from fundpick.quant.features.alphas import alphas_above_cdi
 from fundpick.quant.features.cash import cash_record, yearly_lead
 from fundpick.quant.groups import PEER_GROUPS
+from fundpick.quant.market.calendar import business_days
 from fundpick.quant.market.eligibility import universe
 from fundpick.quant.market.facts import TIMELINE
 from fundpick.quant.vocabulary import Group
-from tests.quant.small_markets import flat_market
+from tests.quant.small_markets import random_market
 
 DAYS, ROW = 600, 599
 
 
 def market_with(leads, noise=0.0):
     """Each fund earns the CDI, its yearly lead, and this much daily noise."""
-    market = flat_market(DAYS, len(leads))
+    market = random_market(
+        business_days(date(2020, 1, 2), date(2023, 1, 1))[:DAYS], len(leads), np.random.default_rng(0)
+    )
     cdi = np.full(DAYS, 0.0005)
     wobble = np.random.default_rng(0).normal(size=market.returns.shape) * noise
     returns = (1 + cdi[:, None]) * np.exp(np.log1p(leads) / 252 + wobble - wobble.mean(axis=0)) - 1
