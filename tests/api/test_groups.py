@@ -70,13 +70,12 @@ def test_equity_is_trained_before_any_other_group(mixed):
     assert order == sorted(order, key=RANKED.index)
 
 
-def test_an_empty_group_says_what_it_lacks_and_raises_no_alarm(served):
+def test_an_empty_or_thin_group_says_what_it_lacks_and_raises_no_alarm(served):
     assert "cash" in served.get("/picks?group=cash").json()["detail"]
     status = served.get("/status").json()
     assert (status["ready"], status["messages"]) == (True, [])
-    assert [(group["ready"], group["messages"][0]["code"]) for group in status["groups"][1:]] == [
-        (False, "group.no_quotes")
-    ] * 2
+    lacks = [(group["ready"], group["messages"][0]["code"]) for group in status["groups"][1:]]
+    assert lacks == [(False, "group.no_quotes"), (False, "group.too_few_funds")]
 
 
 def test_a_group_that_breaks_holds_back_no_other(new_mixed, monkeypatch):

@@ -14,7 +14,7 @@ DAYS = business_days(date(2024, 1, 1), date(2024, 6, 30))
 MARKET = random_market(DAYS, 36, np.random.default_rng(0))
 
 
-def stretches(rows, kept, **facts_of_the_missing):
+def stretches(rows, kept, departed=(), **facts_of_the_missing):
     quoted = MARKET.quoted.copy()
     quoted[rows, kept:] = False
     facts = [
@@ -22,7 +22,7 @@ def stretches(rows, kept, **facts_of_the_missing):
         for name, value in facts_of_the_missing.items()
         for fund in MARKET.funds[kept:]
     ]
-    return thin_stretches(replace(MARKET, quoted=quoted), pl.DataFrame(facts, TIMELINE, orient="row"))
+    return thin_stretches(replace(MARKET, quoted=quoted), pl.DataFrame(facts, TIMELINE, orient="row"), departed)
 
 
 @pytest.mark.parametrize("rows", [slice(40, None), slice(40, 90), slice(40, 41), slice(0, 40)])
@@ -36,7 +36,7 @@ def test_a_day_is_thin_below_half_of_the_funds(kept, thin):
     assert len(stretches(slice(40, None), kept)) == thin
 
 
-@pytest.mark.parametrize("facts", [{"status": "cancelled"}, {"fund_class": "Multimercado"}, {"manager_id": "1"}])
+@pytest.mark.parametrize("facts", [{"status": "cancelled"}, {"departed": MARKET.funds[3:]}, {"manager_id": "1"}])
 def test_a_market_that_really_shrinks_is_not_thin(facts):
     assert stretches(slice(40, None), kept=3, **facts) == []
 

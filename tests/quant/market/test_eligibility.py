@@ -8,6 +8,7 @@ import pytest
 from fundpick.quant.features.twins import twins
 from fundpick.quant.market.eligibility import quote_conditions, universe
 from fundpick.quant.market.facts import TIMELINE
+from fundpick.quant.market.history import History
 
 ROW = 600
 LONG_AGO = date(2000, 1, 1)
@@ -25,7 +26,9 @@ def market(simulation):
 
 def measured(market, *facts):
     rows = [(fund, "", "fund_class", LONG_AGO, "equity") for fund in market.funds] + list(facts)
-    return universe(market, pl.DataFrame(rows, TIMELINE, orient="row"), [market.days[ROW].item()], 100)
+    timeline = pl.DataFrame(rows, TIMELINE, orient="row")
+    members = History(market, timeline, 100).members
+    return universe(market, timeline, [market.days[ROW].item()], 100, members=members)
 
 
 @pytest.mark.parametrize(
