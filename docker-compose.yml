@@ -59,7 +59,6 @@ services:
       - --ident_file=/etc/fundpick/pg_ident.conf
       - --shared_buffers=256MB
       - --work_mem=32MB
-      - --max_wal_size=128MB
     shm_size: 256mb
     logging: *logging
     environment:

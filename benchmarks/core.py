@@ -145,27 +145,3 @@ def measure_backtest() -> None:
     floor, _ = timed(lambda: np.cumprod(1 + returns @ weights, axis=0), 7)
     beside = "bare numpy: the curves, with no measure"
     line("The same", duration(seconds), beside, duration(floor), f"{seconds / floor:.1f} times as long")
-
-
-def measure_scaling() -> None:
-    """Time the way from a market in memory to picks: all features, a `peer` version, today's scores and twins."""
-    heading("Eligible funds", "Time", "Peak memory of arrays")
-    for funds in (MARKET.equity_funds, MARKET.equity_funds * 10):
-        simulation = simulate(replace(MARKET, equity_funds=funds))
-
-        def work(simulation=simulation) -> int:
-            history, day = History(replace(simulation.market), simulation.timeline, 100), simulation.market.last_day
-            data = training_set(history, ModelKey(RecipeName.PEER, Horizon.THREE_MONTHS), day)
-            model, today = fit(data.rows, PEER, data.key.horizon), history.universes([day])[day]
-            today = history.with_features(today, PEER.feature_sets)
-            explain(model, today)
-            scored = today.with_columns(*predict(model, today), twins(history.market, day, today["fund_id"].to_list()))
-            assert len(select(Ranking.of(scored), PEER.selection).picks) == 6
-            return today.height
-
-        seconds, eligible = timed(work)
-        tracemalloc.start()
-        work()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        line(f"{eligible:,}", duration(seconds), f"{peak / 1e6:.0f} MB")

@@ -25,7 +25,11 @@ def line(*cells: object) -> None:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+    return f"{seconds * 1000:.{int(seconds < 0.02)}f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def slower(work: str, ours: float, beside: str, theirs: float) -> None:
+    line(work, duration(ours), beside, duration(theirs), f"{ours / theirs:.1f} times as long")
 
 
 def faster(work: str, ours: float, beside: str, theirs: float) -> None:

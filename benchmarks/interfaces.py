@@ -1,12 +1,12 @@
 """Throughput, and the time of every request and command, on the store that `service` built."""
 
+import random
 import re
 import socket
 import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -14,83 +14,62 @@ import uvicorn
 from fastapi import FastAPI
 
 from benchmarks.harness import duration, heading, line, timed
-from benchmarks.requests import Client, measure_requests
-from benchmarks.service import FUNDPICK, TOKEN, options, run_job, server
-from fundpick.simulator import stand_in
+from benchmarks.requests import Client, holdings, measure_requests, statement
+from benchmarks.service import FUNDPICK, TOKEN, options, server
+
+SERVE = [*FUNDPICK, "serve", "--no-scheduler", "--port", "0"]
+NO_SOURCES = {f"{name}_url": f"http://127.0.0.1:9/{name}" for name in ("cvm", "bcb", "b3")}  # Nothing here downloads.
+COMMANDS = [
+    "--help",
+    "status",
+    "groups",
+    "picks",
+    "models",
+    "evidence",
+    "backtest --start 2022-01",
+    "review statement.csv",
+    "train",
+    "validate",
+    "export FOLDER",
+]
 
 
 def _rate(client: httpx.Client, path: str) -> float:
     """Requests a second."""
-    load = ["wrk", "-t1", "-c32", "-d8s", "-H", "Accept-Encoding: gzip", str(client.base_url.join(path))]
+    load = ["wrk", "-t1", "-c32", "-d4s", "-H", "Accept-Encoding: gzip", str(client.base_url.join(path))]
     report = subprocess.run(load, capture_output=True, text=True, check=True).stdout
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     return float(re.findall(r"Requests/sec:\s*(\S+)", report)[0])
 
 
 def measure_throughput(folder: Path) -> None:
-    with stand_in(folder / "sources") as sources:
-        how = options(folder, sources.urls)
-        with server(
-            [sys.executable, "-m", __name__], how | {"env": how["env"] | {"PYTHONPATH": str(Path.cwd())}}
-        ) as bare:
-            bare.get("/").raise_for_status()
-            empty = _rate(bare, "/")
-        with server([*FUNDPICK, "serve", "--port", "0"], how) as client, ThreadPoolExecutor() as pool:
-            run_job(client, {"kind": "update"})
-            idle = _rate(client, "/picks")
-            retrain = pool.submit(run_job, client, {"kind": "retrain", "recipe": "paper"})
-            time.sleep(6)  # Wait until the forest has both cores.
-            busy = _rate(client, "/picks")
-            assert not retrain.done()
-            retrain.result()
-    line(
-        "`/picks`, with logs and metrics",
-        f"{idle:,.0f}/s",
-        "an empty FastAPI route, with neither",
-        f"{empty:,.0f}/s",
-        f"{idle / empty:.0%} of it",
-    )
-    line(
-        "The same, during a `paper` retrain",
-        f"{busy:,.0f}/s",
-        "with no retrain",
-        f"{idle:,.0f}/s",
-        f"{busy / idle:.0%} of it",
-    )
+    how = options(folder, NO_SOURCES)
+    with server([sys.executable, "-m", __name__], how | {"env": how["env"] | {"PYTHONPATH": str(Path.cwd())}}) as bare:
+        bare.get("/").raise_for_status()
+        empty = _rate(bare, "/")
+    with server(SERVE, how) as client:
+        client.get("/picks").raise_for_status()
+        cached = _rate(client, "/picks")
+    print(f"\nA cached `/picks`, with logs and metrics: {cached:,.0f} a second. An empty FastAPI route: {empty:,.0f}.")
 
 
-def measure_latency(folder: Path) -> None:
-    how = options(folder, {})
-    serve = [*FUNDPICK, "serve", "--no-scheduler", "--port", "0"]
-    with server(serve, how) as client:
+def measure_http(folder: Path) -> None:
+    with server(SERVE, options(folder, NO_SOURCES)) as client:
         measure_requests(Client(str(client.base_url), TOKEN))
 
-    commands = [
-        "--help",
-        "picks",
-        "status",
-        "models",
-        "evidence",
-        "backtest --start 2022-01",
-        "backtest naive",
-        "train",
-        "export FOLDER",
-    ]
 
-    def run(command: str) -> float:
-        def once() -> None:
-            with tempfile.TemporaryDirectory() as empty:
-                arguments = command.replace("FOLDER", empty).split()
-                subprocess.run([*FUNDPICK, *arguments], check=True, capture_output=True, **how)
-
-        return timed(once, 2)[0]
-
-    cold = list(map(run, commands))
-    heading("Command", "Starting its own Postgres", "Beside a running service")
-    with server(serve, how) as client:
-        client.get("/health/live")
-        for command, alone in zip(commands, cold, strict=True):
-            line(f"`fundpick {command}`", duration(alone), duration(run(command)))
+def measure_commands(folder: Path) -> None:
+    """Time whole processes. Each starts its own Postgres, as it does when no service is running."""
+    how = options(folder, NO_SOURCES)
+    with server(SERVE, how) as client:
+        purchases = holdings(Client(str(client.base_url), TOKEN))
+    (folder / "statement.csv").write_text(statement(random.Random(0).sample(purchases, 20)))
+    heading("Command", "Time")
+    for command in COMMANDS:
+        with tempfile.TemporaryDirectory() as empty:
+            arguments = [*FUNDPICK, *command.replace("FOLDER", empty).split()]
+            seconds, _ = timed(partial(subprocess.run, arguments, check=True, capture_output=True, **how))
+        line(f"`fundpick {command}`", duration(seconds))
 
 
 if __name__ == "__main__":

@@ -1,38 +1,37 @@
-"""Times each request of a running service, none of which its reply cache has seen.
+"""Times each request of a running service, none of which its reply cache has seen."""
 
-It loads a shelf named `benchmark` and removes it afterwards, so FUNDPICK_ADMIN_TOKEN must be the service's.
-"""
-
-import argparse
 import http.client
 import json
-import os
 import random
 import statistics
 import time
 from collections.abc import Callable
 from datetime import date
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
-from benchmarks.harness import duration, heading, line
+from benchmarks.harness import duration, heading, line, slower
 from fundpick.quant.market.calendar import month_start
 
 SAMPLES = 40
+RANKED = ("equity", "cash", "multimarket")
 FILTERS = "audience=general&max_days_to_redeem=35&max_minimum_investment={n}"
-BACKTEST = "/backtests?start={five_years_ago}&end={this_month}&min_net_assets={n}"
-PICKS = {
-    "with no filter": "/picks?keep_within=0.{n}",
-    "with one filter": "/picks?min_net_assets={n}",
-    "with three filters": f"/picks?{FILTERS}",
-    "of a past month that it has not read yet": "/picks?horizon=1m&as_of={day}",
+BESIDE_READY = {
+    "`/picks`": "/picks?keep_within=0.{n}",
+    "`/picks` with one filter": "/picks?min_net_assets={n}",
+    "`/picks` with three filters": f"/picks?{FILTERS}",
+    "`/picks` of a month not read before": "/picks?horizon=1m&as_of={day}",
+    "Searching every fund by three words of a name": "/funds?group=all&q={words}",
+    "An equity fund's alternatives": "/funds/{fund}/alternatives?amount={n}",
+    "A cash fund's alternatives": "/funds/{cash}/alternatives?amount={n}",
 }
 OTHERS = [
     "/picks?held={six}",
+    *(f"/picks?group={group}&{FILTERS}" for group in ("cash", "multimarket")),
     "/picks?shelf=benchmark&max_minimum_investment={n}",
     *(f"/{name}?as_of={{day}}" for name in ("portfolios", "predictions", "evidence")),
     "/events?limit={n}",
-    "/funds?q=acoes&offset={at}",
+    "/funds?group=all&q=fundo&offset={at}",
     "/funds?where=sharpe_12m>0&sort=-return_12m&as_of={day}",
     *(
         f"/funds/{{fund}}{name}?{parameter}"
@@ -47,9 +46,10 @@ OTHERS = [
     ),
     "/comparisons?funds={six}&start={five_years_ago}-01",
     "/models?limit={n}",
+    "/groups",
     "/status",
     "/metrics",
-    BACKTEST,
+    *(f"/backtests?group={group}&start={{five_years_ago}}&min_net_assets={{n}}" for group in ("equity", "cash")),
     "/backtests/naive?start={month}",
     "/backtests/custom?funds={six}&start={five_years_ago}",
 ]
@@ -58,14 +58,14 @@ OTHERS = [
 class Client:
     """A bare HTTP client, which adds little time of its own."""
 
-    def __init__(self, url: str, token: str = "") -> None:
+    def __init__(self, url: str, token: str) -> None:
         self.connection, self.token = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60), token
 
     def send(self, path: str, method: str = "GET", body: Any = None) -> tuple[float, bytes]:
-        headers = {"Content-Type": "application/json"} | (
-            {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        kind, content = (
+            ("text/csv", body.encode()) if isinstance(body, str) else ("application/json", body and json.dumps(body))
         )
-        content, started = body and json.dumps(body), time.perf_counter()
+        headers, started = {"Content-Type": kind, "Authorization": f"Bearer {self.token}"}, time.perf_counter()
         self.connection.request(method, path, content, headers)
         reply = self.connection.getresponse()
         answer = reply.read()
@@ -75,8 +75,9 @@ class Client:
     def get(self, path: str) -> Any:
         return json.loads(self.send(path)[1])
 
-    def funds(self, query: str) -> list[str]:
-        return [fund["id"] for fund in self.get(f"/funds?limit=5000&{query}")["items"]]
+    def funds(self, query: str) -> dict[str, str]:
+        """Return the name of each fund that a search finds, by id."""
+        return {fund["id"]: fund["name"] for fund in self.get(f"/funds?limit=5000&{query}")["items"]}
 
 
 def _variations(client: Client) -> list[dict[str, Any]]:
@@ -84,11 +85,14 @@ def _variations(client: Client) -> list[dict[str, Any]]:
     latest = date.fromisoformat(client.get("/predictions?limit=1")["as_of"])
     old = set(client.funds(f"eligible=true&as_of={month_start(latest, -61)}"))
     funds, chance = [fund for fund in client.funds("eligible=true") if fund in old], random.Random(0)
+    cash, names = list(client.funds("group=cash&eligible=true")), list(client.funds("group=multimarket").values())
     return [
         {
             "at": at,
             "n": 1000 + at,
             "fund": chance.choice(funds),
+            "cash": chance.choice(cash),
+            "words": quote(" ".join(chance.choice(names).split()[1:4])),
             "six": ",".join(chance.sample(funds, 6)),
             "day": month_start(latest, at - SAMPLES).replace(day=15),
             "month": f"{month_start(latest, at - SAMPLES - 12):%Y-%m}",
@@ -106,52 +110,65 @@ def _in_turns(*works: Callable[[int], float]) -> list[float]:
     ]
 
 
-def measure_requests(client: Client, released: Client | None = None) -> None:
-    values, everyone = _variations(client), client.funds("")
+def holdings(client: Client) -> list[dict[str, Any]]:
+    """Return a purchase, within the last three years, of each fund that is eligible in a ranked group."""
+    latest, chance = date.fromisoformat(client.get("/predictions?limit=1")["as_of"]), random.Random(0)
+    old = {
+        fund
+        for group in RANKED
+        for fund in client.funds(f"group={group}&eligible=true&as_of={month_start(latest, -37)}")
+    }
+    return [
+        {"fund": fund, "name": name, "amount": 10_000, "bought": str(month_start(latest, -chance.randint(1, 36)))}
+        for group in RANKED
+        for fund, name in client.funds(f"group={group}&eligible=true").items()
+        if fund in old
+    ]
 
-    def getting(pattern: str, through: Client = client) -> Callable[[int], float]:
-        return lambda at: through.send(pattern.format(**values[at]))[0]
 
-    def report(name: str, work: Callable[[int], float]) -> None:
-        first, *rest = map(work, range(SAMPLES))
-        line(name, *map(duration, (first, statistics.median(rest), statistics.quantiles(rest, n=20)[-1])))
+def statement(purchases: list[dict[str, Any]], by: str = "fund") -> str:
+    return "fund,amount,bought\n" + "".join(f"{row[by]},{row['amount']},{row['bought']}\n" for row in purchases)
 
-    def review(size: int, at: int) -> float:
-        chosen = random.Random(at).choices(everyone, k=size)
-        holdings = [{"fund": fund, "amount": 10_000, "bought": str(values[at]["day"])} for fund in chosen]
-        return client.send("/reviews", "POST", {"holdings": holdings})[0]
+
+def measure_requests(client: Client) -> None:
+    values, purchases = _variations(client), holdings(client)
+
+    def getting(pattern: str) -> Callable[[int], float]:
+        return lambda at: client.send(pattern.format(**values[at]))[0]
+
+    def some(size: int, at: int) -> list[dict[str, Any]]:
+        return [
+            {name: row[name] for name in ("fund", "amount", "bought")}
+            for row in random.Random(at).sample(purchases, size)
+        ]
+
+    def review(size: int) -> Callable[[int], float]:
+        return lambda at: client.send("/reviews", "POST", {"holdings": some(size, at)})[0]
+
+    def read(by: str) -> Callable[[int], float]:
+        return lambda at: client.send("/holdings", "POST", statement(random.Random(at).sample(purchases, 200), by))[0]
+
+    def book(at: int) -> float:
+        rows = [row | {"client": f"Client {place // 10}"} for place, row in enumerate(some(1000, at))]
+        return client.send("/books", "POST", {"holdings": rows})[0]
+
+    def report(name: str, work: Callable[[int], float], samples: int = SAMPLES // 2) -> None:
+        first, *rest = map(work, range(samples))
+        line(name, *map(duration, (first, statistics.median(rest), max(rest))))
 
     heading("Uncached request", "Median", "Beside", "Its median", "Ratio")
-    ready, *medians = _in_turns(getting("/health/ready"), *map(getting, PICKS.values()))
-    for name, median in zip(PICKS, medians, strict=True):
-        times = f"{median * 1000:.1f} ms", "`/health/ready`", f"{ready * 1000:.1f} ms"
-        line(f"`/picks` {name}", *times, f"{median / ready:.1f} times as long")
-    if released:
-        pattern = BACKTEST + "0"  # The digit keeps these requests apart from the ones below.
-        ours, theirs = _in_turns(getting(pattern), getting(pattern, released))
-        line(
-            "A five-year backtest",
-            duration(ours),
-            "the other release",
-            duration(theirs),
-            f"{theirs / ours:.1f} times faster",
-        )
+    ready, *medians = _in_turns(getting("/health/ready"), *map(getting, BESIDE_READY.values()))
+    for name, median in zip(BESIDE_READY, medians, strict=True):
+        slower(name, median, "`/health/ready`", ready)
+    small, large = _in_turns(review(5), review(200))
+    slower("A review of 200 holdings", large, "a review of 5", small)
 
-    heading("Uncached request", "First", "Median", "95th percentile")
-    shelf = {"funds": everyone}
-    report(f"`PUT` a shelf of {len(everyone):,} funds", lambda at: client.send("/shelves/benchmark", "PUT", shelf)[0])
+    heading("Uncached request", "First", "Median", "Slowest")
+    shelf = {"funds": [row["fund"] for row in purchases]}
+    report(f"`PUT` a shelf of {len(purchases):,} funds", lambda at: client.send("/shelves/benchmark", "PUT", shelf)[0])
     for pattern in OTHERS:
         report(f"`{pattern}`", getting(pattern))
-    for size in (5, 200):
-        report(f"A review of {size} holdings", lambda at, size=size: review(size, at))
+    report("`POST /holdings`: 200 rows, by CNPJ", read("fund"), 6)
+    report("`POST /holdings`: 200 rows, by name", read("name"), 6)
+    report("`POST /books`: 100 clients of 10 holdings", book, 4)
     client.send("/shelves/benchmark", "DELETE")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("url", help="the address of a service that has just been started")
-    parser.add_argument("--released", help="the address of another release on the same market, to compare backtests")
-    options = parser.parse_args()
-    measure_requests(
-        Client(options.url, os.environ["FUNDPICK_ADMIN_TOKEN"]), options.released and Client(options.released)
-    )

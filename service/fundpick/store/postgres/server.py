@@ -40,7 +40,8 @@ OPTIONS = {
     "shared_buffers": "256MB",
     "work_mem": "32MB",
     "maintenance_work_mem": "256MB",
-    "max_wal_size": "128MB",  # Postgres keeps this much log on disk for good, once it has needed it.
+    # A month of quotes touches most pages of their index, and each checkpoint makes Postgres log those pages whole.
+    "max_wal_size": "1GB",
     "wal_level": "minimal",
     "max_wal_senders": 0,
     "log_checkpoints": "off",

@@ -1,13 +1,6 @@
-"""Times `fundpick validate` beside the same features and forests in plain pandas and scikit-learn."""
+"""The walk-forward of `peer`, against the same features and forests in plain pandas and scikit-learn."""
 
-import argparse
-import os
-import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The `fundpick` command does the same.
 
 import numpy as np
 import pandas as pd
@@ -18,7 +11,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.harness import duration, heading, line, timed
 from fundpick.quant.evaluation.figures import RANKINGS
 from fundpick.quant.evaluation.validation import monthly_figures
 from fundpick.quant.evaluation.walk_forward import walk_forward
@@ -127,33 +119,7 @@ def same_work(path: Path) -> tuple[np.ndarray, np.ndarray]:
     return rows["score"].to_numpy(), np.array([figures.filter(ranking=name)["rank_ic"].mean() for name in RANKINGS])
 
 
-def whole(path: Path) -> tuple[None, np.ndarray]:
-    result = validate(panel_history(read_panel(path)), Request(PEER, HORIZON), path.name)
-    return None, np.array([figures.rank_ic.mean for figures in result.rankings.values()])
-
-
-def measure(funds: int, years: int) -> None:
-    ways: dict[str, Callable[[Path], tuple[np.ndarray | None, np.ndarray]]] = {
-        "Plain pandas and scikit-learn: scores and rank ICs": plain,
-        "fundpick: the same, with cleaning and ranges": same_work,
-        "fundpick: all of `validate`, with its followers": whole,
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        write_panel(path := Path(folder) / "panel.parquet", funds, years)
-        heading(f"{funds} invented funds, {years} years", "Time", "CPU time", "Times faster")
-        first = None
-        for name, way in ways.items():
-            started = time.process_time()
-            seconds, (scores, ics) = timed(lambda way=way: way(path))
-            plain_seconds, plain_scores, plain_ics = first = first or (seconds, scores, ics)
-            np.testing.assert_allclose(ics, plain_ics, atol=1e-5)
-            if scores is not None:
-                np.testing.assert_allclose(scores, plain_scores, atol=1e-6)
-            line(name, duration(seconds), duration(time.process_time() - started), f"{plain_seconds / seconds:.1f}")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--funds", type=int, default=500, help="at least 20")
-    parser.add_argument("--years", type=int, default=20, help="at least 4")
-    measure(**vars(parser.parse_args()))
+def test_plain_pandas_and_scikit_learn_give_the_same_scores(tmp_path):
+    write_panel(path := tmp_path / "panel.parquet", funds=30, years=4)
+    for ours, theirs in zip(same_work(path), plain(path), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-6)
