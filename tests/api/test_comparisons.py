@@ -23,7 +23,7 @@ def test_every_figure_comes_from_the_days_that_the_funds_share(served, ranked):
     funds = sorted(ranked, key=quoted.get)[:10]  # These have the most days missing.
     answer = served.get("/comparisons", params={"funds": funds, "start": "2023-01-01"}).json()
     own = [levels(served, fund) for fund in funds]
-    days = sorted(day for day in set.intersection(*map(set, own)) if day >= "2023-01-01")
+    days = sorted(day for day in set.intersection(*map(set, own)) if day >= answer["start"])
     values = np.array([[each[day] for each in own] for day in days])
     returns = values[1:] / values[:-1] - 1
     rates = [
@@ -82,4 +82,15 @@ def test_a_past_end_takes_that_days_ranks_and_a_short_span_is_not_annualised(ser
 def test_a_comparison_that_cannot_be_made_is_refused(served, ranked, query, status):
     assert (
         served.get("/comparisons?" + query.format(fund=ranked[0], eleven=",".join(ranked[:11]))).status_code == status
+    )
+
+
+def test_a_calendar_year_is_the_one_on_the_funds_own_page(served, ranked):
+    year = {"start": "2024-01-01", "end": "2024-12-31"}
+    compared = served.get("/comparisons", params={"funds": ranked[0]} | year).json()
+    own = served.get(f"/funds/{ranked[0]}/returns?by=year").json()["items"]
+    (expected,) = (each["fund"] for each in own if each["period"] == "2024")
+    assert (compared["start"], compared["funds"][0]["total_return"]) == ("2023-12-29", pytest.approx(expected))
+    assert served.get(f"/funds/{ranked[0]}/drawdown", params=year).json()["items"][-1]["fund"] == pytest.approx(
+        expected
     )

@@ -14,7 +14,9 @@ class ComparisonQuery(ModelChoice):
         min_length=1, max_length=MOST_COMPARED, description="The CNPJs of the funds to compare, separated by commas."
     )
     start: Day | None = Field(
-        None, description="The day from whose close returns run. By default it is the first that the funds share."
+        None,
+        description="The day from whose close returns run, or the close before it if it has none. "
+        "By default it is the first that the funds share.",
     )
     end: Day | None = Field(None, description="The last day. By default it is the latest complete day.")
     by: Literal["month", "year"] = Field("year", description="The length of each of `periods`.")

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from fundpick.quant.market.calendar import month_end, months, shift
+from fundpick.quant.market.calendar import STALE_AFTER, month_end, months, shift
 from fundpick.quant.market.series import Market
 
 Length = Literal["month", "year"]
@@ -20,9 +20,13 @@ def common_record(market: Market, first: date = date.min, last: date = date.max)
 
     Beside `date`, each fund (by id), `cdi` and `ibovespa` has its return since the row before, so a day without a quota
     never counts as a return of zero. The first row is the base, with zeros. A benchmark that lacks a day is NaN.
+
+    If `first` has no quota, the base is the close before it, within a week. So 1 January starts a whole year.
     """
-    within = (market.days >= np.datetime64(first)) & (market.days <= np.datetime64(last))
-    rows = np.flatnonzero(market.quoted.all(axis=1) & within)
+    rows = np.flatnonzero(market.quoted[: market.row(last) + 1].all(axis=1))
+    start = market.row(first)
+    before = rows[(start - STALE_AFTER <= rows) & (rows <= start)]
+    rows = np.append(before[-1:], rows[rows > start]) if first <= market.last_day else rows[:0]
     growth = 1 + np.column_stack([market.returns, market.cdi, market.ibovespa])
     returns = np.zeros((len(rows), growth.shape[1]))
     if len(rows) > 1:
