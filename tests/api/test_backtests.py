@@ -242,3 +242,23 @@ def test_real_data_gives_the_published_benchmarks_and_the_independent_s3(referen
     assert [round(period["cdi"], 4) for period in published["periods"]] == [0.0268, 0.0299, 0.0333, 0.0370]
     assert [round(period["ibovespa"], 4) for period in published["periods"]] == [-0.0875, 0.0829, 0.0660, 0.0532]
     assert [round(published[total]["cdi"], 4) for total in ("sum_of_quarters", "total")] == [0.1270, 0.1331]
+
+
+def test_a_quarterly_backtest_says_what_the_other_starting_months_give(served):
+    # From February to April, quarters that start in February keep January's list throughout.
+    span = {"start": "2024-02", "end": "2024-04", "keep_within": 0}
+    answer = get(served, "/backtests", **span)
+    kept = get(served, "/backtests/custom", funds=answer["periods"][0]["funds"], start="2024-02", end="2024-04")
+    february, march = answer["other_quarters"]
+    assert (february["first_month"], march["first_month"]) == (2, 3)
+    assert february["all_funds"] == pytest.approx(kept["total"]["all_funds"])
+    assert "backtest.other_quarters" in [message["code"] for message in answer["messages"]]
+    assert get(served, "/backtests", **span, rebalance="monthly")["other_quarters"] == []
+
+
+def test_a_custom_backtest_ends_where_its_last_fund_stops(served):
+    closed = next(fund for fund in get(served, "/funds")["items"] if fund["status"] == "cancelled")
+    last = get(served, f"/funds/{closed['id']}")["last_quote"]
+    answer = get(served, "/backtests/custom", funds=closed["id"], end="2024-12")
+    assert answer["curves"]["dates"][-1] == answer["periods"][-1]["end"] == last
+    assert "backtest.ends_early" in [message["code"] for message in answer["messages"]]

@@ -1,6 +1,6 @@
 """Runs the engine on a strategy's lists, and lays out its answer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import lru_cache
 from typing import Any
@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from fundpick.answers.backtests.queries import BacktestQuery
-from fundpick.answers.backtests.schemas import Backtest
+from fundpick.answers.backtests.queries import BacktestQuery, CustomBacktestQuery
+from fundpick.answers.backtests.schemas import Backtest, OtherQuarters
 from fundpick.answers.base import FundName, Message
 from fundpick.answers.funds.queries import Filters
 from fundpick.answers.funds.reader import read_funds
@@ -17,13 +17,12 @@ from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import measures
 from fundpick.quant.market.calendar import month_end, quarter, shift
 from fundpick.quant.market.series import Flags, Floats, Market
-from fundpick.quant.portfolio.backtest import Outcome, Period, backtest, first_buying_day
+from fundpick.quant.portfolio.backtest import Outcome, Period, backtest, before_tax, first_buying_day, until_last_quota
 from fundpick.quant.portfolio.combinations import combination_name, combinations, equal_weights
 from fundpick.quant.portfolio.holdings import silent_funds
 from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.vocabulary import DEFAULT_GROUP, Assumptions, Group
 from fundpick.store.evidence import read_average_fund
-from fundpick.store.predictions import Scoring
 
 MOST_CURVES = 20
 DECIMALS = 8  # Long lists are rounded, since further digits would double the answer's size.
@@ -36,14 +35,17 @@ class Strategy:
     periods: list[Period]
     places: int  # A full list has this many funds.
     notes: list[Message] = field(default_factory=list)
-    scorings: list[Scoring] = field(default_factory=list)  # These made each period's list, if a model did.
     tried: int = 1  # The strategy was chosen from this many.
-    group: Group = DEFAULT_GROUP  # The average fund is this group's.
+    group: Group | None = DEFAULT_GROUP  # The average fund is this group's. Funds of several groups have none.
+    # These are the periods if quarters started in February or March, by the month's number.
+    other_quarters: dict[int, list[Period]] = field(default_factory=dict)
 
 
 def results(connection: Connection, market: Market, strategy: Strategy, query: BacktestQuery) -> Backtest:
     """Run the whole list and its combinations, and compare them with the benchmarks over the days held."""
     periods = strategy.periods
+    if query.assumptions is Assumptions.REALISTIC or isinstance(query, CustomBacktestQuery):
+        periods = until_last_quota(market, periods)
     facts = read_funds(connection, market.funds)
     terms = {fund: Terms.of(row) for fund, row in facts.items()}
     invested = _invested_from(market, periods, query.assumptions)
@@ -71,10 +73,21 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
     earned, together = earned[:, :count], earned[:, -1]
     table = {"all_funds": together, "highest": earned.max(axis=1), "lowest": earned.min(axis=1)}
     table |= dict(zip(_BENCHMARKS, standard.T, strict=True))
-    described = [_period(market, strategy, outcome, at, query) for at in range(len(periods))]
+    described = [
+        _period(market, period, weights, query) for period, weights in zip(periods, outcome.weights, strict=True)
+    ]
     notes = [*strategy.notes, *_list_notes(strategy, query, count), *_assumption_notes(query, terms, outcome, invested)]
     if stopped := {fund for period in described for fund in period["stopped"]}:
         notes.append(Message.of("backtest.stopped_funds", funds=len(stopped)))
+    if periods[-1].end < strategy.periods[-1].end:
+        notes.append(Message.of("backtest.ends_early", day=periods[-1].end))
+    others = _other_quarters(market, strategy, periods[-1].end, terms, query)
+    if others:
+        february, march = (each.all_funds for each in others)
+        notes.append(
+            Message.of("backtest.other_quarters", own=float(values[-1, -1] - 1), february=february, march=march)
+        )
+    listed = sorted({fund for period in periods for fund in period.funds})
     answer = {
         "strategy": strategy.description,
         "assumptions": query.assumptions,
@@ -91,6 +104,7 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
         "total": {name: _known(np.prod(1 + column) - 1) for name, column in table.items()}
         | {"after_tax": _known(outcome.after_tax[-1])},
         "sum_of_quarters": {name: _known(column.sum()) for name, column in table.items()},
+        "other_quarters": others,
         "portfolio_count": count,
         "trials": count * strategy.tried,
         "best_portfolio": names[columns["best"]],
@@ -109,10 +123,22 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
             for due in outcome.redemptions
             if due.units[-1]
         ],
-        "fund_names": {fund: facts[fund]["name"] for fund in market.funds},
-        "short_names": {fund: FundName.of(facts[fund]).short_name for fund in market.funds},
+        "fund_names": {fund: facts[fund]["name"] for fund in listed},
+        "short_names": {fund: FundName.of(facts[fund]).short_name for fund in listed},
     }
     return Backtest.model_validate(answer)
+
+
+def _other_quarters(
+    market: Market, strategy: Strategy, end: date, terms: dict[str, Terms], query: BacktestQuery
+) -> list[OtherQuarters]:
+    """Run the whole list over the same days, with quarters that start in each of the other two months."""
+    found = []
+    for month, periods in strategy.other_quarters.items():
+        periods = [replace(period, end=min(period.end, end)) for period in periods if period.eve < end]
+        values = before_tax(market, periods, np.ones((strategy.places, 1), bool), terms, query.cost_per_trade).values
+        found.append(OtherQuarters(first_month=month, all_funds=values[-1, 0] - 1))
+    return found
 
 
 def _invested_from(market: Market, periods: list[Period], assumptions: Assumptions) -> date:
@@ -137,10 +163,12 @@ def _portfolios(shortest: int, longest: int, size: int) -> tuple[list[str], Flag
     return [combination_name(each) for each in drawn or [whole]], members
 
 
-def _benchmarks(connection: Connection, market: Market, group: Group, periods: list[Period], invested: date) -> Floats:
+def _benchmarks(
+    connection: Connection, market: Market, group: Group | None, periods: list[Period], invested: date
+) -> Floats:
     """Return a curve for each of _BENCHMARKS from the first signal. It stays at 1 until the close of `invested`."""
     rows = slice(market.row(invested) + 1, market.row(periods[-1].end) + 1)
-    days, average = market.days[rows], read_average_fund(connection, group, invested, periods[-1].end)
+    days, average = market.days[rows], read_average_fund(connection, group, invested, periods[-1].end) if group else {}
     returns = np.array([market.cdi[rows], market.ibovespa[rows], [average.get(day, np.nan) for day in days.tolist()]])
     for name, series in zip(("CDI", "Ibovespa"), returns, strict=False):
         if len(missing := days[np.isnan(series)].tolist()):
@@ -149,23 +177,21 @@ def _benchmarks(connection: Connection, market: Market, group: Group, periods: l
     return np.vstack([waiting, np.cumprod(1 + returns.T, axis=0)])
 
 
-def _period(market: Market, strategy: Strategy, outcome: Outcome, at: int, query: BacktestQuery) -> dict[str, Any]:
-    months_held = query.months_held
-    period, scoring = strategy.periods[at], strategy.scorings[at] if strategy.scorings else None
-    end = period.end
+def _period(market: Market, period: Period, weights: tuple[Floats, Floats], query: BacktestQuery) -> dict[str, Any]:
+    months_held, end = query.months_held, period.end
     return {
         "name": f"{end:%Y-%m}" if months_held == 1 else f"{end.year}Q{quarter(end)}",
         "signal": period.signal,
-        "start": shift(period.signal, 1),
+        "start": shift(period.eve, 1),
         "bought": None if query.assumptions is Assumptions.PAPER else period.buying_day(market.calendar),
         "end": end,
-        "partial": end != month_end(period.signal, months_held),
+        "partial": (period.eve, end) != (period.signal, month_end(period.signal, months_held)),
         "funds": period.funds,
-        "weights": outcome.weights[at][0].tolist(),
-        "end_weights": outcome.weights[at][1].tolist(),
+        "weights": weights[0].tolist(),
+        "end_weights": weights[1].tolist(),
         "stopped": silent_funds(market, period.funds, end),
-        "version": scoring and scoring.version,
-        "backfilled": scoring is None or scoring.backfilled,
+        "version": period.version,
+        "backfilled": period.published is None,
     }
 
 

@@ -15,13 +15,14 @@ class BacktestReturns(Answer):
     cdi: float = Field(description="The CDI's return. Under `realistic` it runs from the first buying day.")
     ibovespa: float = Field(description="The Ibovespa's return. Under `realistic` it runs from the first buying day.")
     average_fund: float | None = Field(
-        description="The mean return of all eligible funds, before costs. Null where it is not known."
+        description="The mean return of the group's eligible funds, before costs. "
+        "Null where it is not known, as for funds of several groups."
     )
 
 
 class BacktestTotal(BacktestReturns):
     after_tax: float | None = Field(
-        description="The whole list's return after 15% tax on gains, as if sold at the end. Null under `paper`."
+        description="The whole list's return after tax, if sold at the end. Null under `paper`, or with a pension fund."
     )
 
 
@@ -40,7 +41,8 @@ class BacktestPeriod(BacktestReturns):
     )
     end_weights: list[float] = Field(description="Each fund's share of the portfolio at the period's end.")
     stopped: list[str] = Field(
-        description="The funds with no quota in the period's last five days. Each is valued at its last quota."
+        description="The funds with no quota in the period's last five days. Each is valued at its last quota, and "
+        "under `realistic` its money moves to the others in the next period."
     )
     highest_portfolio: str = Field(description="The name of the period's best combination, known in hindsight.")
     lowest_portfolio: str = Field(description="The name of the period's worst combination, known in hindsight.")
@@ -50,7 +52,7 @@ class BacktestPeriod(BacktestReturns):
 
 class _Measures[Figure](Answer):
     total_return: Figure = Field(description="The return over the whole span.")
-    after_tax: Figure = Field(description="The total return after 15% tax. Null under `paper` and for benchmarks.")
+    after_tax: Figure = Field(description="The total return after tax. Null under `paper` and for benchmarks.")
     annual_return: Figure = Field(description="The compounded return for a year of 252 business days.")
     volatility: Figure = Field(description="The annualised standard deviation of daily returns.")
     sharpe: Figure = Field(description="The annualised mean return above the CDI, divided by the volatility.")
@@ -101,6 +103,13 @@ class Curves(Answer):
     portfolios: dict[str, list[float]] = Field(description="Each combination's curve by name, if there are at most 20.")
 
 
+class OtherQuarters(Answer):
+    """The same backtest over the same days, with the list chosen again in other months."""
+
+    first_month: int = Field(description="The month in which the year's first quarter starts: 2 or 3.")
+    all_funds: float = Field(description="The whole list's total return, to set beside `total.all_funds`.")
+
+
 class RedemptionEntry(Answer):
     fund: str = Field(description="The id of the fund that was sold.")
     requested: date = Field(description="The day of the request: a buying day, or the end of a lock-up.")
@@ -124,6 +133,9 @@ class Backtest(MarketAnswer):
     total: BacktestTotal = Field(description="The periods' returns, compounded.")
     sum_of_quarters: BacktestReturns = Field(
         description="The periods' returns added up, as in the paper. No investor earns this figure."
+    )
+    other_quarters: list[OtherQuarters] = Field(
+        description="How much of a quarterly result for picks is the luck of its starting month. Otherwise it is empty."
     )
     portfolio_count: int = Field(
         description="The number of combinations. The whole list counts only when there is no other."

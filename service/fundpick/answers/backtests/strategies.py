@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
+from functools import partial
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -21,17 +23,21 @@ from fundpick.answers.backtests.queries import (
 from fundpick.answers.backtests.results import Strategy, results
 from fundpick.answers.backtests.schemas import Backtest
 from fundpick.answers.base import Message
+from fundpick.answers.funds.filters import exclusions
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
 from fundpick.answers.operations.jobs import why_not_ready
-from fundpick.answers.picks.lists import choose, depends_on_todays_terms
+from fundpick.answers.picks.lists import depends_on_todays_terms, rules_for
 from fundpick.errors import InvalidInput, NotFound, NotReady
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, schedule
+from fundpick.quant.portfolio.following import Listing, follow_lists
 from fundpick.quant.portfolio.holdings import silent_funds
 from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import DEFAULT_GROUP, Assumptions, Group
-from fundpick.store.lists import first_editions
+from fundpick.store.groups import groups_on
+from fundpick.store.listings import read_listings
+from fundpick.store.lists import Edition, first_editions
 from fundpick.store.market import load_market
 from fundpick.store.quotes import stored_months
 from fundpick.store.universes import read_universe, universe_as_of, universe_ids
@@ -45,31 +51,21 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     _check(query, query.n)
     what = f"{query.key} picks"
     definition = live_definition(connection, query.key)
-    record = {edition.day: edition for edition in first_editions(connection, query.key, definition)}
-    spans = _spans(query, record, _latest_day(connection, query.group), what)
-    # Where a month-end has no list, the follower still has the one before it.
-    days = [max(day for day in record if day <= signal) for signal, _ in spans]
-    followed = choose(connection, [record[day] for day in dict.fromkeys(days)], query, follow=True)
-    by_day = {choice.edition.day: choice for choice in followed}
-    choices = [by_day[day] for day in days]
-    editions = [choice.edition for choice in choices]
-    if not any(choice.selection.picks for choice in choices):
+    record = first_editions(connection, query.key, definition)
+    days = {edition.day for edition in record}
+    spans = _spans(query, days, _latest_day(connection, query.group), what)
+    listings = _listings(connection, [each for each in record if spans[0][0] <= each.day < spans[-1][1]], query)
+    follow = partial(follow_lists, listings, by_score=query.weighting == "score")
+    periods, others = follow(spans), {}
+    if not any(period.funds for period in periods):
         raise NotFound.of("backtest.no_fund_passes")
-    periods = [
-        Period(
-            signal,
-            end,
-            choice.selection.funds,
-            [pick.score for pick in choice.selection.picks] if query.weighting == "score" else None,
-            # A list may come out after the day's orders have closed, so it is bought on the next day at the earliest.
-            published=None if choice.edition.backfilled else shift(choice.edition.published_on, 1),
-        )
-        for (signal, end), choice in zip(spans, choices, strict=True)
-    ]
-    rules, notes = choices[-1].rules, []
-    if backfilled := sum(edition.backfilled for edition in editions):
-        notes.append(Message.of("backtest.backfilled_lists", backfilled=backfilled, lists=len(spans)))
-    if missing := sum(signal not in record for signal, _ in spans):
+    if query.rebalance == "quarterly" and query.assumptions is Assumptions.REALISTIC:
+        start, end = month_start(spans[0][0], 1), spans[-1][1]
+        others = {1 + offset: follow(schedule(start, end, 3, offset=offset)) for offset in (1, 2)}
+    rules, notes = listings[-1].rules, []
+    if backfilled := sum(period.published is None for period in periods):
+        notes.append(Message.of("backtest.backfilled_lists", backfilled=backfilled, lists=len(periods)))
+    if missing := sum(signal not in days for signal, _ in spans):
         notes.append(Message.of("backtest.missing_lists", periods=missing))
     if depends_on_todays_terms(rules, query):
         notes.append(Message.of("backtest.chosen_on_todays_terms"))
@@ -77,11 +73,20 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     description += f", in {query.weighting} weights, rebalanced {query.rebalance}"
     if rules.keep_within:
         description += f", each kept while it ranks within the top {rules.keep_within:.0%}"
-    scorings = [replace(edition.scoring, backfilled=edition.backfilled) for edition in editions]
-    strategy = Strategy(
-        description, periods, query.n, notes, scorings, recipe_of(query.key).configurations_tried, query.group
-    )
-    return results(connection, _market(connection, periods), strategy, query)
+    tried = recipe_of(query.key).configurations_tried
+    strategy = Strategy(description, periods, query.n, notes, tried, query.group, others)
+    return results(connection, _market(connection, strategy), strategy, query)
+
+
+def _listings(connection: Connection, editions: list[Edition], query: PicksBacktestQuery) -> list[Listing]:
+    """Return the lists under the request's own rules and filters."""
+    if query.assumptions is Assumptions.PAPER:  # It buys on a period's first day, before any correction.
+        editions = [next(own) for _, own in groupby(editions, lambda edition: edition.day)]
+    filtered = exclusions(connection, query, [edition.scoring.universe_id for edition in editions])
+    return [
+        replace(listing, rules=rules_for(edition, query), filtered=filtered[edition.scoring.universe_id])
+        for edition, listing in zip(editions, read_listings(connection, editions), strict=True)
+    ]
 
 
 def naive_backtest(connection: Connection, query: NaiveBacktestQuery) -> Backtest:
@@ -94,7 +99,7 @@ def naive_backtest(connection: Connection, query: NaiveBacktestQuery) -> Backtes
     funds = eligible.sort(-pl.col("return_1m"), "fund_id", nulls_last=True)["fund_id"].head(query.n).to_list()
     what = f"The {len(funds)} eligible funds with the best 1-month return on {signal}"
     strategy = _fixed_list(what, funds, [], spans, query, Message.of("backtest.backfilled_list"))
-    return results(connection, _market(connection, strategy.periods), strategy, query)
+    return results(connection, _market(connection, strategy), strategy, query)
 
 
 def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backtest:
@@ -115,7 +120,7 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
     if not benchmarked:
         raise NotReady(f"No CDI or no Ibovespa is stored for these quotes. {why_not_ready(connection)}")
 
-    # Each fund must have begun, and not have stopped, by the start. One that stops later is worth its last quota.
+    # Each fund must have begun, and not have stopped, by the start.
     youngest, first_to_stop = (
         max(funds, key=lambda fund: quoted[fund][0]),
         min(funds, key=lambda fund: quoted[fund][-1]),
@@ -137,7 +142,8 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
         ) from None
     what = "1 fund" if len(funds) == 1 else f"{len(funds)} funds"
     strategy = _fixed_list(what, funds, query.weights, spans, query, Message.of("backtest.chosen_by_caller"))
-    return results(connection, market, strategy, query)
+    groups = set(groups_on(connection, funds, spans[0][0]).values())
+    return results(connection, market, replace(strategy, group=groups.pop() if len(groups) == 1 else None), query)
 
 
 def _fixed_list(
@@ -221,6 +227,7 @@ def _runs(signals: list[date]) -> str:
     return " or ".join(f"from {month_start(first, 1):%Y-%m} to {month_start(last, 1):%Y-%m}" for first, last in runs)
 
 
-def _market(connection: Connection, periods: list[Period]) -> Market:
-    funds = {fund for period in periods for fund in period.funds}
+def _market(connection: Connection, strategy: Strategy) -> Market:
+    periods = strategy.periods
+    funds = {fund for each in (periods, *strategy.other_quarters.values()) for period in each for fund in period.funds}
     return load_market(connection, funds, month_start(periods[0].signal, -CLEANING_LEAD), periods[-1].end)

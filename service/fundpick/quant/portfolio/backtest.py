@@ -25,6 +25,7 @@ class Period:
     funds: list[str]
     scores: list[float] | None = None  # Weights follow these, or else are equal.
     published: date | None = None  # This is the day on which the list came out, if it is known.
+    version: str | None = None  # This model version made the list, if one did.
     restore_weights: bool = False  # Trade an unchanged list back to its weights, where it would otherwise drift.
     closed: Collection[str] = ()  # These funds may be kept, but take no new money.
     corrected_after: date | None = None  # A corrected list takes over from the first edition at this day's close.
@@ -49,18 +50,26 @@ class Period:
 @dataclass(frozen=True)
 class Outcome:
     values: Floats  # (T + 1, P) They start from 1 on the first signal's day.
-    after_tax: Floats  # (P,) This is the total return. It is NaN under the paper's assumptions, and with a pension fund.
+    after_tax: (
+        Floats  # (P,) This is the total return. It is NaN under the paper's assumptions, and with a pension fund.
+    )
     turnover: Floats  # (P,) This is the share of the portfolio that rebalancings replace in a year.
     # These are the last portfolio's weights on each period's buying day, and at its end.
     weights: list[tuple[Floats, Floats]]
     redemptions: list[Redemption] = field(default_factory=list)
+    replaced: list[float] = field(default_factory=list)  # Each period's trades replaced this share of that portfolio.
 
 
 def schedule(
-    start: date, last_day: date, months_held: int, calendar: Calendar | None = None
+    start: date, last_day: date, months_held: int, calendar: Calendar | None = None, offset: int = 0
 ) -> list[tuple[date, date]]:
-    """Return each period's signal and end, from `start`'s month. The first and last periods may be cut short."""
-    ends = [end for end in month_ends(start, last_day, calendar) if end.month % months_held == 0 and end < last_day]
+    """Return each period's signal and end, from `start`'s month. The first and last periods may be cut short.
+
+    Quarters are the calendar's, or begin `offset` months later.
+    """
+    ends = [
+        end for end in month_ends(start, last_day, calendar) if end.month % months_held == offset and end < last_day
+    ]
     return list(pairwise([month_end(start, -1, calendar), *ends, last_day]))
 
 
@@ -157,7 +166,7 @@ def before_tax(
     ledger, calendar = Ledger(market, members.shape[1], terms, cost, taxed=False), market.calendar
     row, first = market.row, market.row(periods[0].signal)
     values = np.empty((row(periods[-1].end) - first + 1, members.shape[1]))
-    replaced, shown, redemptions = np.zeros(members.shape[1]), [], []
+    replaced, shown, redemptions = np.zeros((len(periods), members.shape[1])), [], []
 
     def advance(day: date, last: date) -> None:
         """Value every day from `day`'s close to `last`'s."""
@@ -169,20 +178,21 @@ def before_tax(
     def weights(funds: list[str], day: date) -> Floats:
         return carried(ledger.holdings(day)[:, -1] / values[row(day) - first, -1], ledger.funds, funds)
 
-    for period in periods:
+    for period, share in zip(periods, replaced, strict=True):
         bought = period.buying_day(calendar)
         day = bought or period.end
         advance(period.eve, shift(bought, -1, calendar) if bought else day)
         if bought:
             worth = ledger.value(day)
             for request in _trade(ledger, day, period, members):
-                replaced += request.units * ledger.prices([request.fund], day).item() / worth
+                share += request.units * ledger.prices([request.fund], day).item() / worth
                 redemptions.append(request)
             advance(day, day)
         opening = weights(period.funds, day)
         advance(day, period.end)
         shown.append((opening, weights(period.funds, period.end)))
-    return Outcome(values, replaced * np.nan, replaced * DAYS_A_YEAR / (len(values) - 1), shown, redemptions)
+    turnover = replaced.sum(axis=0) * DAYS_A_YEAR / (len(values) - 1)
+    return Outcome(values, turnover * np.nan, turnover, shown, redemptions, replaced[:, -1].tolist())
 
 
 def _settle_until(ledger: Ledger, last: date) -> None:
