@@ -14,8 +14,7 @@ from fundpick.pipeline.history import read_history
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation.evidence import Estimate, estimate
 from fundpick.quant.evaluation.figures import RANKINGS
-from fundpick.quant.evaluation.follower import months_of
-from fundpick.quant.evaluation.validation import monthly_figures
+from fundpick.quant.evaluation.validation import monthly_figures, monthly_rankings
 from fundpick.quant.evaluation.walk_forward import walk_forward
 from fundpick.quant.market.history import History
 from fundpick.quant.portfolio.selection import select
@@ -36,7 +35,7 @@ def simulated(scenario: Scenario, horizon: Horizon) -> dict[str, Estimate]:
     """Return each ranking's rank IC on a simulated market. Models are retrained yearly, to save time."""
     truth = simulate(scenario)
     rows = walk_forward(History(truth.market, truth.timeline, 100), PEER, horizon, quarters_per_version=4)
-    figures = monthly_figures(rows, truth.market, horizon, RANKINGS)
+    figures = monthly_figures(rows, horizon, RANKINGS)
     return {name: estimate(figures.filter(ranking=name)["rank_ic"].to_numpy(), horizon.months) for name in RANKINGS}
 
 
@@ -86,8 +85,8 @@ def starts(horizon: Horizon, later: str, panel: Path | None) -> Iterator[str]:
 
 
 def picks_by_day(history: History, horizon: Horizon) -> dict[date, set[str]]:
-    months = months_of(walk_forward(history, PEER, horizon), history.market)
-    return {day: set(select(month.ranking(), PEER.selection).funds) for day, month in months.items()}
+    rankings = monthly_rankings(walk_forward(history, PEER, horizon), history, {"model": "score"})["model"]
+    return {day: set(select(ranking, PEER.selection).funds) for day, ranking in rankings.items()}
 
 
 if __name__ == "__main__":

@@ -8,13 +8,15 @@ from datetime import date
 import numpy as np
 
 from fundpick.quant.evaluation.evidence import Verdict, estimate, joint_verdict, picks_excess
-from fundpick.quant.evaluation.follower import TERMS, Span, follower_periods, rankings_by_day, with_twins
+from fundpick.quant.evaluation.follower import follow
 from fundpick.quant.evaluation.ranking import rank_ic
+from fundpick.quant.evaluation.validation import average_fund, monthly_rankings
 from fundpick.quant.evaluation.walk_forward import walk_forward
 from fundpick.quant.market.history import History
-from fundpick.quant.portfolio.backtest import backtest, first_buying_day
+from fundpick.quant.portfolio.following import Listing
+from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
-from fundpick.quant.vocabulary import Assumptions, Horizon
+from fundpick.quant.vocabulary import Horizon
 from fundpick.simulator import Scenario, Signal, simulate
 
 MARKET = Scenario(date(2012, 1, 1), date(2025, 6, 30), 80, defunct_funds=0, widely_held=1)
@@ -25,17 +27,13 @@ QUARTERS_PER_VERSION = 12  # Retraining every quarter would take ten times as lo
 def verdicts(scenario: Scenario) -> list[tuple[Verdict, Verdict]]:
     """Return the verdict and the ranking's verdict at each month-end, from what had matured by then."""
     truth = simulate(scenario)
-    market = truth.market
-    rows = walk_forward(History(market, truth.timeline, 100), PEER, HORIZON, quarters_per_version=QUARTERS_PER_VERSION)
+    history = History(truth.market, truth.timeline, 100)
+    rows = walk_forward(history, PEER, HORIZON, quarters_per_version=QUARTERS_PER_VERSION)
     ics = [rank_ic(*month["score", "forward_return"].to_numpy().T) for month in rows.partition_by("day")]
-    span = Span.of(rows, market)
-    periods = follower_periods(rankings_by_day(with_twins(rows, market)), PEER.selection, span.month_ends)
-    members = np.ones((PEER.selection.count, 1), dtype=bool)
-    values = backtest(market, periods, members, Assumptions.REALISTIC, defaultdict(lambda: TERMS)).values[:, 0]
-    ends = np.array([market.row(day) for day in span.month_ends])
-    bought = market.row(first_buying_day(periods) or span.month_ends[0])
-    own, average = values[ends - ends[0]], span.average_fund[np.maximum(ends, bought)]
-    own, average = own[1:] / own[:-1] - 1, average[1:] / average[:-1] - 1
+    rankings = monthly_rankings(rows, history, {"model": "score"})["model"]
+    listings = [Listing(day, ranking, PEER.selection) for day, ranking in rankings.items()]
+    followed = follow(history.market, listings, defaultdict(Terms), average_fund(rows, history))
+    own, average = np.array([(month.picks_return, month.average_return) for month in followed]).T
     found = []
     for months in range(HORIZON.months, len(own) + 1):
         ranking = estimate(ics[: months + 1 - HORIZON.months], HORIZON.months, monthly_looks=True)

@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from tests.api.test_backtests import daily_returns, get
+from tests.running import command
 
 
 @pytest.mark.parametrize("recipe", ["peer", "paper"])
@@ -52,11 +54,18 @@ def test_an_empty_store_has_no_evidence_and_says_so(settings, serving):
     assert (answer["months"], answer["rank_ic"], answer["verdict"]) == (0, None, "inconclusive")
 
 
-def test_the_verdict_judges_the_default_backtest_against_the_average_fund(served):
-    answer, total = get(served, "/evidence"), get(served, "/backtests", end="2024-12")["total"]
+def test_the_evidence_a_monthly_backtest_and_validation_have_one_follower(served, populated):
+    answer, total = get(served, "/evidence"), get(served, "/backtests", end="2024-12", rebalance="monthly")["total"]
     ahead = (1 + total["all_funds"]) / (1 + total["average_fund"])
     assert answer["followed_months"] == 12
     assert answer["picks_excess"] == pytest.approx(ahead ** (3 / 12) - 1, abs=1e-7)
+    ahead_after_tax = (1 + total["after_tax"]) / (1 + total["average_fund"] - 0.15 * max(total["average_fund"], 0))
+    assert answer["picks_excess_after_tax"] == pytest.approx(ahead_after_tax ** (3 / 12) - 1, abs=1e-7)
+    # Without --start, validation reads the stored lists. With it, the lists are made again from the quotas.
+    for options in ((), ("--start", "2023-12")):
+        model = json.loads(command(populated, "validate", "--json", *options).stdout)["rankings"]["model"]
+        assert model["picks_excess"]["mean"] == pytest.approx(answer["picks_excess"], abs=1e-9)
+        assert model["top_six"]["mean"] == pytest.approx(4 * answer["top_six_excess"])
     for name in ("logistic_regression", "return_12m"):
         baseline = answer["baselines"][name]
         assert baseline["model_beat_it"] == (answer["rank_ic"] > baseline["rank_ic"])

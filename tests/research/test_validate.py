@@ -46,7 +46,7 @@ def test_a_planted_signal_is_found_and_the_report_keeps_text_as_text(history):
     lead = next(each.figures for each in result.differences if each.less == "momentum")
 
     assert model.rank_ic.interval[0] > 0 and model.top_six.mean > 0 > model.bottom_six.mean
-    assert lead.after_tax.mean == pytest.approx(model.after_tax.mean - momentum.after_tax.mean)
+    assert 1 + lead.after_tax.mean == pytest.approx((1 + model.after_tax.mean) / (1 + momentum.after_tax.mean))
     assert model.turnover.mean < result.without_holding_rule.turnover.mean
     assert result.ties["model"] == 0
     assert sum(year.months for year in result.years) == model.rank_ic.months == 36  # December 2012 to November 2015
@@ -66,12 +66,12 @@ def test_later_quotas_change_no_earlier_prediction(panel, scored):
     assert earlier[columns].equals(scored[columns].head(earlier.height))
 
 
-def test_the_top_six_are_bought_and_sold_two_days_late(panel, history, scored):
+def test_the_top_six_are_a_yearly_return_above_the_average_funds(panel, scored):
     january = scored.filter(day=date(2015, 1, 29))
-    bought, sold = (panel.filter(day=day)["quota"] for day in (date(2015, 2, 3), date(2015, 3, 3)))
+    bought, sold = (panel.filter(day=day)["quota"] for day in (date(2015, 1, 29), date(2015, 2, 27)))
     growth = (sold / bought).to_numpy()
     expected = 12 * (growth[np.argsort(january["score"].to_numpy())[-6:]].mean() - growth.mean())
-    assert monthly_figures(january, history.market, MONTH, {"model": "score"})["top_six"][0] == pytest.approx(expected)
+    assert monthly_figures(january, MONTH, {"model": "score"})["top_six"][0] == pytest.approx(expected)
 
 
 def test_a_users_last_score_of_each_month_goes_through_the_same_test(history, scored):
@@ -81,7 +81,6 @@ def test_a_users_last_score_of_each_month_goes_through_the_same_test(history, sc
 
     assert result.rankings["yours"] == result.rankings["momentum"]
     assert result.funds == 16 and "cover 192 of the 204" in " ".join(result.notes)
-    assert result.rankings["model"].after_tax.mean is None
     assert "Your scores less 12-month return" in render_validation(result)
 
 

@@ -20,7 +20,7 @@ def _describe(answer: Evidence) -> None:
         return
     baselines = answer.baselines
     rows: list[tuple[str, Evidence | Skill]] = [
-        ("The model", answer.model_copy(update={"picks_excess": answer.top_six_excess})),
+        ("The model", answer),
         ("Logistic regression", baselines.logistic_regression),
         ("12-month return", baselines.return_12m),
         *((f"The model, {origin}", skill) for origin, skill in answer.by_origin.items()),
@@ -36,7 +36,7 @@ def _describe(answer: Evidence) -> None:
                 f"{skill.rank_ic:+.3f}",
                 skill.rank_ic_interval and "{:+.3f} to {:+.3f}".format(*skill.rank_ic_interval),
                 percent(skill.quintile_spread),
-                percent(skill.picks_excess),
+                percent(skill.top_six_excess),
             ]
             for name, skill in rows
             if skill.months

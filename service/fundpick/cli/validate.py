@@ -22,6 +22,7 @@ lazy from fundpick.research import validation_tables
 lazy from fundpick.research.export import TABLES, market_tables, stored_predictions
 lazy from fundpick.research.page import render_validation
 lazy from fundpick.research.panel_files import read_benchmark, read_panel, read_scores
+lazy from fundpick.research.stored import with_stored_lists
 lazy from fundpick.research.validate import Request, Validation, panel_history
 lazy from fundpick.research.validate import validate as validate_recipe
 lazy from fundpick.store.funds import is_simulated
@@ -113,6 +114,7 @@ def _validate_stored(request: Request) -> Validation:
         run.progress("Reading the market", 0, 1)
         with run.database.reading() as connection:
             simulated, request = is_simulated(connection), replace(request, twins=read_outcomes(connection))
+            request = with_stored_lists(connection, request)
         return validate_recipe(
             read_history(run, request.recipe.group), request, "the stored market", simulated, run.progress
         )

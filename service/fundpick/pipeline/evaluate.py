@@ -1,32 +1,30 @@
 """Judges each month-end's predictions once their horizon has passed, so that no request has to load the market."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
 
-from fundpick.answers.backtests.queries import PicksBacktestQuery
-from fundpick.answers.backtests.strategies import picks_backtest
-from fundpick.errors import NotFound
 from fundpick.offered import offered_models
 from fundpick.pipeline.run import Run
-from fundpick.quant.evaluation.outcomes import (
-    OUTCOME_NEEDS,
-    average_returns,
-    month_outcome,
-    monthly_returns,
-    random_priorities,
-)
+from fundpick.quant.evaluation.follower import FollowedMonth, follow
+from fundpick.quant.evaluation.outcomes import OUTCOME_NEEDS, average_returns, month_outcome, random_priorities
 from fundpick.quant.market.calendar import last_month_end, month_end, month_ends
 from fundpick.quant.market.series import Market
+from fundpick.quant.portfolio.following import Listing
+from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.recipes.labels import FORWARD, ClassLimits, with_label_returns
 from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, ModelKey
 from fundpick.store import evidence
-from fundpick.store.lists import first_editions
+from fundpick.store.funds import fund_rows
+from fundpick.store.listings import read_listings
+from fundpick.store.lists import Edition, first_editions
 from fundpick.store.market import load_market
 from fundpick.store.predictions import Scoring, read_predictions
 from fundpick.store.universes import universe_ids
@@ -55,41 +53,42 @@ def evaluate(run: Run, market: Market, group: Group = DEFAULT_GROUP) -> int:
         if not funds.issubset(market.funds):  # A fund that was eligible once counts, whatever has changed since.
             market = load_market(connection, funds, market.first_day, market.last_day)
         stored = evidence.read_average_fund(connection, group)
-        average = {
-            day: value
-            for month, universe in universes.items()
-            for day, value in average_returns(market, month, members[universe]).items()
-            if abs(value - stored.get(day, np.inf)) > SAME
-        }
+        average = average_returns(market, {day: members[universe] for day, universe in universes.items()})
+        revised = {day: value for day, value in average.items() if abs(value - stored.get(day, np.inf)) > SAME}
+        terms = {fund: Terms.of(facts) for fund, facts in sorted(fund_rows(connection, funds).items())}
         months = _judge(connection, market, _due(connection, market, scorings, members), funds)
-    if average or months:
+    if revised or months:
         with run.database.writing() as connection:
-            if average:
-                evidence.write_average_fund(connection, group, average)
+            if revised:
+                evidence.write_average_fund(connection, group, revised)
             if months:
                 evidence.write_months(connection, months)
-    changed = {ModelKey(month["recipe"], month["horizon"], group) for month in months}
+    # The follower's record changes only with its lists, the funds' terms, or the quotas of a month that has ended.
+    quotas = market.levels[: market.row(last_month_end(market.last_day)) + 1, market.columns(list(terms))]
+    basis = repr(terms).encode() + quotas.sum(axis=0).round(9).tobytes()
     for key, editions in records.items():
-        if editions:
-            _follow(run, key, market.last_day, is_revised=key in changed)
-    return len(average) + len(months)
+        if known := [edition for edition in editions if edition.day in days]:
+            fingerprint = hashlib.sha256(basis + repr([edition.id for edition in known]).encode()).hexdigest()
+            _follow(run, key, known, fingerprint, partial(follow, market, terms=terms, average=average))
+    return len(revised) + len(months)
 
 
-def _follow(run: Run, key: ModelKey, last_day: date, *, is_revised: bool) -> None:
-    """Store the monthly returns of the default backtest, if a month has ended or been revised since they were."""
+def _follow(
+    run: Run,
+    key: ModelKey,
+    editions: list[Edition],
+    fingerprint: str,
+    months_of: Callable[[list[Listing]], list[FollowedMonth]],
+) -> None:
     model = vars(key) | {"definition": recipe_of(key).definition}
     with run.database.reading() as connection:
-        stored = evidence.read_followed(connection, None, **model)
-        if stored and stored[-1][0] >= last_month_end(last_day) and not is_revised:
+        if evidence.is_followed(connection, **model, fingerprint=fingerprint):
             return
-        try:
-            curves = picks_backtest(connection, PicksBacktestQuery.model_validate(vars(key))).curves
-        except NotFound:  # No list has been held yet.
+        months = months_of(read_listings(connection, editions))
+        if not months and not evidence.is_followed(connection, **model):
             return
-    months = monthly_returns(curves.dates, curves.all_funds, curves.average_fund)
-    if months != stored:
-        with run.database.writing() as connection:
-            evidence.replace_followed(connection, months, **model)
+    with run.database.writing() as connection:
+        evidence.replace_followed(connection, months, fingerprint, **model)
 
 
 def _matured(scoring: Scoring) -> date:

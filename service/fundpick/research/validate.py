@@ -1,7 +1,8 @@
 """Puts a recipe, its baselines and a user's own scores through one walk-forward test."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Self
 
@@ -10,22 +11,25 @@ from pydantic import BaseModel, Field
 
 from fundpick.answers.alternatives.record import TwinRecord
 from fundpick.errors import InvalidInput
-from fundpick.quant.evaluation import follower, twin_record
+from fundpick.quant.evaluation import twin_record
 from fundpick.quant.evaluation.evidence import estimate
 from fundpick.quant.evaluation.figures import RANKINGS
+from fundpick.quant.evaluation.follower import FollowedMonth, follow
 from fundpick.quant.evaluation.ranking import FEWEST_FUNDS
-from fundpick.quant.evaluation.validation import THIRDS, monthly_figures, range_coverage
+from fundpick.quant.evaluation.validation import THIRDS, average_fund, monthly_figures, monthly_rankings, range_coverage
 from fundpick.quant.evaluation.walk_forward import Progress, no_progress, walk_forward
 from fundpick.quant.market.facts import EQUITY, TIMELINE
 from fundpick.quant.market.history import History
 from fundpick.quant.market.panel import panel_market
-from fundpick.quant.portfolio.selection import KEEP_WITHIN
+from fundpick.quant.portfolio.following import Listing
+from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import Criterion, Horizon
 
 MODEL, YOURS = "model", "yours"
 TITLES = {MODEL: "The model", "logistic": "Logistic regression", "momentum": "12-month return", YOURS: "Your scores"}
-_OVERLAPPING = ("rank_ic", "top_six", "bottom_six")  # These span the horizon. The follower's figures span one month.
+_ALWAYS_BUYING = "always_buying"
+_MONTHLY = ["rank_ic", "top_six", "bottom_six", "turnover", "lead", "lead_after_tax"]
 
 
 class Figure(BaseModel):
@@ -38,18 +42,34 @@ class Figure(BaseModel):
         found = estimate(monthly.cast(pl.Float64).to_numpy(), overlap_months)
         return cls(mean=found.mean, interval=found.interval, months=found.months)
 
+    @classmethod
+    def compounded(cls, monthly_logs: pl.Series, months: int) -> Self:
+        found = cls.of(monthly_logs * months, 1)
+        mean, interval = (
+            found.mean and math.expm1(found.mean),
+            found.interval and tuple(map(math.expm1, found.interval)),
+        )
+        return cls(mean=mean, interval=interval, months=found.months)
+
 
 class Figures(BaseModel):
     rank_ic: Figure = Field(description="Spearman's correlation of the scores with the returns that followed.")
     top_six: Figure = Field(description="The six best scores' yearly return above the average fund's.")
     bottom_six: Figure = Field(description="The six worst scores' yearly return above the average fund's.")
     turnover: Figure = Field(description="The share of a follower's portfolio that is replaced in a year.")
-    after_tax: Figure = Field(description="A follower's yearly return above the average fund's, after delay and tax.")
+    picks_excess: Figure = Field(description="The follower's return above the average fund's, per horizon, before tax.")
+    before_tax: Figure = Field(description="The same for a year.")
+    after_tax: Figure = Field(description="The same for a year, if both are sold at the end and pay their tax.")
 
     @classmethod
     def of(cls, monthly: pl.DataFrame, horizon: Horizon) -> Self:
-        overlap = dict.fromkeys(_OVERLAPPING, horizon.months)
-        return cls(**{name: Figure.of(monthly[name], overlap.get(name, 1)) for name in cls.model_fields})
+        return cls(
+            **{name: Figure.of(monthly[name], horizon.months) for name in ("rank_ic", "top_six", "bottom_six")},
+            turnover=Figure.of(monthly["turnover"], 1),
+            picks_excess=Figure.compounded(monthly["lead"], horizon.months),
+            before_tax=Figure.compounded(monthly["lead"], 12),
+            after_tax=Figure.compounded(monthly["lead_after_tax"], 12),
+        )
 
 
 class Difference(BaseModel):
@@ -106,6 +126,8 @@ class Request:
     last: date = date.max
     scores: pl.DataFrame | None = None  # A user's own signal, as `fund_id`, `day` and `score`.
     twins: Mapping[date, twin_record.Tally] | None = None  # The stored market has its own record of twins on sale.
+    terms: Mapping[str, Terms] = field(default_factory=dict)  # A fund that has none here has its group's defaults.
+    published: Sequence[Listing] = ()  # The model's follower reads these lists, where the stored market has them.
 
 
 def panel_history(rows: pl.DataFrame, index: pl.DataFrame | None = None) -> History:
@@ -134,16 +156,18 @@ def validate(
             f"Your scores cover {rows.height:,} of the {offered:,} eligible fund-months, and every ranking is tested "
             "on those alone. Nothing can check that a score used only what was known on its date."
         )
-    followed = _followers(rows, history, recipe, columns, progress)
-    if followed.is_empty():
-        notes.append(f"A follower needs {follower.FEWEST_MONTHS} months, so turnover and tax are not measured.")
-    ranked = monthly_figures(rows, market, horizon, columns)
-    every_month = ranked.join(followed, on=["day", "ranking"], how="full", coalesce=True).sort("day", "ranking")
-    monthly = {name: every_month.filter(ranking=name).select(*Figures.model_fields) for name in columns}
+    followed = _followers(rows, history, request, columns, progress)
+    if request.published:
+        notes.append("The model's follower read the stored lists, as the follower in the evidence does.")
+    ranked = monthly_figures(rows, horizon, columns)
+    days = pl.concat(each.select("day") for each in (ranked, *followed.values())).unique().sort("day")
+
+    def by_month(ranking: str, follower: str) -> pl.DataFrame:
+        figures = days.join(ranked.filter(ranking=ranking), on="day", how="left", maintain_order="left")
+        return figures.join(followed[follower], on="day", how="left", maintain_order="left").select(_MONTHLY)
+
+    monthly = {name: by_month(name, name) for name in columns}
     pairs = [(MODEL, name) for name in RANKINGS if name != MODEL] + [(YOURS, name) for name in RANKINGS]
-    always_buying = every_month.filter(ranking=MODEL).with_columns(
-        turnover="turnover_without_rule", after_tax="after_tax_without_rule"
-    )
     return Validation(
         source=source,
         simulated=simulated,
@@ -162,7 +186,7 @@ def validate(
             for first, second in pairs
             if first in monthly
         ],
-        without_holding_rule=Figures.of(always_buying, horizon),
+        without_holding_rule=Figures.of(by_month(MODEL, _ALWAYS_BUYING), horizon),
         ties=dict(ranked.group_by("ranking", maintain_order=True).agg(pl.mean("tied")).rows()),
         range_coverage=_coverage(rows, horizon),
         twins=_twins(history, request),
@@ -202,24 +226,30 @@ def _with_user_scores(rows: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
 
 
 def _followers(
-    rows: pl.DataFrame, history: History, recipe: Recipe, columns: dict[str, str], progress: Progress
-) -> pl.DataFrame:
-    """Return each ranking's follower by month. The model's is also run without the holding rule."""
-    market, rules = history.market, replace(recipe.selection, keep_within=KEEP_WITHIN)
-    months, span = follower.months_of(rows, market), follower.Span.of(rows, market)
-    found = []
-    for done, (name, column) in enumerate(columns.items()):
-        progress("Following the picks", done, len(columns))
-        rankings = {day: month.ranking(column) for day, month in months.items()}
-        if name == MODEL:
-            always = follower.follow(rankings, replace(rules, keep_within=0), market, span)
-            kept = follower.follow(rankings, rules, market, span).join(always, on="day", suffix="_without_rule")
-        else:
-            # Other scores come with no class and no expected excess, so they are taken in their plain order.
-            plain = replace(rules, criterion=Criterion.SCORE, include_trailing=True)
-            kept = follower.follow(rankings, plain, market, span)
-        found.append(kept.with_columns(ranking=pl.lit(name)))
-    return pl.concat(found, how="diagonal")
+    rows: pl.DataFrame, history: History, request: Request, columns: dict[str, str], progress: Progress
+) -> dict[str, pl.DataFrame]:
+    """Return each ranking's follower by month, with leads as logarithms. One more follows no holding rule."""
+    market, rules, average = history.market, request.recipe.selection, average_fund(rows, history)
+    terms = dict.fromkeys(market.funds, Terms(group=history.group.name)) | dict(request.terms)
+    # Other scores come with no class and no expected excess, so they are taken in their plain order.
+    plain = replace(rules, criterion=Criterion.SCORE, include_trailing=True)
+    lists = {
+        name: [Listing(day, ranking, rules if name == MODEL else plain) for day, ranking in rankings.items()]
+        for name, rankings in monthly_rankings(rows, history, columns).items()
+    }
+    lists[MODEL] = list(request.published) or lists[MODEL]
+    lists[_ALWAYS_BUYING] = [replace(each, rules=replace(each.rules, keep_within=0)) for each in lists[MODEL]]
+    found = {}
+    for done, (name, listings) in enumerate(lists.items()):
+        progress("Following the picks", done, len(lists))
+        months = pl.DataFrame(follow(market, listings, terms, average), FollowedMonth.__annotations__, orient="row")
+        found[name] = months.select(
+            "day",
+            turnover=12 * pl.col("replaced"),
+            lead=pl.col("picks_return").log1p() - pl.col("average_return").log1p(),
+            lead_after_tax=pl.col("picks_after_tax").log1p() - pl.col("average_after_tax").log1p(),
+        )
+    return found
 
 
 def _coverage(rows: pl.DataFrame, horizon: Horizon) -> dict[str, Figure] | None:

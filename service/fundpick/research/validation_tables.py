@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
-from fundpick.quant.evaluation.follower import STARTS, TAX_RATE, TERMS
-from fundpick.quant.portfolio.backtest import PUBLICATION_LAG
 from fundpick.research.validate import MODEL, TITLES, Figure, Figures, Validation
 
-_FORMATS = {"rank_ic": "z.3f", "top_six": "z.1%", "bottom_six": "z.1%", "turnover": "z.0%", "after_tax": "z.1%"}
+_FORMATS = {
+    "rank_ic": "z.3f",
+    "top_six": "z.1%",
+    "bottom_six": "z.1%",
+    "turnover": "z.0%",
+    "before_tax": "z.1%",
+    "after_tax": "z.1%",
+}
 
 
 @dataclass(frozen=True)
@@ -37,18 +42,17 @@ def tables(result: Validation) -> dict[str, TextTable]:
         "ranking": TextTable(
             "Did the scores rank the funds?",
             "Rank IC is the correlation of the scores' ranks with those of the returns that followed; zero is chance. "
-            f"The top and bottom six are yearly returns above the average fund's, bought {PUBLICATION_LAG} days after "
-            "each month-end and held for the horizon, before costs. Brackets hold 95% intervals.",
+            "The top and bottom six are yearly returns above the average fund's, held for the horizon, before costs. "
+            "Brackets hold 95% intervals.",
             ["Ranking", "Rank IC", "Top six", "Bottom six"],
             [_row(title, figures, "rank_ic", "top_six", "bottom_six") for title, figures in lines],
         ),
         "follower": TextTable(
             "What would a follower have kept?",
-            "The follower holds six picks under the holding rule, reviews them every quarter, waits "
-            f"{TERMS.conversion_days} business days for a redemption's quota, and pays {TAX_RATE:.0%} on gains. The "
-            f"average fund is taxed once, at the end. Figures are averaged over {STARTS} starting months.",
-            ["Ranking", "Turnover a year", "After tax, a year above the average fund"],
-            [_row(title, figures, "turnover", "after_tax") for title, figures in followers],
+            "The follower trades on every monthly list under the holding rule, on each fund's filed terms or its "
+            "group's defaults. Returns are a year above the average fund's. After tax, both are sold at the end.",
+            ["Ranking", "Turnover a year", "Before tax", "After tax"],
+            [_row(title, figures, "turnover", "before_tax", "after_tax") for title, figures in followers],
         ),
         "twins": TextTable(
             "Did cheaper twins stay cheaper?",

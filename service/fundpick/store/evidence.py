@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import aggregate_order_by, insert
 
+from fundpick.quant.evaluation.follower import FollowedMonth
 from fundpick.quant.vocabulary import Group, ModelKey
 from fundpick.store.postgres.frames import driver, write_frame
 from fundpick.store.tables.evidence import average_fund, evidence_months, followed_months
@@ -71,7 +72,7 @@ def _arrays(table: sa.Table, known_on: str, *columns: str) -> sa.Select[*tuple[A
 
 
 _JUDGED = _arrays(evidence_months, "matured", "day", "version", "backfilled", "model_rank_ic")
-_FOLLOWED = _arrays(followed_months, "day", "day", "picks_return", "average_return")
+_FOLLOWED = _arrays(followed_months, "day", *FollowedMonth._fields)
 
 
 def read_judged(
@@ -82,16 +83,20 @@ def read_judged(
     return list(zip(*(array or () for array in arrays), strict=True))
 
 
-def read_followed(connection: Connection, as_of: date | None, **model: object) -> list[tuple[date, float, float]]:
-    """Return the day, the follower's return and the average fund's, for each month that had ended by `as_of`."""
+def read_followed(connection: Connection, as_of: date | None, **model: object) -> list[FollowedMonth]:
+    """Return the follower's months that had ended by `as_of`."""
     arrays = connection.execute(_FOLLOWED, model | {"as_of": as_of or date.max}).one()
-    return list(zip(*(array or () for array in arrays), strict=True))
+    return list(map(FollowedMonth._make, zip(*(array or () for array in arrays), strict=True)))
 
 
-def replace_followed(connection: Connection, months: Sequence[tuple[date, float, float]], **model: object) -> None:
+def is_followed(connection: Connection, **equal: object) -> bool:
+    return bool(connection.scalar(sa.select(followed_months.select().filter_by(**equal).exists())))
+
+
+def replace_followed(
+    connection: Connection, months: Sequence[FollowedMonth], fingerprint: str, **model: object
+) -> None:
     connection.execute(followed_months.delete().filter_by(**model))
     if months:
-        columns = ("day", "picks_return", "average_return")
-        connection.execute(
-            followed_months.insert(), [model | dict(zip(columns, month, strict=True)) for month in months]
-        )
+        rows = [model | month._asdict() | {"fingerprint": fingerprint} for month in months]
+        connection.execute(followed_months.insert(), rows)

@@ -64,8 +64,6 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
     whole = _skill(figures, "model", horizon)
     return Evidence(
         **dict(whole) | dict(record(connection, key, definition, as_of)),
-        top_six_excess=whole.picks_excess,
-        top_six_excess_interval=whole.picks_excess_interval,
         definition=definition,
         **vars(key),
         matured_by=max(months["matured"], default=None),
@@ -109,8 +107,8 @@ def _skill(figures: _Figures, ranking: str, horizon: Horizon) -> Skill:
         verdict=ic.verdict,
         quintile_spread=spread.mean,
         quintile_spread_interval=spread.interval,
-        picks_excess=excess.mean,
-        picks_excess_interval=excess.interval,
+        top_six_excess=excess.mean,
+        top_six_excess_interval=excess.interval,
     )
 
 

@@ -37,9 +37,12 @@ class EvidenceSummary(RankIC):
     ranking_verdict: Verdict = Field(description="The verdict on the rank IC alone.")
     picks_excess: float | None = Field(
         description="The return of following the default picks, above the average fund's, per horizon. It is that of "
-        "the default backtest: reviewed quarterly, after delays and exit fees, and before tax."
+        "`/backtests?rebalance=monthly` over its whole months: after delays and exit fees, and before tax."
     )
     picks_excess_interval: Interval
+    picks_excess_after_tax: float | None = Field(
+        description="The same, if the follower and a holder of the average fund both sell at the end and pay their tax."
+    )
     followed_months: int = Field(description="The number of months behind `picks_excess`.")
     backfilled_months: int = Field(description="The judged month-ends whose list was made afterwards, from past data.")
     live_months: int = Field(description="The judged month-ends whose list was published at the time.")
@@ -50,6 +53,8 @@ class Spread(Answer):
         description="The mean return of the best-scored fifth of the funds, less that of the worst-scored fifth."
     )
     quintile_spread_interval: Interval
+    top_six_excess: float | None = Field(description="The mean return of the six best scores, less the average fund's.")
+    top_six_excess_interval: Interval
 
 
 class Skill(Spread, RankIC):
@@ -58,8 +63,6 @@ class Skill(Spread, RankIC):
     verdict: Verdict = Field(
         description="The verdict on this rank IC alone. With under 24 months it is `inconclusive`."
     )
-    picks_excess: float | None = Field(description="The mean return of the six best scores, less the average fund's.")
-    picks_excess_interval: Interval
 
 
 class Baseline(Skill):
@@ -153,8 +156,6 @@ class Evidence(Spread, EvidenceSummary, MarketAnswer):
     definition: int = Field(description="The recipe's definition. Another definition's months never count for it.")
     matured_by: date | None = Field(description="The day on which the newest judged month's horizon ended.")
     picks_return: float | None = Field(description="The mean return of the six best scores, before any cost.")
-    top_six_excess: float | None = Field(description="`picks_return`, less the average fund's return.")
-    top_six_excess_interval: Interval
     deflated_sharpe: float | None = Field(
         description="The probability that `top_six_excess` is more than the best luck of the configurations tried."
     )

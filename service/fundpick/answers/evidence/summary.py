@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.quant.evaluation.evidence import estimate, joint_verdict, picks_excess
+from fundpick.quant.evaluation.follower import FollowedMonth
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.vocabulary import Horizon, ModelKey
 from fundpick.store.evidence import read_followed, read_judged
@@ -28,19 +29,19 @@ def record(
     followed = read_followed(connection, as_of, **model)
     if version:
         own = {month_end(day, 1) for day, *_ in judged}
-        followed = [month for month in followed if month[0] in own]
+        followed = [month for month in followed if month.day in own]
     return _summary(tuple(judged), tuple(followed), key.horizon)
 
 
 @lru_cache(maxsize=512)  # Every request for a list asks for its verdict, which changes only once a month.
 def _summary(
     judged: tuple[tuple[date, str, bool, float | None], ...],
-    followed: tuple[tuple[date, float, float], ...],
+    followed: tuple[FollowedMonth, ...],
     horizon: Horizon,
 ) -> EvidenceSummary:
-    returns = np.array([month[1:] for month in followed]).reshape(-1, 2)
+    own, average, own_taxed, average_taxed = np.array([month[1:5] for month in followed]).reshape(-1, 4).T
     ranking = estimate([rank_ic for *_, rank_ic in judged], horizon.months, monthly_looks=True)
-    picks = picks_excess(returns[:, 0], returns[:, 1], horizon.months)
+    picks = picks_excess(own, average, horizon.months)
     backfilled = sum(backfilled for *_, backfilled, rank_ic in judged if rank_ic is not None)
     return EvidenceSummary(
         months=ranking.months,
@@ -50,6 +51,7 @@ def _summary(
         ranking_verdict=ranking.verdict,
         picks_excess=picks.mean,
         picks_excess_interval=picks.interval,
+        picks_excess_after_tax=picks_excess(own_taxed, average_taxed, horizon.months).mean,
         followed_months=picks.months,
         backfilled_months=backfilled,
         live_months=ranking.months - backfilled,

@@ -7,7 +7,17 @@ from scipy.stats import rankdata
 
 from fundpick.quant.market.series import Floats
 
+TOP_FUNDS = 6
 FEWEST_FUNDS = 5  # A month with fewer funds has no quintiles, and its correlation would mean little.
+
+
+def ranking_figures(scores: Floats, returns: Floats) -> dict[str, float]:
+    """Judge one month's scores. The stored evidence and validation both come through here."""
+    return {
+        "rank_ic": rank_ic(scores, returns),
+        "quintile_spread": quintile_spread(scores, returns),
+        "picks_return": top_mean(scores, returns, TOP_FUNDS),
+    }
 
 
 def rank_ic(scores: Floats, returns: Floats) -> float:

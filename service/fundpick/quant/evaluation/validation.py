@@ -1,53 +1,57 @@
 """Judges walk-forward scores month by month: their ranking, their best and worst six, their ties and their ranges."""
 
-import math
+from datetime import date
 
 import numpy as np
 import polars as pl
 
-from fundpick.quant.evaluation.ranking import rank_ic, top_mean
-from fundpick.quant.market.calendar import month_end
-from fundpick.quant.market.series import Floats, Market
-from fundpick.quant.portfolio.backtest import PUBLICATION_LAG
+from fundpick.quant.evaluation.outcomes import average_returns
+from fundpick.quant.evaluation.ranking import TOP_FUNDS, ranking_figures, top_mean
+from fundpick.quant.features.twins import Twins
+from fundpick.quant.market.history import History
+from fundpick.quant.portfolio.selection import Ranking
 from fundpick.quant.vocabulary import Horizon
 
-PICKS = 6
 THIRDS = ("low", "middle", "high")
 
 
-def monthly_figures(rows: pl.DataFrame, market: Market, horizon: Horizon, rankings: dict[str, str]) -> pl.DataFrame:
+def monthly_figures(rows: pl.DataFrame, horizon: Horizon, rankings: dict[str, str]) -> pl.DataFrame:
     """Return a row for each month-end and ranking of `walk_forward`'s rows. `rankings` names each one's column.
 
-    `top_six` and `bottom_six` are yearly returns above the average fund's, for funds that are bought and sold
-    PUBLICATION_LAG days after the month-ends. `tied` says whether the sixth and seventh scores are equal.
+    `top_six` and `bottom_six` are yearly returns above the average fund's. `tied` says whether the sixth and seventh
+    scores are equal.
     """
     found = []
     for month in rows.select("day", "fund_id", "forward_return", *rankings.values()).partition_by("day"):
-        excess = _yearly_excess_after_delay(month, market, horizon)
+        returns = month["forward_return"].to_numpy()
+        excess = (returns - returns.mean()) * 12 / horizon.months
         for ranking, column in rankings.items():
             scores = month[column].to_numpy()
-            best = np.sort(scores)[::-1]
+            judged, best = ranking_figures(scores, excess), np.sort(scores)[::-1]
             figures = {
-                "rank_ic": rank_ic(scores, month["forward_return"].to_numpy()),
-                "top_six": top_mean(scores, excess, PICKS),
-                "bottom_six": top_mean(-scores, excess, PICKS),
-                "tied": float(len(best) > PICKS and best[PICKS - 1] == best[PICKS]),
+                "rank_ic": judged["rank_ic"],
+                "top_six": judged["picks_return"],
+                "bottom_six": top_mean(-scores, excess, TOP_FUNDS),
+                "tied": float(len(best) > TOP_FUNDS and best[TOP_FUNDS - 1] == best[TOP_FUNDS]),
             }
             found.append({"day": month["day"][0], "ranking": ranking} | figures)
     return pl.DataFrame(found).fill_nan(None)
 
 
-def _yearly_excess_after_delay(month: pl.DataFrame, market: Market, horizon: Horizon) -> Floats:
-    day = month["day"][0]
-    bought, sold = (
-        market.row(each) + PUBLICATION_LAG for each in (day, month_end(day, horizon.months, market.calendar))
-    )
-    if sold >= len(market.days):
-        return np.full(month.height, math.nan)
-    columns = market.columns(month["fund_id"].to_list())
-    growth = market.levels[sold, columns] / market.levels[bought, columns]
-    excess: Floats = (growth - growth.mean()) * 12 / horizon.months
-    return excess
+def monthly_rankings(rows: pl.DataFrame, history: History, columns: dict[str, str]) -> dict[str, dict[date, Ranking]]:
+    """Rank each month-end's funds by each of these columns, as a published list would."""
+    rankings: dict[str, dict[date, Ranking]] = {name: {} for name in columns}
+    for month in rows.partition_by("day"):
+        day = month["day"][0]
+        twins = Twins.among(history.market, day, month["fund_id"].to_list())
+        for name, column in columns.items():
+            rankings[name][day] = Ranking.of(month.with_columns(score=column), twins)
+    return rankings
+
+
+def average_fund(rows: pl.DataFrame, history: History) -> dict[date, float]:
+    """Return the daily returns of the average of the funds that were scored."""
+    return average_returns(history.market, dict(rows.group_by("day", maintain_order=True).agg("fund_id").rows()))
 
 
 def range_coverage(rows: pl.DataFrame) -> pl.DataFrame:

@@ -28,7 +28,7 @@ evidence_months = Table(
     Column("random_returns", ARRAY(Double), nullable=False),
 )
 
-# Each month's return for someone who followed the default picks, before tax, and the average fund's.
+# Each month's return for someone who followed the default picks, and the average fund's, before and after tax.
 followed_months = Table(
     "followed_months",
     metadata,
@@ -39,6 +39,10 @@ followed_months = Table(
     Column("day", Date, primary_key=True),  # The month's last business day.
     Column("picks_return", Double, nullable=False),
     Column("average_return", Double, nullable=False),
+    Column("picks_after_tax", Double, nullable=False),
+    Column("average_after_tax", Double, nullable=False),
+    Column("replaced", Double, nullable=False),
+    Column("fingerprint", Text, nullable=False),  # This identifies the lists, terms and quotas that were followed.
 )
 
 # The daily return of equal amounts in every fund that was eligible at the previous month-end.

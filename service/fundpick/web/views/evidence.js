@@ -25,7 +25,7 @@ const estimate = (row, name, write) => [
 const SKILL = [
   [t("evidence.correlation"), ([, row]) => estimate(row, "rank_ic", format.fine)],
   [t("evidence.spread"), ([, row]) => estimate(row, "quintile_spread", format.gain)],
-  [t("evidence.top_six"), ([, row]) => estimate(row, "picks_excess", format.gain)],
+  [t("evidence.top_six"), ([, row]) => estimate(row, "top_six_excess", format.gain)],
   [t("word.months"), ([, row]) => row.months],
 ];
 
@@ -62,13 +62,8 @@ function contest({ model_beat_it, model_lead_verdict }) {
 
 function baselinesCard(evidence, units) {
   const { logistic_regression, return_12m, random_sets, average_fund } = evidence.baselines;
-  const own = {
-    ...evidence,
-    picks_excess: evidence.top_six_excess,
-    picks_excess_interval: evidence.top_six_excess_interval,
-  };
   const rankings = [
-    [t("evidence.model"), own],
+    [t("evidence.model"), evidence],
     [t("evidence.logistic"), logistic_regression],
     [t("evidence.momentum"), return_12m],
   ];
