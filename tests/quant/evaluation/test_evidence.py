@@ -88,3 +88,9 @@ def test_skill_needs_both_the_ranking_and_the_picks():
 def test_picks_that_end_behind_have_a_negative_excess_whatever_their_mean_return():
     found = picks_excess(np.array([0.5, -0.4] * 18), np.zeros(36), 3)
     assert found.mean == pytest.approx(0.9**1.5 - 1)
+
+
+def test_a_correlations_interval_stays_within_one():
+    found = estimate([0.6] * 6 + [1.0] * 18, 3, monthly_looks=True)
+    assert found.interval[1] > 1
+    assert found.as_correlation().interval == (found.interval[0], 1)

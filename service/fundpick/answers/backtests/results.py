@@ -15,6 +15,7 @@ from fundpick.answers.funds.queries import Filters
 from fundpick.answers.funds.reader import read_funds
 from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import measures
+from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import month_end, quarter, shift
 from fundpick.quant.market.series import Flags, Floats, Market
 from fundpick.quant.portfolio.backtest import Outcome, Period, backtest, before_tax, first_buying_day, until_last_quota
@@ -88,9 +89,11 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
             Message.of("backtest.other_quarters", own=float(values[-1, -1] - 1), february=february, march=march)
         )
     listed = sorted({fund for period in periods for fund in period.funds})
+    groups = [strategy.group] if strategy.group else [Group(each.group) for each in terms.values() if each.group]
     answer = {
         "strategy": strategy.description,
         "assumptions": query.assumptions,
+        "benchmark": "ibovespa" if any(PEER_GROUPS[group].benchmark == "ibovespa" for group in groups) else "cdi",
         "start": f"{shift(periods[0].signal, 1):%Y-%m}",
         "end": f"{periods[-1].end:%Y-%m}",
         "notes": [note.detail for note in notes],

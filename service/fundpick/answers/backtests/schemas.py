@@ -1,6 +1,7 @@
 """The shape of a backtest. Returns are fractions, and a measure that would divide by zero is null."""
 
 from datetime import date
+from typing import Literal
 
 from pydantic import Field
 
@@ -125,6 +126,7 @@ class Backtest(MarketAnswer):
 
     strategy: str = Field(description="What was held and how it was rebalanced, in words.")
     assumptions: Assumptions = Field(description="Whether an investor's delays, costs and tax are included.")
+    benchmark: Literal["ibovespa", "cdi"] = Field(description="The Ibovespa if any of the funds is an equity fund.")
     start: str = Field(description="The first month.", examples=["2024-10"])
     end: str = Field(description="The last month.", examples=["2025-09"])
     notes: list[str] = Field(description="What is hindsight, backfilled or assumed in this answer. Show them with it.")

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +26,10 @@ class Estimate:
     months: int
     mean: float | None
     interval: tuple[float, float] | None
+
+    def as_correlation(self) -> Self:
+        """Keep the interval within the values that a correlation can take."""
+        return replace(self, interval=self.interval and (max(self.interval[0], -1), min(self.interval[1], 1)))
 
     @property
     def verdict(self) -> Verdict:
