@@ -18,7 +18,7 @@ from fundpick.quant.features.alphas import RECORD_FEATURES
 from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
 from fundpick.quant.vocabulary import Horizon
 from fundpick.research.panel_files import read_panel
-from fundpick.research.validate import Request, panel_history, validate
+from fundpick.research.validate import panel_history
 
 HORIZON = Horizon.THREE_MONTHS
 
@@ -115,7 +115,7 @@ def same_work(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Return what `plain` does, by the steps of `validate`. These also clean the quotas and calibrate the ranges."""
     history = panel_history(read_panel(path))
     rows = walk_forward(history, PEER, HORIZON)
-    figures = monthly_figures(rows, history.market, HORIZON, RANKINGS)
+    figures = monthly_figures(rows, HORIZON, RANKINGS)
     return rows["score"].to_numpy(), np.array([figures.filter(ranking=name)["rank_ic"].mean() for name in RANKINGS])
 
 

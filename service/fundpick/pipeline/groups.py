@@ -1,4 +1,4 @@
-"""Measures how far each fund strays from the CDI at each month-end, and moves funds between cash and bonds."""
+"""Measures how far each fixed-income fund strays from the CDI by month, and moves funds between cash and bonds."""
 
 from datetime import date
 from itertools import batched
@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import month_ends, month_start, shift
+from fundpick.quant.market.facts import FIXED_INCOME, asset_class
 from fundpick.quant.market.membership import DEVIATION_DAYS, DEVIATIONS, GROUP_FACTS, month_end_deviations
 from fundpick.store import groups
 from fundpick.store.benchmarks import stored_days
@@ -50,9 +51,10 @@ def update_groups(run: Run) -> None:
 
 
 def _classes(connection: Connection) -> dict[str, str]:
-    """Return each fund's dated classes, as one text."""
+    """Return the dated classes, as one text, of each fund that was ever fixed income. No other needs measuring."""
     dated = pl.format("{} {}", "since", pl.col("value").fill_null(""))
     timeline = read_timeline(connection, attributes=["fund_class"])
+    timeline = timeline.filter((asset_class(pl.col("value")) == FIXED_INCOME).any().over("fund_id"))
     return dict(timeline.group_by("fund_id").agg(dated.str.join(", ")).iter_rows())
 
 
