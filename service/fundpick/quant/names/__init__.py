@@ -1,0 +1,1 @@
+"""Finds funds by the names that people and platforms write."""
