@@ -1,4 +1,3 @@
-import io
 import re
 from datetime import date
 from pathlib import Path
@@ -6,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import structlog
-import xlsxwriter
 
 from fundpick.answers.reviews import reader
 from fundpick.texts import catalogue
@@ -190,13 +188,6 @@ def test_a_faulty_review_is_refused(client, body):
     assert client.post("/reviews", json=body).status_code == 422
 
 
-def test_a_portuguese_speakers_table_needs_no_header_to_settle_its_amounts_and_dates(client):
-    pasted = f"{DEAR}\t5.000\t01/02/2023\n{DEAR}\t1.250\t01/03/2023\n"
-    assert client.post("/holdings", content=pasted).status_code == 422
-    read = client.post("/holdings?language=pt", content=pasted).json()["holdings"]
-    assert [(each["amount"], each["bought"]) for each in read] == [(5000, "2023-02-01"), (1250, "2023-03-01")]
-
-
 def test_holdings_are_not_stored_cached_or_logged_even_when_a_review_breaks(advised, monkeypatch):
     def rows():
         tables = sql(advised, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
@@ -220,66 +211,6 @@ def test_the_handout_stands_alone_in_either_language(client, language, value):
     assert catalogue()["review.not_advice"][language] in page
     assert "&lt;script&gt;" in page
     assert not re.search("<script|src=|href=|url\\(", page)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "fund,amount,bought\n11222333000181,50000,2022-03-15\n",
-        "Carteira\n\nFundo;CNPJ;Valor atual;Valor aplicado (R$);Data da aplicação\n"
-        "Aurora;11.222.333/0001-81;1,00;R$ 50.000,00;15/03/2022\nTotal;;1,00;R$ 50.000,00;\n",
-        "11.222.333/0001-81\t15/03/2022\tR$ 50.000,00",
-    ],
-)
-def test_holdings_are_read_as_people_write_them(client, text):
-    (read,) = client.post("/holdings", content=text).json()["holdings"]
-    assert holding().items() <= read.items()
-
-
-def test_holdings_are_read_from_a_workbook(client):
-    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
-        sheet = book.add_worksheet()
-        sheet.write_row(0, 0, ["CNPJ", "Valor", "Data"])
-        sheet.write_row(1, 0, [int(DEAR), 50_000.25])
-        sheet.write_datetime(1, 2, date(2022, 3, 15), book.add_format({"num_format": "dd/mm/yyyy"}))
-    (read,) = client.post("/holdings", content=data.getvalue()).json()["holdings"]
-    assert holding(amount=50_000.25).items() <= read.items()
-
-
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ("Aurora;1,00;15/03/2022", "line 2, column CNPJ: 'Aurora' is not a CNPJ"),
-        (f"{DEAR};-1,00;15/03/2022", "List purchases only"),
-        (f"{DEAR};50.000;15/03/2022", "decimal mark or a thousands separator"),
-        (f"{DEAR};1,00;", "an empty cell is not the day of a purchase"),
-        (f"{DEAR};1,00;15/03/2022\n" * 2001, "holdings"),
-    ],
-    ids=lambda value: value[:20],
-)
-def test_a_faulty_file_is_refused_with_its_cause(client, row, cause):
-    refused = client.post("/holdings", content=f"CNPJ;Valor;Data\n{row}\n")
-    assert (refused.status_code, cause in refused.json()["detail"]) == (422, True)
-
-
-def test_a_statement_with_a_redemption_is_not_read_as_purchases(client):
-    refused = client.post("/holdings", content=f"CNPJ;Tipo;Valor;Data\n{DEAR};Resgate;1,00;15/03/2022\n")
-    assert "line 2, column Tipo: 'Resgate' is no purchase" in refused.json()["detail"]
-
-
-@pytest.mark.parametrize(
-    ("kind", "status"),
-    [("Resgate Líquido", 422), ("RESGATE DE COTAS", 422), ("Partial redemption", 422), ("Resgate em D+30", 200)],
-)
-def test_a_redemption_is_known_however_it_is_worded(client, kind, status):
-    table = f"CNPJ;Tipo;Valor;Data\n{DEAR};{kind};R$ 1.000,00;15/02/2022\n"
-    assert client.post("/holdings", content=table).status_code == status
-
-
-def test_a_small_workbook_that_spans_too_many_cells_is_refused(client):
-    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
-        book.add_worksheet().write(999_999, 20, "far")
-    assert "the limit is 200,000" in client.post("/holdings", content=data.getvalue()).json()["detail"]
 
 
 def test_the_command_reviews_a_file_and_writes_the_handout(advised, tmp_path):

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from fundpick.api import admin
-from fundpick.api.limits import LARGEST_BODY, LARGEST_REVIEW_BODY, LARGEST_SHELF_BODY
+from fundpick.api.limits import LARGEST_BODY, LARGEST_SHELF_BODY, MAX_REVIEW_BYTES
 from fundpick.errors import NotFound
 from tests.running import ADMIN, serving
 
@@ -33,7 +33,7 @@ def client(new_settings):
     async def put_large(request: Request) -> int:
         return len(await request.body())
 
-    @router.post("/orders", max_body_size=LARGEST_REVIEW_BODY)
+    @router.post("/orders", max_body_size=MAX_REVIEW_BYTES)
     def post_order(order: Order) -> int:
         return len(order.lines)
 
@@ -56,7 +56,7 @@ def client(new_settings):
     ("method", "path", "body", "limit"),
     [
         ("POST", "/jobs", {"kind": "update"}, LARGEST_BODY),
-        ("POST", "/orders", {"lines": []}, LARGEST_REVIEW_BODY),
+        ("POST", "/orders", {"lines": []}, MAX_REVIEW_BYTES),
         ("PUT", "/large", "", LARGEST_SHELF_BODY),
     ],
 )

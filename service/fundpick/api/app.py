@@ -10,7 +10,19 @@ from fastapi import Depends, FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from fundpick.api import admin, advice, backtests, comparisons, evidence, funds, models, operations, picks, shelves
+from fundpick.api import (
+    admin,
+    advice,
+    backtests,
+    clients,
+    comparisons,
+    evidence,
+    funds,
+    models,
+    operations,
+    picks,
+    shelves,
+)
 from fundpick.api.access import reject_unknown_parameters, require_admin_token, require_read_key
 from fundpick.api.cache import CacheMiddleware, ReplyCache
 from fundpick.api.language import LanguageMiddleware
@@ -81,6 +93,8 @@ def _add_routes(api: FastAPI) -> None:
     for router in (picks.router, evidence.router, funds.router, comparisons.router, shelves.router, models.router):
         api.include_router(router, dependencies=reading)
     api.include_router(advice.router, dependencies=reading)
+    api.include_router(clients.router, dependencies=reading)
+    api.include_router(clients.heavy, dependencies=heavy)
     api.include_router(backtests.router, dependencies=heavy)
     api.include_router(admin.router, dependencies=writing)
     api.include_router(shelves.admin, dependencies=writing)

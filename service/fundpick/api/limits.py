@@ -11,7 +11,9 @@ from fundpick.errors import Busy
 
 # Limits in bytes. A route that needs more than the default passes its own as `max_body_size` to its decorator.
 LARGEST_BODY = 4096
-LARGEST_REVIEW_BODY = 2**21  # This holds 2,000 holdings and the filters, even as indented JSON.
+MAX_REVIEW_BYTES = 2**22  # This holds 2,000 rows as `/holdings` gives them, with candidates for each.
+MAX_BOOK_BYTES = 2**25
+MAX_JSON_VALUES = 1_000_000  # This is fifty for each row of the largest book.
 LARGEST_SHELF_BODY = 2**20 + LARGEST_BODY  # This holds a file of 1 MB, with room for its wrapping.
 
 HEAVY_AT_ONCE = 2

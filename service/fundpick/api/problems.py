@@ -14,6 +14,7 @@ from fundpick.answers.base import Answer
 from fundpick.api.access import is_admin
 from fundpick.api.redaction import redacted
 from fundpick.errors import DatabaseUnavailable, FundpickError, InvalidInput
+from fundpick.sources.statements.reader import RefusedStatement
 from fundpick.texts import Value, asked_language, text
 from fundpick.validation import invalid_value
 
@@ -49,6 +50,9 @@ class Problem(Answer):
     )
     values: dict[str, Value] | None = Field(description="The values that fill the placeholders of that text.")
     errors: list[Fault] = Field(description="The parameters that are invalid, if any.")
+    headings: list[str] | None = Field(
+        None, exclude_if=lambda headings: headings is None, description="The headings of a statement that was refused."
+    )
 
 
 def _document(
@@ -68,7 +72,10 @@ def _response(problem: Problem, headers: Mapping[str, str] | None = None) -> Res
 
 
 def problem_of(error: FundpickError) -> Response:
-    return _response(_document(error.status, error.title, _detail(error), error.code, error.values))
+    problem = _document(error.status, error.title, _detail(error), error.code, error.values)
+    if isinstance(error, RefusedStatement):
+        problem = problem.model_copy(update={"headings": list(error.headings)})
+    return _response(problem)
 
 
 def _detail(error: FundpickError) -> str:

@@ -6,18 +6,29 @@ from typing import Annotated
 
 import typer
 
-from fundpick.answers.reviews.queries import ReviewOptions, ReviewRequest
+from fundpick.answers.books.queries import BookRequest
+from fundpick.answers.reviews.queries import MAX_HOLDINGS, ReviewOptions, ReviewRequest
+from fundpick.answers.statements.queries import ColumnChoice
 from fundpick.cli.options import AsJson, with_query
 from fundpick.cli.terminal import percent, read, say, show, table
 from fundpick.errors import InvalidInput
 from fundpick.files import whole_file
 from fundpick.texts import text
+lazy from fundpick.answers.books.files import all_handouts
+lazy from fundpick.answers.books.reader import book
+lazy from fundpick.answers.books.schemas import Book
 lazy from fundpick.answers.reviews import reader
-lazy from fundpick.answers.reviews.files import holdings_of
-lazy from fundpick.answers.reviews.handout import handout
+lazy from fundpick.answers.reviews.handout import handouts
 lazy from fundpick.answers.reviews.schemas import Review
+lazy from fundpick.answers.statements.reader import statement
+lazy from fundpick.answers.statements.schemas import Statement
+lazy from fundpick.cli.book import check_folder, describe_book, write_book
 lazy from fundpick.settings import today
-lazy from fundpick.sources.holdings import LARGEST_FILE
+lazy from fundpick.sources.statements.reader import MAX_STATEMENT_BYTES, read_statement
+
+
+class FileOptions(ColumnChoice, ReviewOptions):
+    pass
 
 
 class HandoutLanguage(StrEnum):
@@ -28,25 +39,62 @@ class HandoutLanguage(StrEnum):
 @with_query
 def review(
     file: Annotated[
-        Path, typer.Argument(exists=True, dir_okay=False, help="A CSV or xlsx file of fund, amount and bought.")
+        Path, typer.Argument(exists=True, dir_okay=False, help="A statement or a book of clients, as CSV or xlsx.")
     ],
-    query: ReviewOptions,
+    query: FileOptions,
     report: Annotated[Path | None, typer.Option(dir_okay=False, help="Also write a handout to this HTML file.")] = None,
-    language: Annotated[HandoutLanguage, typer.Option(help="The handout's language.")] = HandoutLanguage.PORTUGUESE,
+    reports: Annotated[
+        Path | None,
+        typer.Option(file_okay=False, help="Write the call list, and a handout for each client, to this folder."),
+    ] = None,
+    language: Annotated[
+        HandoutLanguage | None,
+        typer.Option(help="The language of the file's numbers and of the handouts. Handouts are in pt by default."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Value what an investor holds, and say whether to keep each fund or switch."""
+    """Value what an investor holds, and say whether to keep each fund or switch. For a book, list whom to call."""
     if report and report.exists() and report.samefile(file):
         raise InvalidInput(f"The handout would overwrite the holdings in {file}. Give it another name.")
     if report and not report.parent.is_dir():
         raise InvalidInput(f"Cannot write the handout {report}: there is no folder {report.parent}.")
+    if reports:
+        check_folder(reports, file)
+    stated = language.value if language else None
     with file.open("rb") as opened:
-        holdings = holdings_of(file.name, opened.read(LARGEST_FILE + 1)).holdings
-    answer = read(reader.review, ReviewRequest(holdings=holdings, **dict(query)), today())
+        contents = read_statement(file.name, opened.read(MAX_STATEMENT_BYTES + 1), stated, query.overrides)
+    found = read(statement, contents)
+    body = {name: getattr(query, name) for name in query.model_fields_set & ReviewOptions.model_fields.keys()}
+    body |= {"holdings": found.holdings, "left_out": [dict(row) for row in found.left_out]}
+    answer: Book | Review
+    if reports or contents.is_book:
+        answer = read(book, BookRequest(**body), today())
+        if reports:
+            write_book(answer, reports, stated or "pt")
+        page = all_handouts(answer, stated or "pt") if report else ""
+        show(answer, as_json, lambda answer: describe_book(answer, reports))
+    else:
+        if max(len(found.holdings), len(found.left_out)) > MAX_HOLDINGS:
+            raise InvalidInput(f"{file.name} has over {MAX_HOLDINGS:,} rows of one client. Name its --client-column.")
+        answer = read(reader.review, ReviewRequest(**body), today())
+        page = handouts([answer], stated or "pt") if report else ""
+        show(answer, as_json, _describe)
     if report:
-        with whole_file(report) as page:
-            page.write(handout(answer, language.value).encode())
-    show(answer, as_json, _describe)
+        with whole_file(report) as written:
+            written.write(page.encode())
+    if not as_json:
+        _describe_reading(found)
+
+
+def _describe_reading(found: Statement) -> None:
+    say("Columns read: " + "; ".join(f"{role} from “{heading}”" for role, heading in found.columns.items()))
+    for message in found.messages:
+        say(message.detail)
+    for row in found.left_out:
+        whose = "".join(f", {part}" for part in (row.sheet, row.client) if part)
+        say(f"Left out, line {row.line}{whose}: {row.text} {_reais(row.value)}. {row.reason.detail}")
+        for candidate in row.candidates:
+            say(f"  {candidate.id} {candidate.name}")
 
 
 def _reais(amount: float | None) -> str:
@@ -101,8 +149,6 @@ def _describe(answer: Review) -> None:
         if tax := _tax(portfolio.tax_if_all_sold, portfolio.tax_if_all_sold_range):
             say(f"Income tax if everything is sold, losers first: {tax}")
         say(f"Fees that these switches would save in a year: {_reais(portfolio.yearly_saving)}")
-    for row in answer.left_out:
-        say(f"Left out, line {row.line}: {row.text} {_reais(row.value)}")
     for bet in portfolio.same_bets:
         say(text("review.same_bet", {"funds": "; ".join(fund.short_name for fund in bet.funds), "share": bet.share}))
     for message in answer.messages:

@@ -9,11 +9,7 @@ MAX_CELLS = 30_000_000  # A month of CVM's quotes has 6 million.
 MAX_UPLOAD_CELLS = 500_000  # This bounds a statement or a shelf, which may come over HTTP.
 MAX_LINE_BYTES = 2**16
 
-_OTHER_FORMATS = {
-    rb"\s*%PDF": "it is a PDF. Export the spreadsheet instead, as xlsx or CSV",
-    rb"\xd0\xcf\x11\xe0": "it is an old xls workbook, or has a password. Save it as xlsx or CSV, with no password",
-    rb"PK\x03\x04": "it is a zip, or a workbook in a format such as ods or xlsb. Save it as xlsx or CSV",
-}
+_OTHER_FORMATS = {rb"\s*%PDF": "file.pdf", rb"\xd0\xcf\x11\xe0": "file.xls", rb"PK\x03\x04": "file.zip"}
 
 
 def check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
@@ -35,9 +31,9 @@ def check_not_a_page(name: str, data: bytes) -> None:
 def check_text(name: str, data: bytes) -> None:
     """Refuse another format, or a file with an overlong line. Only a few bytes around every 64 kB are read."""
     check_not_a_page(name, data)
-    for start_of_file, cause in _OTHER_FORMATS.items():
+    for start_of_file, code in _OTHER_FORMATS.items():
         if re.match(start_of_file, data):
-            raise RefusedFile(name, cause)
+            raise RefusedFile.because(name, code)
     start = 0
     while len(data) - start > MAX_LINE_BYTES:
         end = start + MAX_LINE_BYTES + 1

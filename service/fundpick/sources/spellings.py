@@ -6,12 +6,13 @@ from functools import lru_cache
 
 import polars as pl
 from dateutil import parser
+from stdnum.br import cnpj as cnpj_rules
 
 NOTHING = ["", "-", "--", "na", "n/a", "n/d", "#n/a", "#n/d", "nan", "null", "none"]
 _MONTHS_IN_ENGLISH = {"fev": "feb", "abr": "apr", "mai": "may", "ago": "aug", "set": "sep", "out": "oct", "dez": "dec"}
-_TIME = r"[t ]\d\d?:\d\d[\d:.]* ?([ap]m|z|[+-][\d:]+)?$"
+TIME = r"[t ]\d\d?:\d\d[\d:.]* ?([ap]m|z|[+-][\d:]+)?$"
 _MOST_DATES = 75_000  # There are fewer days than this from 1900 to 2099.
-_NUMBER = r"^[+-]?(([1-9]\d{{0,2}}([{0}]\d{{3}})+|\d+)([{1}]\d*)?|[{1}]\d+)(e[+-]?\d+)?$"
+NUMBER = r"^[+-]?(([1-9]\d{{0,2}}([{0}]\d{{3}})+|\d+)([{1}]\d*)?|[{1}]\d+)(e[+-]?\d+)?$"
 
 
 class Misspelt(Exception):
@@ -24,12 +25,12 @@ def dates(text: pl.Series, *, brazilian: bool, strict: bool = True, stated: bool
     If its author has `stated` that it is Brazilian, the day comes first even then.
     """
     cells = text.unique(maintain_order=True).drop_nulls()
-    bare = cells.str.to_lowercase().str.strip_chars().str.replace(_TIME, "").replace(NOTHING, None)
+    bare = cells.str.to_lowercase().str.strip_chars().str.replace(TIME, "").replace(NOTHING, None)
     iso = bare.str.extract(r"^((19|20)\d\d-\d\d-\d\d)$").str.to_date("%Y-%m-%d", strict=False)
     others = bare.filter(iso.is_null()).drop_nulls().unique(maintain_order=True).head(_MOST_DATES)
     day_first, month_first = (
         iso.fill_null(bare.replace_strict(others, pl.Series(read, dtype=pl.Date), default=None).cast(pl.Date))
-        for read in ([_date(cell, order) for cell in others] for order in (True, False))
+        for read in ([_known_date(cell, order) for cell in others] for order in (True, False))
     )
     best = min(day_first, month_first, key=pl.Series.null_count)
     if strict and (unread := cells.filter(bare.is_not_null() & best.is_null())).len():
@@ -42,8 +43,7 @@ def dates(text: pl.Series, *, brazilian: bool, strict: bool = True, stated: bool
     return text.replace_strict(cells, best, default=None, return_dtype=pl.Date).cast(pl.Date)
 
 
-@lru_cache(maxsize=2**15)
-def _date(text: str, day_first: bool) -> date | None:
+def read_date(text: str, day_first: bool) -> date | None:
     if serial := re.fullmatch(r"([3-6]\d{4})([.,]\d+)?", text):  # A spreadsheet counts days.
         return date(1899, 12, 30) + timedelta(int(serial[1]))
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(\.0)?$", r"\1-\2-\3", text.replace(" de ", " "))
@@ -60,11 +60,14 @@ def _date(text: str, day_first: bool) -> date | None:
     return found if in_order and 1900 <= found.year < 2100 else None
 
 
+_known_date = lru_cache(maxsize=2**15)(read_date)
+
+
 def numbers(text: pl.DataFrame, *, strict: bool = True, brazilian: bool = False) -> pl.DataFrame:
     """Read every column with one decimal mark. A currency or percent sign is dropped, and does not scale the number."""
     plain = text.select(pl.all().cast(pl.Float64, strict=False))
     if plain.null_count().equals(text.null_count()) and all(column.is_finite().all() for column in plain):
-        proves_point = ~pl.all().str.contains(_NUMBER.format(".", ","))
+        proves_point = ~pl.all().str.contains(NUMBER.format(".", ","))
         if text.head(1000).select(pl.any_horizontal(proves_point).any()).item():
             return plain  # This spares CVM's large files the slower reading below.
     bare = text.select(_bare(pl.all()))
@@ -89,7 +92,7 @@ def numbers(text: pl.DataFrame, *, strict: bool = True, brazilian: bool = False)
 
 def is_number(text: pl.Expr) -> pl.Expr:
     """Tell whether each cell is a number with either decimal mark. An empty cell gives null."""
-    return _bare(text).str.contains(f"{_NUMBER.format(*',.')}|{_NUMBER.format(*'.,')}")
+    return _bare(text).str.contains(f"{NUMBER.format(*',.')}|{NUMBER.format(*'.,')}")
 
 
 def _bare(text: pl.Expr) -> pl.Expr:
@@ -101,7 +104,7 @@ def _bare(text: pl.Expr) -> pl.Expr:
 
 def _number(text: pl.Expr, thousands: str, decimal: str) -> pl.Expr:
     value = text.str.replace_many([thousands, decimal], ["", "."]).cast(pl.Float64, strict=False)
-    return pl.when(text.str.contains(_NUMBER.format(thousands, decimal)) & value.is_finite()).then(value)
+    return pl.when(text.str.contains(NUMBER.format(thousands, decimal)) & value.is_finite()).then(value)
 
 
 def cnpj(text: pl.Expr) -> pl.Expr:
@@ -109,3 +112,16 @@ def cnpj(text: pl.Expr) -> pl.Expr:
     bare = text.str.to_uppercase().str.replace(r"^(\d+)[.,]0$", "$1").str.replace_all(r"""[\s./'"=-]""", "")
     padded = pl.when(bare.str.contains(r"^[0-9]{7,13}$")).then(bare.str.zfill(14)).otherwise(bare)
     return padded.str.extract(r"^([0-9A-Z]{12}[0-9]{2})$")
+
+
+def typed_cnpj(cell: str) -> str | None:
+    """Return the CNPJ that a person wrote. Only a bare number may have lost zeros, and its check digits must hold."""
+    text = re.sub(r"^(\d+)[.,]0$", r"\1", cell.upper().strip(" '\"="))
+    if re.fullmatch(r"[0-9]{7,13}", text):
+        return text.zfill(14) if cnpj_rules.is_valid(text.zfill(14)) else None
+    bare = re.sub(r"[\s./-]", "", text)
+    if re.fullmatch(r"[0-9]{14}", bare):
+        return bare
+    # Twelve letters and two digits may be a name, so a CNPJ with letters must have its mask or its check digits.
+    has_form = re.fullmatch(r"[0-9A-Z]{12}[0-9]{2}", bare)
+    return bare if has_form and (re.fullmatch(r"..\....\..../....-..", text) or cnpj_rules.is_valid(bare)) else None

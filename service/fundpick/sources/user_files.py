@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from statistics import multimode
@@ -16,7 +16,7 @@ from fundpick.sources.archives import is_workbook
 from fundpick.sources.limits import MAX_CELLS, check_cells, check_text
 from fundpick.sources.spellings import cnpj
 from fundpick.sources.tables import Table, fold
-from fundpick.sources.workbooks import read_workbook
+from fundpick.sources.workbooks import Sheet, read_workbook
 
 SEPARATORS = "\t;|,"  # A comma may be a decimal mark, so it comes last and loses a tie.
 HEAD_ROWS = 100  # The separator and the header are looked for in this many rows.
@@ -55,6 +55,14 @@ def read_user_file(
     return replace(table.filter(is_data & ~ragged), ragged=int(ragged.sum()), totals=totals)
 
 
+def read_sheets(name: str, data: bytes, most_cells: int, is_heading: Callable[[str], object]) -> list[Sheet]:
+    """Read every row of a file that may hold several tables. A text file is one sheet, with no name."""
+    if is_workbook(name, data):
+        return read_workbook(name, data, most_cells)
+    check_text(name, data)
+    return [Sheet("", _read_text(name, decode(name, data), most_cells, is_heading)[1].to_list())]
+
+
 def decode(name: str, data: bytes) -> str:
     matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     if not matches:
@@ -62,8 +70,10 @@ def decode(name: str, data: bytes) -> str:
     return str(max(matches, key=lambda match: match.encoding == "utf_8"))  # Text is never valid UTF-8 by chance.
 
 
-def _read_text(name: str, text: str, most_cells: int) -> tuple[str, pl.Series]:
-    """Return the separator, which is the one that splits most rows alike, and each row as a list of cells."""
+def _read_text(
+    name: str, text: str, most_cells: int, is_heading: Callable[[str], object] = lambda _: False
+) -> tuple[str, pl.Series]:
+    """Return the separator, which sets most headings apart or else splits most rows alike, and each row's cells."""
     if "\0" in text:
         raise RefusedFile(name, "it is not a text file. Save it as CSV or xlsx")
     data = text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -74,7 +84,12 @@ def _read_text(name: str, text: str, most_cells: int) -> tuple[str, pl.Series]:
     def rows_alike(separator: str) -> int:
         return max(Counter(filter(None, head.str.count_matches(separator, literal=True))).values(), default=0)
 
-    separator = max(SEPARATORS, key=rows_alike)
+    def headings(separator: str) -> int:
+        rows = (line.split(separator)[:HEAD_ROWS] for line in lines.head(HEAD_ROWS))
+        most = max((sum(bool(is_heading(cell.strip(' "'))) for cell in row) for row in rows), default=0)
+        return most if most > 1 else 0
+
+    separator = max(SEPARATORS, key=lambda separator: (headings(separator), rows_alike(separator)))
     check_cells(name, len(lines) + data.count(separator.encode()), most_cells)
     records = lines.str.split(separator)
     # CVM does not quote, so in its files a quotation mark is ordinary text, and must not join two whole rows.

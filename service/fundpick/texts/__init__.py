@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 from typing import Literal
 
@@ -50,9 +50,9 @@ def text(code: str, values: Mapping[str, Value] = frozendict(), language: Langua
     return PLACEHOLDER.sub(lambda found: localised(values[found[1]], found[2], language), catalogue()[code][language])
 
 
-@lru_cache(maxsize=4096, typed=True)
 def localised(value: Value, kind: str | None, language: Language) -> str:
     """Write a value as a reader of the language would. English dates are ISO, as they are throughout the API."""
+    # Nothing is cached here, since the value may be a client's.
     if kind is None or value is None or (kind, language) == ("date", "en"):
         return "" if value is None else str(value)
     locale = LOCALES[language]

@@ -11,7 +11,6 @@ from fundpick.quant.vocabulary import TaxRegime
 from fundpick.texts import text
 
 MAX_HOLDINGS = 2000
-MOST_HOLDINGS = MAX_HOLDINGS
 
 Money = Annotated[float, Field(ge=0.01, le=1e12, strict=True)]
 Positive = Annotated[float, Field(ge=1e-9, le=1e15, strict=True)]
@@ -83,7 +82,12 @@ class HoldingList(Query):
     left_out: list[LeftOut] = Field(
         [], max_length=MAX_HOLDINGS, description="The statement's other rows, which the totals and the handout show."
     )
-    columns: dict[str, Any] = Field({}, description="Which column was read as what. A review does not use it.")
+    # These let the reply of `POST /holdings` be sent whole.
+    columns: dict[str, Any] = Field({}, description="Which column was read as what. It is not used.")
+    headings: list[Any] = Field([], description="The statement's headings. They are not used.")
+    hidden_rows: int = Field(0, description="How many of the statement's rows were hidden. It is not used.")
+    totals_checked: int = Field(0, description="How many of the statement's totals agreed. It is not used.")
+    messages: list[Any] = Field([], description="What was assumed in reading the statement. They are not used.")
 
     @model_validator(mode="after")
     def _has_a_row(self) -> Self:

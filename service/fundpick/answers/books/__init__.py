@@ -1,0 +1,1 @@
+"""Reviews all the clients of an adviser at once."""

@@ -1,0 +1,1 @@
+"""Turns a statement into holdings, and accounts for every other row that holds money."""

@@ -1,0 +1,129 @@
+"""Reads a statement into holdings and rows left out. Nothing of it is stored, cached or logged."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+from sqlalchemy import Connection
+
+from fundpick.answers.base import Message
+from fundpick.answers.funds.names import MAX_NAMES
+from fundpick.answers.reviews.movements import Movement, after_movements
+from fundpick.answers.reviews.queries import Holding
+from fundpick.answers.statements.funds import find_funds, names_to_match
+from fundpick.answers.statements.queries import ROLES
+from fundpick.answers.statements.schemas import Candidate, LeftOutEntry, Statement
+from fundpick.errors import RefusedFile
+from fundpick.sources.statements.balances import reconcile
+from fundpick.sources.statements.entries import Entry, Fault
+from fundpick.sources.statements.reader import Contents, refusal
+from fundpick.sources.statements.words import Kind
+
+MAX_TEXT_LENGTH = 200
+
+_REDUCTIONS = (Kind.REDEMPTION, Kind.COME_COTAS)
+_COUNTED_ELSEWHERE = ("repeated", "earnings", "not_settled", "hidden_sheet")
+_FUND_UNSURE = ("several_funds", "unknown_fund", "no_fund", "receivables_fund")
+
+
+def statement(connection: Connection, contents: Contents) -> Statement:
+    """A faulty row refuses one client's file. In a book it is left out, so that the other clients are still served."""
+    entries = contents.entries
+    if len(names_to_match(entries)) > MAX_NAMES:
+        raise RefusedFile.because(contents.name, "statement.too_many_names", limit=MAX_NAMES)
+    candidates = find_funds(connection, entries)
+    balances = reconcile(entries)
+    holdings, moved = _holdings(connection, entries)
+    faulty = next((entry for entry in entries if entry.fault), None)
+    if faulty and not contents.is_book:
+        reason = _reason(faulty)
+        raise refusal(contents.name, contents.headings, reason.code, **reason.values)
+    reduced = {(entry.client, entry.text) for entry in entries if entry.kind and entry.kind != Kind.PURCHASE}
+    left_out = [
+        _left_out(entry, candidates, can_be_held=(entry.client, entry.text) not in reduced)
+        for entry in entries
+        if entry.left_out or entry.fault
+    ]
+    if not (holdings or left_out):
+        raise RefusedFile.because(contents.name, "statement.all_redeemed")
+    return Statement(
+        holdings=holdings,
+        left_out=left_out,
+        columns={role: contents.columns[role] for role in ROLES if role in contents.columns},
+        headings=contents.headings,
+        hidden_rows=contents.hidden_rows,
+        totals_checked=contents.totals_checked + balances,
+        messages=list(_messages(contents, moved)),
+    )
+
+
+def _holdings(connection: Connection, entries: Sequence[Entry]) -> tuple[list[Holding], int]:
+    """Return what is left after the redemptions and come-cotas, and the number of those."""
+    holdings, movements = [], {}
+    for entry in entries:
+        if entry.left_out or entry.fault or not entry.fund:
+            continue
+        if entry.kind in _REDUCTIONS and entry.bought:
+            whose = {name: getattr(entry, name) for name in ("subclass", "client", "account")}
+            kind: Any = entry.kind.value
+            # Lines repeat from sheet to sheet, so a movement is told from its like by its place.
+            movement = Movement(entry.fund, entry.bought, kind, entry.amount, entry.units, line=len(movements), **whose)
+            movements[movement] = entry
+        elif entry.kind in (None, Kind.PURCHASE):
+            try:
+                holdings.append(Holding(fund=entry.fund, **_fields(entry)))
+            except ValidationError as error:
+                field = next(iter(error.errors()[0]["loc"]), "amount")
+                entry.fault = Fault("out_of_range", str(field), str(getattr(entry, str(field)))[:40])
+    if not movements:
+        return holdings, 0
+    holdings, failed = after_movements(connection, holdings, list(movements))
+    for movement, reason in failed.items():
+        is_excess = reason.code == "review.more_redeemed_than_held"
+        movements[movement].fault = Fault("more_redeemed_than_held" if is_excess else "movement_not_priced")
+    return holdings, len(movements) - len(failed)
+
+
+def _fields(entry: Entry) -> dict[str, Any]:
+    names = ("client", "account", "line", "sheet", "subclass", "bought", "valued_on", "tax_paid", "tax_regime")
+    fields = {name: getattr(entry, name) for name in names}
+    figures = {"amount": entry.amount, "value": entry.value or entry.net_value}
+    fields |= {name: round(reais, 2) for name, reais in figures.items() if reais}
+    fields |= {"units": entry.units or None, "quota": entry.quota or None}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _reason(entry: Entry) -> Message:
+    if not entry.fault:
+        return Message.of(f"left_out.{entry.left_out}")
+    line = f"{entry.line} ({entry.sheet})" if entry.sheet else entry.line
+    return Message.of(f"faulty.{entry.fault.code}", line=line, column=entry.fault.column, cell=entry.fault.cell)
+
+
+def _left_out(entry: Entry, candidates: Mapping[str, list[Candidate]], *, can_be_held: bool) -> LeftOutEntry:
+    code = "faulty_row" if entry.fault else entry.left_out or ""
+    is_whole = (entry.amount and entry.bought) or entry.value or entry.net_value or entry.units
+    return LeftOutEntry(
+        client=entry.client and entry.client[:MAX_TEXT_LENGTH],
+        account=entry.account and entry.account[:MAX_TEXT_LENGTH],
+        line=entry.line,
+        sheet=entry.sheet,
+        text=entry.text,
+        value=None if code in _COUNTED_ELSEWHERE or entry.worth is None else round(entry.worth, 2),
+        code=code,
+        reason=_reason(entry),
+        candidates=[] if entry.fund else candidates.get(entry.text, []),
+        holding=_fields(entry) if code in _FUND_UNSURE and is_whole and can_be_held else None,
+    )
+
+
+def _messages(contents: Contents, moved: int) -> Iterator[Message]:
+    held = [entry for entry in contents.entries if not (entry.left_out or entry.fault or entry.kind)]
+    counts = {
+        "hidden_rows": contents.hidden_rows,
+        "clients_filled_down": contents.clients_filled_down,
+        "movements": moved,
+        "net_values": sum(bool(entry.net_value and not entry.value) for entry in held),
+        "no_day": sum(bool(entry.value or entry.net_value) and not entry.valued_on for entry in held),
+    }
+    return (Message.of(f"statement.{name}", count=count) for name, count in counts.items() if count)

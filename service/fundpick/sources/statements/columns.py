@@ -1,0 +1,172 @@
+"""Decides which column of a table is read as what, from the headings and, where they leave a doubt, the cells."""
+
+from collections.abc import Callable, Mapping
+from datetime import date
+
+from fundpick.sources.spellings import typed_cnpj
+from fundpick.sources.statements.cells import DATE, BadCell, is_data, is_date, is_empty, is_figure, read_day
+from fundpick.sources.statements.headings import meaning_of
+from fundpick.sources.statements.layout import Block
+from fundpick.sources.statements.words import Kind, is_category, is_total, kind_of, other_asset, plain_words
+
+MAX_QUOTA_LAG_DAYS = 5  # The quotas of one statement's positions are at most this much older than it.
+
+type Columns = dict[str, int]  # This gives the place of the column that has each role.
+
+
+def choose_columns(block: Block, overrides: Mapping[str, str], day: date | None) -> Columns:
+    """`overrides` gives a heading by role, or "" for none. `day` is the statement's, if a title states it."""
+    table = _Table(block, overrides)
+    table.settle_fund()
+    table.settle_kind()
+    table.settle_money()
+    table.settle_date(day)
+    return table.roles
+
+
+class _Table:
+    def __init__(self, block: Block, overrides: Mapping[str, str]) -> None:
+        self.block = block
+        self.lines = [
+            line
+            for line in block.lines
+            if len(line.filled) > 1 and any(map(is_data, line.cells)) and not is_total(line.filled[0])
+        ]
+        places = range(len(block.headings))
+        by_name = {plain_words(block.heading(at)): at for at in reversed(places)}
+        self.banned = {role for role, heading in overrides.items() if not heading}
+        self.roles: Columns = {
+            role: by_name[plain_words(heading)]
+            for role, heading in overrides.items()
+            if heading and plain_words(heading) in by_name
+        }
+        self.overruled = set(self.roles)
+        meanings = {at: meaning_of(block.headings[at]) for at in places if at not in self.roles.values()}
+        self.unknown = [at for at, meaning in meanings.items() if not meaning and self.cells(at)]
+        known = [(meaning, at) for at, meaning in meanings.items() if meaning and meaning[0] != "other"]
+        # Of "Saldo em 31/08/2023" and "Saldo em 29/09/2023", the later is read.
+        for (meaning, _), at in sorted(known, key=lambda each: (-self._day_in(each[1]).toordinal(), each[0][1])):
+            self.give(meaning, at)
+        if not block.has_header:
+            self._guess_from_cells()
+
+    def _day_in(self, column: int) -> date:
+        return heading_day(self.block.headings[column]) or date.min
+
+    def cells(self, column: int | None) -> list[str]:
+        return [cell for line in self.lines if not is_empty(cell := line.at(column))]
+
+    def mostly(self, column: int | None, test: Callable[[str], object]) -> bool:
+        cells = self.cells(column)[:200]
+        return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
+
+    def give(self, role: str, column: int | None) -> None:
+        """Give a column this role, unless another has it or the caller wants none to."""
+        if column is not None and role not in self.roles and role not in self.banned:
+            self.roles[role] = column
+
+    def has(self, *roles: str) -> bool:
+        return any(role in self.roles for role in roles)
+
+    def _guess_from_cells(self) -> None:
+        """With no header, only a fund, an amount and a date can be told apart."""
+        if len(self.unknown) == 3 and not self.roles:
+            fund, *others = self.unknown
+            for day, amount in (others, others[::-1]):
+                if self.mostly(day, DATE.match) or (self.mostly(day, is_date) and not self.mostly(amount, is_date)):
+                    self.roles = {"fund": fund, "bought": day, "amount": amount}
+                    self.unknown = []
+
+    def settle_fund(self) -> None:
+        """Leave `fund` on the CNPJs if there are any, and `name` on the names beside them."""
+        if (invested := self.roles.pop("invested", None)) is not None:
+            is_day, is_money = self.mostly(invested, DATE.match), self.mostly(invested, is_figure)
+            # Beside a balance, "Aplicações" is the month's, and not the cost.
+            is_flow = self.has("value", "net_value") and self.has("redeemed")
+            if not (is_money and is_flow):
+                self.give("bought" if is_day else "amount" if is_money else "fund", invested)
+        cnpj = self.roles.pop("cnpj", None)
+        if cnpj is None:
+            cnpj = next((at for at in self.unknown if self.mostly(at, typed_cnpj)), None)
+        label = self.roles.pop("label", None)
+        if self.mostly(label, kind_of):
+            self.give("kind", label)
+        elif label is not None and plain_words(self.block.headings[label]) in ("nome", "name"):
+            self.give("client" if self.has("fund") or self._names_people(label, cnpj) else "fund", label)
+        elif self.has("fund") and self.mostly(self.roles["fund"], is_category) and "fund" not in self.overruled:
+            if label is not None:  # "Produto" says "Fundos", and "Descrição" says which.
+                self.roles["type"], self.roles["fund"] = self.roles["fund"], label
+        else:
+            self.give("name" if self.has("fund") else "fund", label)
+        first = next((at for at in range(len(self.block.headings)) if self.cells(at)), None)
+        is_free = first in self.unknown or (first == self.roles.get("type") and cnpj is None)
+        if is_free and self.mostly(first, lambda cell: not is_data(cell) and not kind_of(cell)):
+            # A block's header may open with the block's own name, above the names of its funds.
+            self.give("fund", first)
+        if cnpj is not None and "fund" not in self.overruled | self.banned:
+            self.give("name", self.roles.pop("fund", None))
+            self.roles["fund"] = cnpj
+
+    def _names_people(self, label: int, cnpj: int | None) -> bool:
+        """A fund has one name, so a name that stands beside several CNPJs is a client's."""
+        pairs = {(line.at(label), fund) for line in self.lines if (fund := typed_cnpj(line.at(cnpj)))}
+        return len(pairs) > len({name for name, _ in pairs})
+
+    def settle_kind(self) -> None:
+        """Find the column that tells purchases from redemptions. "Tipo" may do that, or give the asset's class."""
+        kind = self.roles.get("type")
+        is_position = self.has("value", "net_value") and not self.has("money")
+        if kind is not None and not self.has("kind"):
+            words = set(self.cells(kind))
+            is_bare = plain_words(self.block.headings[kind]) in ("tipo", "type")
+            names_assets = any(is_category(word) or other_asset(word) for word in words)
+            moves = any(kind_of(word) and not is_category(word) for word in words)
+            if moves or (is_bare and words and not names_assets and not self.has("value", "net_value")):
+                self.give("kind", self.roles.pop("type"))
+        for at in [] if is_position else self.unknown:
+            if at not in self.roles.values() and set(map(kind_of, set(self.cells(at)))) - {None, Kind.PURCHASE}:
+                self.give("kind", at)
+
+    def settle_money(self) -> None:
+        """ "Valor" is what was paid, unless another column gives that, or no column gives a day of purchase."""
+        money = self.roles.pop("money", None)
+        if self.has("kind") and self.has("date", "bought"):
+            for role in ("value", "net_value"):
+                if money is None and not self.has("amount") and role not in self.overruled:
+                    money = self.roles.pop(role, None)
+            self.give("amount", money)
+            return
+        is_dated_value = self.has("valued_on") or (self.has("bought") and self.has("date"))
+        is_paid = not self.has("amount") and self.has("bought", "date")
+        if is_paid and (self.has("value", "net_value") or not is_dated_value):
+            self.give("amount", money)
+        elif money is not None and not self.has("value"):
+            self.give("value", money)
+            if not self.has("valued_on"):
+                self.give("valued_on", self.roles.pop("date", None))
+        if not self.has("units"):
+            self.give("units", self.roles.pop("units_held", None))
+
+    def settle_date(self, day: date | None) -> None:
+        """ "Data" is the day of the purchase, unless the table gives values and its days are all the statement's."""
+        if (column := self.roles.pop("date", None)) is None:
+            return
+        if self.has("kind", "valued_on") or (self.has("amount") and not self.has("value", "net_value", "bought")):
+            self.give("bought", column)
+        elif self.has("bought") or not self.has("amount"):
+            self.give("valued_on", column)
+        else:
+            days = [*filter(None, map(heading_day, self.cells(column))), *filter(None, [day])]
+            are_close = bool(days) and (max(days) - min(days)).days <= MAX_QUOTA_LAG_DAYS
+            self.give("valued_on" if are_close else "bought", column)
+
+
+def heading_day(text: str) -> date | None:
+    """Return the last date in a heading or a title."""
+    for found in reversed(DATE.findall(text)):
+        for day_first in (True, False):
+            try:
+                return read_day(found, day_first)
+            except BadCell:
+                continue
+    return None

@@ -1,0 +1,75 @@
+"""Reads the lines around a table, which may name its client, its fund and its day."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date
+
+from fundpick.sources.statements.cells import DATE, MASKED_CNPJ, is_figure
+from fundpick.sources.statements.columns import heading_day
+from fundpick.sources.statements.layout import Line
+from fundpick.sources.statements.words import (
+    has_legal_form,
+    is_category,
+    is_total,
+    opens_with_label,
+    other_asset,
+    plain_words,
+)
+
+MAX_TITLE_LENGTH = 200  # A longer text is small print.
+
+_CLIENT = re.compile(r"(?:^|\| )(?:nome do )?(?:cliente|client|titular|cotista|investidor) ?[:|][ |]*([^|]+)", re.I)
+_NEXT_LABEL = re.compile(r"[\s,;(-]*\b(?:cpf|cnpj|conta|ag[eê]ncia)\b.*", re.I)
+_FUND_LABEL = re.compile(r"^(?:.*> |(?:nome do )?(?:fundo|fund|produto) ?[:|][ |]*)", re.I)
+_CNPJ_LABEL = re.compile(r"[\s|(-]*(?:classe )?(?:cnpj\b.*)?$", re.I)
+_INSTITUTION = re.compile(r"\b(s a|ltda|dtvm|cctvm|ctvm|corretora|administrador\w*|gestor\w*)\b")
+_OF_THE_POSITION = re.compile(r"posicao|saldo|referencia|base|periodo|carteira em|position|as of")
+_OF_SOMETHING_ELSE = re.compile(r"venc|nasc|desde|abertura|inicio|aplicacao|compra|validade|resolucao|instrucao")
+
+
+def stated_day(lines: Iterable[Line], *, only_of_position: bool = False) -> date | None:
+    """Return the day of the statement's values. The day on which it was printed serves if no other is given."""
+    found = []
+    for line in lines:
+        text = " ".join(line.filled)
+        if len(text) <= MAX_TITLE_LENGTH and (day := heading_day(text)):
+            is_of_position = bool(_OF_THE_POSITION.search(words := plain_words(text)))
+            if is_of_position or not (only_of_position or _OF_SOMETHING_ELSE.search(words)):
+                found.append((is_of_position, day))
+    return max(found)[1] if found else None
+
+
+@dataclass
+class Titles:
+    """What the titles so far say about the rows that follow."""
+
+    client: str | None = None
+    fund: str = ""
+    cnpj: str = ""
+    asset: str | None = None  # This is the kind of asset, under a title such as "Fundos Imobiliários".
+    day: date | None = None
+    unread: list[Line] = field(default_factory=list)
+
+    def read(self) -> None:
+        """Take in the lines since the last row. They are read together, since a name and its CNPJ may be on two."""
+        lines, self.unread = self.unread, []
+        self.day = stated_day(lines, only_of_position=self.day is not None) or self.day
+        names, cnpjs = [], []
+        for line in lines:
+            text = " | ".join(cell for cell in line.filled if not is_figure(cell) or MASKED_CNPJ.match(cell))
+            words = plain_words(text)
+            if client := _CLIENT.search(text):
+                self.client = _NEXT_LABEL.sub("", client[1]).strip() or self.client
+            is_aside = opens_with_label(text) or _INSTITUTION.search(words) or is_total(text)
+            if len(text) > MAX_TITLE_LENGTH or (is_aside and not has_legal_form(text)):
+                continue
+            cnpjs += MASKED_CNPJ.findall(text)[:1]
+            name = _CNPJ_LABEL.sub("", _FUND_LABEL.sub("", MASKED_CNPJ.sub("", text)), count=1)
+            if name and not DATE.match(name):
+                names.append(name)
+        if names or cnpjs:
+            # Any new title ends the last fund's rows, even one that is not understood.
+            self.fund = max(reversed(names), key=lambda name: (has_legal_form(name), not is_category(name)), default="")
+            self.cnpj = cnpjs[-1] if cnpjs else ""
+            self.asset = other_asset(self.fund)

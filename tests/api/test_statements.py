@@ -1,0 +1,291 @@
+"""A row that holds money is read, or left out with its reason, or refuses the file with its line."""
+
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests import advised_market as market
+from tests.advised_market import CHEAP, DEAR, INCOME, OTHER, RECEIVABLES, advised_market
+from tests.running import serving
+from tests.sources.test_workbooks import VAST
+from tests.statement_files import held, left_out, read, send, workbook
+
+X, Y = "11.222.333/0001-81", "11.222.333/0002-62"
+H = "CNPJ;Valor aplicado;Data da aplicação"
+PURCHASE = ("fund", "amount", "bought")
+
+
+@pytest.fixture(scope="module")
+def client(new_settings):
+    with advised_market(new_settings) as run, serving(run.settings, date(2024, 7, 1)) as client:
+        yield client
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fund,amount,bought\n11222333000181,50000,2022-03-15\n",
+        f"Carteira\n\nFundo;CNPJ;Valor atual;Valor aplicado (R$);Data da aplicação\n"
+        f"Aurora;{X};1,00;R$ 50.000,00;15/03/2022\nTotal;;1,00;R$ 50.000,00;\n",
+        f"{X}\t15/03/2022\tR$ 50.000,00",
+        f"{X};50.000;44635",
+        f"cnpj|DATA|valor\r\n\r\n{X}|15 de março de 2022|50.000\r\n",
+        f'CNPJ,Valor,Data\n{X},"50,000.00",3/15/22\n',
+        f"CNPJ;Data;Valor;Vl. aplicado;Dt. compra\n{X};28/06/2024;60.000,00;50.000,00;15/03/2022",
+        f"Ativo;Aplicação;Valor\nAurora FIC FIA - {X};15-mar-2022;50.000,00",
+        f"CNPJ;Tipo;Valor;Data\n{X};Ações;50.000,00;15/03/2022",
+        f"CNPJ;Valor;Data;Liquidez\n{X};50.000,00;15/03/2022;Resgate em D+30",
+        "Fundo;Total investido;Data de compra\naurora fic fia;50.000,00;15/03/2022".encode("cp1252"),
+        workbook({"A": {"B3": [["CNPJ", "Valor", "Data"], [int(DEAR), 50_000, 44635]]}}),
+    ],
+    ids=lambda text: str(text)[:30],
+)
+def test_a_purchase_is_read_as_people_write_it(client, text):
+    statement = read(client, text)
+    assert (held(statement, *PURCHASE), statement["left_out"]) == ([(DEAR, 50_000, "2022-03-15")], [])
+
+
+def test_a_value_beside_a_cost_is_a_position_and_not_a_purchase(client):
+    statement = read(client, ["CNPJ;Data;Valor;Total investido", f"{X};28/06/2024;60.000,00;50.000,00"])
+    assert held(statement, "value", "valued_on", "amount", "bought") == [(60_000, "2024-06-28", 50_000, None)]
+    assert statement["columns"] == {"fund": "CNPJ", "amount": "Total investido", "value": "Valor", "valued_on": "Data"}
+    [reviewed] = client.post("/reviews", json=statement).json()["holdings"]
+    assert (reviewed["gain"], reviewed["tax_due"]) == (10_000, 1500)
+
+
+@pytest.mark.parametrize(
+    ("rows", "line", "code"),
+    [
+        ([f"{X};50.000;15/03/2022", f"{Y};1234.56;16/03/2022"], 3, "other_form"),
+        ([f"{X};R$50,000;15/03/2022"], 2, "three_decimals"),
+        ([f"{X};100,00;05/03/2022", f"{Y};100,00;03/15/2022"], 3, "not_a_date"),
+        ([f"{X};$ 100,00;15/03/2022"], 2, "not_reais"),
+        ([f"{X};US$ 100,00;15/03/2022"], 2, "not_reais"),
+        ([f"{X};10%;15/03/2022"], 2, "not_reais"),
+        ([f"{X};50 mil;15/03/2022"], 2, "not_a_number"),
+        ([f"{X};-1,00;15/03/2022"], 2, "negative"),
+        ([f"{X};1,00;"], 2, "no_day"),
+        ([f"{X};;15/03/2022"], 2, "no_amount"),
+        ([f"{X};1,00;30/02/2022"], 2, "not_a_date"),
+        ([f"{X};1;00;15/03/2022"], 2, "extra_cells"),
+        (["11.222.33/0001-81;1,00;15/03/2022"], 2, "not_a_cnpj"),
+        (["1122233000181;1,00;15/03/2022"], 2, "not_a_cnpj"),
+        (["1,12223E+13;1,00;15/03/2022"], 2, "not_a_cnpj"),
+        ([f"{X};1,00;15/03/2022", f"{Y};2,00;15/03/2022", "Total;4,00;"], 4, "wrong_total"),
+    ],
+)
+def test_a_faulty_row_refuses_one_clients_file_and_is_left_out_of_a_book(client, rows, line, code):
+    refused = send(client, [H, *rows])
+    assert (refused.status_code, refused.json()["code"]) == (422, f"faulty.{code}")
+    assert f"inha {line}" in refused.json()["detail"]
+
+    book = read(client, [f"Cliente;{H}", *(f"Ana;{row}" for row in rows), f"Bia;{Y};7,00;16/03/2022"])
+    [row] = book["left_out"]
+    assert (row["line"], row["client"], row["code"], row["reason"]["code"]) == (
+        line,
+        "Ana",
+        "faulty_row",
+        f"faulty.{code}",
+    )
+    assert held(book, "client", "amount")[-1] == ("Bia", 7)
+
+
+def test_the_language_settles_only_what_could_be_either(client):
+    pasted = f"{DEAR}\t5.000\t01/02/2023\n{DEAR}\t1.250\t01/03/2023\n"
+    assert client.post("/holdings", content=pasted).status_code == 422
+    assert held(read(client, pasted), "amount", "bought") == [(5000, "2023-02-01"), (1250, "2023-03-01")]
+    english = read(client, [H, f"{X};1,234.56;15/03/2022", f"{Y};50,000;15/03/2022"])
+    assert held(english, "amount") == [(1234.56,), (50_000,)]
+
+
+def test_a_bare_number_may_have_lost_its_zeros(client):
+    assert held(read(client, [H, "888897000131;1,00;15/03/2022"]), "fund") == [("00888897000131",)]
+
+
+@pytest.mark.parametrize("word", ["Saque", "Resgate Líquido", "RESGATE DE COTAS", "Partial redemption", "Venda"])
+def test_a_redemption_reduces_the_oldest_lot(client, word):
+    rows = [
+        f"{X};Aplicação;50.000,00;15/03/2022",
+        f"{X};Compra;1.000,00;02/05/2023",
+        f"{X};{word};12.500,00;03/11/2023",
+    ]
+    statement = read(client, ["CNPJ;Tipo;Valor;Data", *rows])
+    # The first lot had grown by a quarter, so a fifth of it went.
+    assert held(statement, "amount", "bought") == [(40_000, "2022-03-15"), (1000, "2023-05-02")]
+
+
+@pytest.mark.parametrize(
+    ("word", "code"),
+    [
+        ("Transferência", "unknown_movement"),
+        ("Aplicação cancelada", "unknown_movement"),
+        ("", "unknown_movement"),
+        ("Resgate", "more_redeemed_than_held"),
+    ],
+)
+def test_a_movement_that_cannot_be_applied_refuses_the_file(client, word, code):
+    rows = [f"{X};Aplicação;1.000,00;15/03/2022", f"{X};{word};9.000,00;03/11/2023"]
+    problem = send(client, ["CNPJ;Tipo;Valor;Data", *rows]).json()
+    assert (problem["code"], problem["values"]["line"]) == (f"faulty.{code}", 3)
+
+
+def test_a_column_of_unknown_movements_alone_is_not_taken_for_purchases(client):
+    problem = send(client, ["CNPJ;Tipo;Valor;Data", f"{X};Baixa;1.000,00;15/03/2022"]).json()
+    assert problem["code"] == "faulty.unknown_movement"
+
+
+MOVEMENTS = [
+    f"RENDA - CNPJ: {INCOME}",
+    "Data;Histórico;Valor;Valor IR;Quantidade cotas;Valor cota;Saldo cotas",
+    "31/05/2023;SALDO ANTERIOR;83.000,00;;1.000,000000;;",
+    "30/06/2023;APLICAÇÃO;8.400,00;;100,000000;84,000000;1.100,000000",
+    "30/06/2023;RESGATE;16.800,00;;200,000000;84,000000;900,000000",
+    "30/06/2023;SALDO ATUAL;75.600,00;;900,000000;;900,000000",
+]
+
+
+def test_a_months_movements_lead_from_its_opening_balance_to_its_closing_one(client):
+    statement = read(client, MOVEMENTS)
+    assert held(statement, "units", "amount") == [(pytest.approx(800), None), (100, 8400)]
+    assert (statement["left_out"], statement["totals_checked"]) == ([], 1)
+    review = client.post("/reviews", json=statement | {"as_of": "2023-06-30"}).json()
+    assert review["portfolio"]["value"] == pytest.approx(75_600, abs=0.02)
+    assert send(client, MOVEMENTS[:3] + MOVEMENTS[4:]).json()["code"] == "faulty.wrong_balance"
+
+
+TABLE = [["CNPJ", "Valor aplicado", "Data da aplicação"], [X, 100.5, "15/03/2022"]]
+SECOND = [["Data", "CNPJ", "Valor"], ["16/03/2022", Y, 200]]
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"Um": {"A1": TABLE}, "Dois": {"A1": SECOND}},
+        {"Um": {"A1": TABLE, "A3": SECOND}},
+        {"Um": {"A1": TABLE, "B6": SECOND}},
+        {"Um": {"A1": TABLE, "E1": SECOND}},
+        {"Um": {"A1": TABLE, "E2": SECOND}},
+        {"Um": {"A1": TABLE, "D1": [TABLE[0], [Y, 200, "16/03/2022"]]}},
+    ],
+    ids=["two sheets", "stacked", "stacked apart", "side by side", "side by side and lower", "touching"],
+)
+def test_every_table_of_a_workbook_is_read(client, sheets):
+    statement = read(client, workbook(sheets))
+    assert held(statement, *PURCHASE) == [(DEAR, 100.5, "2022-03-15"), (CHEAP, 200, "2022-03-16")]
+    assert statement["left_out"] == []
+
+
+def test_a_merged_fund_covers_its_rows_and_an_empty_cell_does_not(client):
+    rows = {"A": {"A1": [*TABLE, ["", 200, "16/03/2022"], ["", 300, "17/03/2022"]]}}
+    statement = read(client, workbook(rows, lambda book: book.worksheets()[0].merge_range("A2:A3", X)))
+    assert held(statement, "fund", "amount") == [(DEAR, 100.5), (DEAR, 200)]
+    assert left_out(statement) == [(4, "no_fund", 300)]
+
+
+def test_hidden_rows_are_read_and_counted_and_a_hidden_sheet_is_listed(client):
+    def hide(book):
+        book.worksheets()[0].set_row(2, options={"hidden": True})
+        book.worksheets()[1].hide()
+
+    statement = read(client, workbook({"A": {"A1": [*TABLE, [Y, 7, "16/03/2022"]]}, "B": {"A1": SECOND}}, hide))
+    assert (len(statement["holdings"]), statement["hidden_rows"]) == (2, 1)
+    assert "ocultas na planilha também foram lidas: 1" in statement["messages"][0]["detail"]
+    assert left_out(statement) == [(2, "hidden_sheet", None)]
+
+
+def test_what_is_not_a_served_fund_has_its_own_reason_and_shows_in_the_totals(client):
+    others = {
+        "CDB BANCO EXEMPLO;": "not_a_fund",
+        "Tesouro Selic 2029;": "not_a_fund",
+        "PETR4;": "not_a_fund",
+        "Aurora Logística FII;00.888.897/0001-31": "real_estate_fund",
+        f"Aurora Crédito;{RECEIVABLES}": "receivables_fund",
+        "Aurora FIP Multiestratégia;": "private_equity_fund",
+        "Aurora Ibovespa ETF;": "exchange_traded_fund",
+        "Zzyzx Qwerty FIM;": "unknown_fund",
+    }
+    rows = [f"{asset};1.000,00;15/03/2022" for asset in (f"Aurora;{X}", *others)]
+    statement = read(client, ["Ativo;CNPJ;Valor aplicado;Data", *rows])
+    assert left_out(statement) == [(line, code, 1000) for line, code in enumerate(others.values(), 3)]
+    portfolio = client.post("/reviews", json=statement).json()["portfolio"]
+    assert (portfolio["value"], portfolio["left_out_value"]) == (1200, 8000)
+
+
+def test_a_pdf_is_refused_with_what_to_do(client):
+    assert "Exporte a planilha" in send(client, b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj").json()["detail"]
+
+
+@pytest.mark.parametrize("kind", ["a far cell", "a repeated text", "ods"])
+def test_a_small_workbook_that_stands_for_a_vast_one_is_refused(client, kind):
+    assert send(client, VAST[kind][0]()).json()["title"] == "File refused"
+
+
+def test_a_file_past_the_limits_is_refused(client):
+    assert send(client, [H, *[f"{X};1,00;15/03/2022"] * 20_001]).json()["code"] == "statement.too_long"
+    assert send(client, b"x\n" * 3 * 2**20).status_code == 413
+
+
+def test_a_name_that_is_not_sure_becomes_a_holding_when_a_candidate_is_chosen(client):
+    statement = read(client, ["Posição em 28/06/2024", "Ativo;Saldo", "Aurora Direto Plus FIA;8.000,00"])
+    [row] = statement["left_out"]
+    assert (row["code"], row["value"]) == ("several_funds", 8000)
+    assert row["candidates"][0] == {"id": CHEAP, "name": "AURORA DIRETO FIC FIA"}
+    chosen = {"holdings": [row["holding"] | {"fund": CHEAP}]}
+    assert client.post("/reviews", json=chosen).json()["portfolio"]["value"] == 8000
+
+
+def test_a_quota_settles_a_name_and_casts_doubt_on_a_sure_one(client):
+    def statement(name, quota):
+        return read(client, ["Posição em 28/06/2024", "Ativo;Quantidade;Saldo", f"{name};1000;{1000 * quota:.2f}"])
+
+    assert held(statement("Aurora", market.saving(0.015)[-1]), "fund") == [(CHEAP,)]
+    assert held(statement("Aurora", market.PORTFOLIO[-1] * 1.01), "fund") == []
+    assert held(statement("Aurora FIC FIA", 7.0), "fund") == []
+
+
+def test_the_caller_can_overrule_the_columns(client):
+    table = ["Papelada;Grana;Quando;Valor", f"{X};100,00;15/03/2022;7,00"]
+    assert read(client, table)["headings"] == ["Papelada", "Grana", "Quando", "Valor"]
+    statement = read(client, table, amount_column="grana", bought_column="Quando", value_column="")
+    assert held(statement, *PURCHASE, "value") == [(DEAR, 100, "2022-03-15", None)]
+    assert statement["columns"] == {"fund": "Papelada", "amount": "Grana", "bought": "Quando"}
+    assert send(client, table, fund_column="Nada").json()["code"] == "statement.no_such_column"
+    problem = send(client, ["Papelada;Grana", f"{X};100,00"]).json()
+    assert (problem["code"], problem["headings"]) == ("statement.no_table", ["Papelada", "Grana"])
+
+
+CELLS = [
+    "",
+    X,
+    Y,
+    OTHER,
+    "Aurora FIC FIA",
+    "CDB",
+    "Total",
+    "1,00",
+    "2.000",
+    "-3",
+    "0",
+    "15/03/2022",
+    "Resgate",
+    "é",
+    '"',
+]
+HEADINGS = ["", "CNPJ", "Ativo", "Cliente", "Tipo", "Valor", "Saldo", "Data", "Quantidade", "Valor aplicado", "Cota"]
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS), max_size=5) | st.lists(st.sampled_from(HEADINGS), max_size=5)))
+def test_any_table_is_read_into_a_valid_body_or_refused(client, rows):
+    reply = send(client, [";".join(row) for row in rows])
+    assert reply.status_code in (200, 422)
+    if reply.status_code == 200:
+        assert client.post("/books", json=reply.json()).status_code == 200
+
+
+@pytest.mark.parametrize("separator", [";", "\t", "|"])
+@pytest.mark.parametrize("case", [str.upper, str.lower])
+def test_other_separators_cases_and_dates_give_the_same_holdings(client, separator, case):
+    respelled = case("\n".join(MOVEMENTS).replace(";", separator).replace("30/06/2023", "2023-06-30"))
+    assert read(client, respelled)["holdings"] == read(client, MOVEMENTS)["holdings"]
