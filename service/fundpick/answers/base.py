@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from fundpick.answers.queries import Span
 from fundpick.errors import NotFound
+from fundpick.quant.vocabulary import Group
 from fundpick.sources.fund_names import short_name
 from fundpick.texts import Value, text
 
@@ -52,6 +53,7 @@ class FundName(Answer):
     name: str | None = Field(description="The fund's name today.")
     short_name: str = Field(description="The fund's name without its legal form, or its CNPJ if no name is known.")
     manager: str | None = Field(description="The name of the fund's manager today.")
+    group: Group | None = Field(description="The fund's group today. Null if no group takes its class, as for a FIDC.")
 
     @classmethod
     def of(cls, row: Any) -> Self:
@@ -59,7 +61,7 @@ class FundName(Answer):
         id_ = row["fund_id"]
         cnpj = f"{id_[:2]}.{id_[2:5]}.{id_[5:8]}/{id_[8:12]}-{id_[12:]}"
         names = {"id": id_, "cnpj": cnpj, "short_name": short_name(row["name"] or "") or cnpj}
-        return cls(**{**row, **names, "subclass_id": row.get("subclass_id") or None})
+        return cls(**{"group": None, **row, **names, "subclass_id": row.get("subclass_id") or None})
 
 
 def span(query: Span) -> tuple[date, date]:

@@ -33,7 +33,7 @@ Id = Annotated[FundId, Path(description="The fund's CNPJ, masked or not.")]
 
 @router.get("/funds", response_model=Funds)
 def list_funds(query: Annotated[FundsQuery, Query()], service: ServiceDependency) -> Funds | Response:
-    """Search every fund that was ever classed as equity, or screen the eligible ones by any indicator."""
+    """Search the funds of one group or of all, or screen the eligible ones by any indicator."""
     return exported(service.read(funds.search, query), query)
 
 

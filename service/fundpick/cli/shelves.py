@@ -60,9 +60,9 @@ def remove(name: Name) -> None:
 
 
 def _describe_loaded(shelf: Shelf) -> None:
-    say(f"Equity funds on the shelf {shelf.name}: {shelf.fund_count:,}.")
+    say(f"Funds on the shelf {shelf.name}: {shelf.fund_count:,}.")
     for entry in shelf.unknown:
-        cause = f"no equity fund has the CNPJ {entry.cnpj}" if entry.cnpj else "it has no CNPJ"
+        cause = f"no fund has the CNPJ {entry.cnpj}" if entry.cnpj else "it has no CNPJ"
         say(f"Not counted, line {entry.line}: {cause}.", "yellow")
 
 

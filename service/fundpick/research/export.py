@@ -1,6 +1,7 @@
 """The stored market as tables for a notebook, from which a user can build a signal of their own."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import BENCHMARKS, Horizon, ModelKey
 from fundpick.store.predictions import read_predictions, read_scorings
 
-TABLES = ("quotes", "benchmarks", "features", "forward_returns", "predictions")
+TABLES = ("quotes", "benchmarks", "groups", "features", "forward_returns", "predictions")
 _PREDICTED = ["fund_id", "score", *PROBABILITIES, "predicted_class", "expected_excess", "excess_low", "excess_high"]
 
 
@@ -23,6 +24,8 @@ def market_tables(history: History, recipes: Sequence[Recipe]) -> Iterator[tuple
     market = history.market
     yield "quotes", _quotes(market)
     yield "benchmarks", pl.DataFrame({"date": market.days} | {name: getattr(market, name) for name in BENCHMARKS})
+    if history.members is not None:
+        yield "groups", history.members.filter(pl.col("day") <= market.last_day).rename({"day": "date"})
     feature_sets = list(dict.fromkeys(each for recipe in recipes for each in recipe.feature_sets))
     rows = history.month_end_rows(feature_sets)
     if rows.is_empty():
@@ -48,13 +51,14 @@ def _quotes(market: Market) -> pl.DataFrame:
 
 
 def stored_predictions(connection: Connection, models: Sequence[ModelKey]) -> pl.DataFrame:
-    """Return the predictions as they were served, for every stored day."""
-    found = []
+    """Return the predictions as they were served, for every stored day. With no model, there are only columns."""
+    schema = pl.Schema({"day": date, "recipe": str, "horizon": str, "version": str, "backfilled": bool})
+    found = [schema.to_frame().join(read_predictions(connection, [], _PREDICTED), on="day")]
     for key in models:
         scorings = read_scorings(connection, key)
         headings = pl.DataFrame(
             [(each.day, str(key.recipe), str(key.horizon), each.version, each.backfilled) for each in scorings],
-            {"day": pl.Date, "recipe": pl.String, "horizon": pl.String, "version": pl.String, "backfilled": bool},
+            schema,
             orient="row",
         )
         rows = read_predictions(connection, [each.id for each in scorings], _PREDICTED)

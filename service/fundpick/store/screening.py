@@ -14,7 +14,7 @@ from sqlalchemy.dialects.postgresql import distinct_on
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.vocabulary import INDICATORS, Group
 from fundpick.store.funds import DELAYS_KEY, FUND_COLUMNS, is_among
-from fundpick.store.groups import ever_in
+from fundpick.store.groups import ever_in, in_group_on
 from fundpick.store.standings import Line
 from fundpick.store.tables.market import funds, quote_months
 from fundpick.store.tables.models import universe_funds
@@ -49,7 +49,7 @@ class Snapshot:
     """The day on which funds are looked at."""
 
     day: date
-    universe_id: int | None
+    universe_ids: Sequence[int]  # Each ranked group that is looked at has one.
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ class Search:
     bounds: Sequence[tuple[str, str, float]] = field(default_factory=list)
     sort: str = "name"
     among: Collection[str] | None = None
+    group: Group | None = None
+    group_day: date | None = None  # Without it, a fund's group is the last that it was in.
 
 
 def _tests(criteria: Criteria, day: Mapping[str, sa.ColumnElement[Any]]) -> dict[str, sa.ColumnElement[bool]]:
@@ -133,7 +135,9 @@ def screen(
 ) -> tuple[int, Sequence[RowMapping]]:
     """Return how many funds match, and one page of them with their facts, sizes and indicators."""
     listed, reason = _listed(criteria, when)
-    listed = listed.where(reason.is_(None), ever_in(funds.c.id, Group.EQUITY))
+    listed = listed.where(reason.is_(None))
+    if search.group:
+        listed = listed.where(_is_in(search.group, search.group_day))
     if search.among is not None:
         listed = listed.where(is_among(funds.c.id, search.among))
     for name, sign, number in search.bounds:
@@ -151,23 +155,41 @@ def screen(
     if key is funds.c.name:  # The search text starts with the name, without its accents or capitals.
         key = sa.case((key.is_not(None), funds.c.search_text.collate("C")))
     ordered = listed.order_by((key.desc() if search.sort.startswith("-") else key.asc()).nulls_last(), funds.c.id)
-    return total, connection.execute(ordered.limit(limit).offset(offset)).mappings().all()
+    # The page is chosen first, so that sizes are read for the whole market only if a filter or the order needs them.
+    ids = connection.scalars(ordered.with_only_columns(funds.c.id).limit(limit).offset(offset)).all()
+    page = {row["fund_id"]: row for row in connection.execute(_listed(criteria, when, ids)[0]).mappings()}
+    return total, [page[fund] for fund in ids]
 
 
-def _listed(criteria: Criteria, when: Snapshot) -> tuple[sa.Select[*tuple[Any, ...]], sa.ColumnElement[str | None]]:
-    """Return SQL for every fund as it stood on a day, and for the reason that it fails the criteria."""
-    filed = _last_filings(when.day)
+def _is_in(group: Group, day: date | None) -> sa.ColumnElement[bool]:
+    """Equity, which is the default, also lists the funds that have left it, since past picks name them."""
+    if group == Group.EQUITY:
+        return ever_in(funds.c.id, group)
+    return in_group_on(funds.c.id, group, day) if day else funds.c.group == group.value
+
+
+def _listed(
+    criteria: Criteria, when: Snapshot, ids: Sequence[str] | None = None
+) -> tuple[sa.Select[*tuple[Any, ...]], sa.ColumnElement[str | None]]:
+    """Return SQL for these funds or all, as they stood on a day, and for the reason that one fails the criteria."""
+    filed = _last_filings(when.day, ids)
     sizes = {
         name: sa.case((_IN_UNIVERSE, universe_funds.c[name]), else_=filed.c[name])
         for name in ("subclass_id", "net_assets", "shareholders")
     }
-    same_fund = (universe_funds.c.fund_id == funds.c.id) & (universe_funds.c.universe_id == (when.universe_id or 0))
+    same_fund = (universe_funds.c.fund_id == funds.c.id) & universe_funds.c.universe_id.in_(when.universe_ids)
+    if len(when.universe_ids) > 1:  # Groups' days can differ, so a fund that has just moved may be in two.
+        other = universe_funds.alias()
+        newer = other.c.universe_id.in_(when.universe_ids) & (other.c.universe_id > universe_funds.c.universe_id)
+        same_fund &= ~sa.exists().where(other.c.fund_id == universe_funds.c.fund_id, newer)
     listed = sa.select(
         *FUND_COLUMNS,
         _IN_UNIVERSE.label("eligible"),
         *(size.label(name) for name, size in sizes.items()),
         *universe_funds.c[tuple(INDICATORS)],
     ).select_from(funds.outerjoin(universe_funds, same_fund).outerjoin(filed, filed.c.fund_id == funds.c.id))
+    if ids is not None:
+        listed = listed.where(funds.c.id.in_(ids))
     # A universe holds the facts of its own day. Today's stand in only for a fund outside it.
     facts = {
         "audience": sa.case((_IN_UNIVERSE, universe_funds.c.audience), else_=funds.c.audience),
@@ -177,7 +199,7 @@ def _listed(criteria: Criteria, when: Snapshot) -> tuple[sa.Select[*tuple[Any, .
     return listed, _failure(_tests(criteria, sizes | facts), criteria.include_unknown)
 
 
-def _last_filings(day: date) -> sa.Subquery:
+def _last_filings(day: date, ids: Sequence[str] | None) -> sa.Subquery:
     """Return SQL for the size that each fund last filed up to a day, within that month or the one before.
 
     Of several rows for one day it takes the one with the most shareholders, as cleaning does among subclasses.
@@ -192,6 +214,7 @@ def _last_filings(day: date) -> sa.Subquery:
     return (
         sa.select(months.fund_id, months.subclass_id, net_assets, shareholders)
         .where(months.month.in_([month_start(day), month_start(day, -1)]), last > 0)
+        .where(sa.true() if ids is None else months.fund_id.in_(ids))
         .ext(distinct_on(months.fund_id))
         .order_by(months.fund_id, months.day[last].desc(), shareholders.desc().nulls_last(), months.regime)
         .subquery()

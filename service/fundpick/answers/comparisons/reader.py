@@ -1,5 +1,6 @@
 """Compares funds on the days on which all of them have a valid quota."""
 
+from collections.abc import Collection
 from datetime import date
 
 import numpy as np
@@ -9,16 +10,19 @@ from sqlalchemy import Connection
 from fundpick.answers.base import FundName, Message
 from fundpick.answers.comparisons.queries import ComparisonQuery
 from fundpick.answers.comparisons.schemas import Comparison, RankingDay
+from fundpick.answers.funds.groups import benchmark_of, latest_complete_day, why_not_ranked
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
 from fundpick.answers.picks.rankings import daily_ranking
 from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import correlations, measures
+from fundpick.quant.features.cash import share_of_cdi
 from fundpick.quant.market import periods
 from fundpick.quant.market.calendar import DAYS_A_YEAR, business_days
 from fundpick.quant.market.series import Market
+from fundpick.quant.vocabulary import Group
+from fundpick.store.groups import groups_on
 from fundpick.store.market import load_market, quoted_span
 from fundpick.store.predictions import scoring_as_of
-from fundpick.store.universes import universe_as_of
 
 _DECIMALS = 8  # Curves are rounded, since further digits would double the answer's size.
 _BENCHMARKS = ["cdi", "ibovespa"]
@@ -28,8 +32,10 @@ def comparison(connection: Connection, query: ComparisonQuery) -> Comparison:
     funds = query.funds
     refuse_repeats(funds)
     facts = read_funds(connection, funds)
-    newest = universe_as_of(connection, None)
-    first, last = query.start or date.min, query.end or (newest.day if newest else date.max)
+    latest = min(
+        latest_complete_day(connection, group) or date.max for group in {facts[fund]["group"] for fund in funds}
+    )
+    first, last = query.start or date.min, query.end or latest
     if query.end and first > last:
         raise NotFound.of("span.reversed", start=str(first), end=str(last))
     market = _market(connection, funds)
@@ -39,15 +45,29 @@ def comparison(connection: Connection, query: ComparisonQuery) -> Comparison:
         raise _no_common_days(market, names)
     curves, days = periods.curves(record), record["date"].to_list()
     figures = _performance(record, curves)
-    ranking, ranks = _ranks(connection, query)
+    then = groups_on(connection, funds, days[-1])
+    groups = {fund: then.get(fund, names[fund].group) for fund in funds}
+    rankings = _rankings(connection, query, groups.values())
+    ranks = {
+        fund: {"rank": places[fund], "ranking": day} for day, places in rankings for fund in funds if fund in places
+    }
+    for fund in funds:
+        share = share_of_cdi(curves[fund][-1], curves["cdi"][-1])
+        figures[fund] |= {"share_of_cdi": float(share)}
+    unranked = {
+        fund: {"rank": None, "ranking": None, "why_not_ranked": why_not_ranked(group, query.recipe)}
+        for fund, group in groups.items()
+    }
     answer = {
         "start": days[0],
         "end": days[-1],
         "funds": [
-            figures[fund] | {"fund": names[fund], "terms": facts[fund], "rank": ranks.get(fund)} for fund in funds
+            figures[fund] | {"fund": names[fund], "terms": facts[fund]} | unranked[fund] | ranks.get(fund, {})
+            for fund in funds
         ],
         **{name: figures[name] for name in _BENCHMARKS},
-        "ranking": ranking,
+        "benchmark": "ibovespa" if "ibovespa" in map(benchmark_of, groups.values()) else "cdi",
+        "ranking": rankings[0][0] if rankings else None,
         "correlations": correlations(record[funds].to_numpy()[1:]).tolist(),
         "periods": periods.by_period(record, query.by).with_columns(funds=pl.struct(funds)).to_dicts(),
         "curves": {
@@ -111,11 +131,14 @@ def _performance(record: pl.DataFrame, curves: pl.DataFrame) -> dict[str, dict[s
     return figures
 
 
-def _ranks(connection: Connection, query: ComparisonQuery) -> tuple[RankingDay | None, dict[str, int]]:
-    if not (scoring := scoring_as_of(connection, query.key, query.end)):
-        return None, {}
-    ranks = daily_ranking(connection, scoring).ranks
-    day = RankingDay(
-        as_of=scoring.day, eligible_funds=len(ranks), version=scoring.version, backfilled=scoring.backfilled
-    )
-    return day, ranks
+def _rankings(
+    connection: Connection, query: ComparisonQuery, groups: Collection[Group | None]
+) -> list[tuple[RankingDay, dict[str, int]]]:
+    """Return the newest ranking of each of these groups that has one, with every fund's place in it."""
+    found = []
+    for group in Group:
+        if group in groups and (scoring := scoring_as_of(connection, query.key_in(group), query.end)):
+            ranks = daily_ranking(connection, scoring).ranks
+            source = {"as_of": scoring.day, "version": scoring.version, "backfilled": scoring.backfilled}
+            found.append((RankingDay(group=group, eligible_funds=len(ranks), **source), ranks))
+    return found

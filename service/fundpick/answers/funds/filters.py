@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date
 from typing import Any, Literal
 
 import polars as pl
@@ -17,10 +16,8 @@ from fundpick.quant.market.facts import plain
 from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.vocabulary import Audience
 from fundpick.store.funds import distinct_delays, distinct_values, manager_ids, unknown_funds, unknown_managers
-from fundpick.store.screening import Criteria, Snapshot, failing_in_universes, failing_lines
+from fundpick.store.screening import Criteria, failing_in_universes, failing_lines
 from fundpick.store.standings import Line
-from fundpick.store.subclasses import last_filed_day
-from fundpick.store.universes import universe_as_of
 
 _Fact = Literal["category", "manager"]
 
@@ -51,14 +48,6 @@ def uses_terms(filters: Filters) -> bool:
         _set(filters)
         & {"category", "exclude_categories", "include_single_stock", "max_minimum_investment", "max_days_to_redeem"}
     )
-
-
-def snapshot(connection: Connection, as_of: date | None) -> Snapshot:
-    """Return the newest stored day up to `as_of`. Before any is stored, the newest quotes stand in."""
-    if universe := universe_as_of(connection, as_of):
-        return Snapshot(universe.day, universe.id)
-    newest = last_filed_day(connection) or date.min
-    return Snapshot(max(as_of or newest, date(2000, 1, 1)), None)
 
 
 def criteria(connection: Connection, filters: Filters) -> Criteria:

@@ -6,9 +6,10 @@ from datetime import date
 from pydantic import Field
 
 from fundpick.answers.base import Answer, MarketAnswer, Message, Page
-from fundpick.answers.funds.schemas import Indicators
+from fundpick.answers.funds.schemas import Benchmarked, Indicators
 from fundpick.answers.picks.schemas import Forecast, FundWarning
 from fundpick.quant.market.cleaning import Note
+from fundpick.quant.vocabulary import Group
 
 
 class FiledRow(Answer):
@@ -33,17 +34,26 @@ class Quotes(Page[Quote]):
     pass
 
 
-class FundIndicators(MarketAnswer):
+class FundIndicators(Benchmarked, MarketAnswer):
     as_of: date = Field(description="The business day on which the indicators' windows end.")
+    group: Group | None = Field(description="The group that the fund was in on that day.")
     last_quote: date = Field(description="The day of the fund's last valid quota up to `as_of`.")
     eligible: bool = Field(description="Whether the model could score the fund on that day.")
     ineligible_because: list[str] = Field(
-        description="Why the fund was not eligible: any of `not_equity`, `no_valid_quota`, `too_few_shareholders`, "
+        description="Why the fund was not eligible: any of `not_ranked`, `no_valid_quota`, `too_few_shareholders`, "
         "`history_too_short` and `too_many_days_missing`."
     )
     messages: list[Message] = Field(description="Each of those reasons as a sentence, with its date or threshold.")
     warnings: list[FundWarning] = Field(description="Signs of trouble in the fund's daily filings up to that day.")
     indicators: Indicators = Field(description="The indicators, from the quotes as they now stand.")
+    share_of_cdi: dict[str, float | None] = Field(
+        description="The return over the CDI's, for each of the indicators' windows. 1.02 is 102% of the CDI.",
+        examples=[{"12m": 1.02}],
+    )
+    deviation: float | None = Field(
+        description="The yearly standard deviation of five-day returns less the CDI's, over a year. It tells cash from "
+        "bonds. Null if the fund is too young to measure."
+    )
 
 
 class Compared(Answer):
@@ -63,30 +73,35 @@ class CalendarPeriod(Compared):
 
 class PeriodReturn(CalendarPeriod):
     fund: float | None = Field(description="The fund's return. Null if it has no valid quota in the period.")
+    share_of_cdi: float | None = Field(description="`fund` over `cdi`, so that 1.02 is 102% of the CDI.")
 
 
-class FundReturns(Page[PeriodReturn]):
+class FundReturns(Page[PeriodReturn], Benchmarked):
     pass
 
 
 class CurvePoint(Compared):
     date: dt.date = Field(description="A day on which the fund has a valid quota.")
     fund: float = Field(description="The fund's return since the span's first valid quota.")
+    share_of_cdi: float | None = Field(description="`fund` over `cdi`, so that 1.02 is 102% of the CDI.")
     drawdown: float = Field(description="The fund's fall from its peak within the span, which is zero or negative.")
 
 
-class Drawdown(Page[CurvePoint]):
+class Drawdown(Page[CurvePoint], Benchmarked):
     max_drawdown: float | None = Field(description="The deepest fall within the span. Null if it has no valid quota.")
 
 
 class PastPrediction(Forecast):
     as_of: date = Field(description="The day whose data gave the prediction.")
+    group: Group = Field(description="The group in which the fund was ranked on that day.")
     version: str = Field(description="The model version that made it.")
     backfilled: bool = Field(description="Whether it was computed afterwards, from the data dated up to that day.")
 
 
 class PastPredictions(Page[PastPrediction]):
-    pass
+    why_not_ranked: Message | None = Field(
+        description="Why the recipe ranks no fund of the group that this one is in today. Null if it ranks them."
+    )
 
 
 class BenchmarkDay(Answer):

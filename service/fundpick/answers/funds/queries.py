@@ -11,16 +11,16 @@ from fundpick.answers.queries import (
     Day,
     FundId,
     Limit,
-    ModelChoice,
     Paged,
     Query,
     Reais,
+    RecipeChoice,
     Span,
     Text,
     written_as,
 )
 from fundpick.answers.shelves.queries import ShelfName
-from fundpick.quant.vocabulary import INDICATORS, MEASURES, WINDOWS, Audience
+from fundpick.quant.vocabulary import DEFAULT_GROUP, INDICATORS, MEASURES, WINDOWS, Audience, Group
 from fundpick.texts import text
 
 BOUND = rf"^((?:{'|'.join(MEASURES)})_(?:{'|'.join(WINDOWS)}))(<=|>=|<|>)(-?[0-9]{{1,9}}(?:\.[0-9]{{1,12}})?)$"
@@ -74,6 +74,9 @@ class Filters(Query):
 
 class FundsQuery(Paged, Filters):
     limit: Limit = 100
+    group: Group | Literal["all"] = Field(
+        DEFAULT_GROUP, description="Keep only the funds of this group. `equity` also has those that have since left it."
+    )
     q: Text | None = Field(
         None, description="Search for words of a present or former name or of a manager, or for part of a CNPJ."
     )
@@ -101,5 +104,5 @@ class ReturnsQuery(Paged):
     by: Literal["month", "year"] = Field("month", description="The length of each period.")
 
 
-class FundPredictionsQuery(Span, ModelChoice):
+class FundPredictionsQuery(Span, RecipeChoice):
     pass

@@ -8,17 +8,22 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection, RowMapping
 
-from fundpick.answers.funds.filters import criteria, is_about_buying, plain_texts, snapshot
+from fundpick.answers.funds.filters import criteria, is_about_buying, plain_texts
+from fundpick.answers.funds.groups import benchmark_of, why_not_ranked
 from fundpick.answers.funds.queries import BOUND, FundsQuery
 from fundpick.answers.funds.schemas import Fund, Funds, ListedFund
 from fundpick.answers.queries import unmasked
 from fundpick.errors import InvalidInput, NotFound
 from fundpick.quant.market.facts import DATED, facts_on
+from fundpick.quant.recipes.recipe import recipes_for
+from fundpick.quant.vocabulary import DEFAULT_GROUP, INDICATORS, Group
 from fundpick.store.facts import read_timeline
 from fundpick.store.funds import fund_rows
 from fundpick.store.market import cleaned_quotes
-from fundpick.store.screening import Search, screen
+from fundpick.store.screening import Search, Snapshot, screen
 from fundpick.store.standings import funds_for_sale
+from fundpick.store.subclasses import last_filed_day
+from fundpick.store.universes import universe_as_of
 
 _WHOLE_CNPJ = re.compile(r"\b(?:\w{2}\.\w{3}\.\w{3}/\w{4}-\d\d|\d{14})\b", re.ASCII)
 _CNPJ_LABEL = re.compile(r"^\s*cnpj\b\W*", re.IGNORECASE)
@@ -39,16 +44,24 @@ def refuse_repeats(ids: Sequence[str]) -> None:
 
 
 def search(connection: Connection, query: FundsQuery) -> Funds:
-    when = snapshot(connection, query.as_of)
-    if query.as_of and not when.universe_id:
+    group = None if query.group == "all" else query.group
+    if group and not recipes_for(group) and (query.where or query.eligible or query.sort.lstrip("-") in INDICATORS):
+        raise NotFound.of("fund.not_screened", group=group)
+    # A group that has no stored day is seen on the default group's.
+    stored = {each: found for each in Group if (found := universe_as_of(connection, query.as_of, each))}
+    shown = stored.get(group or DEFAULT_GROUP) or next(iter(stored.values()), None)
+    if query.as_of and not shown:
         raise NotFound.of("fund.no_stored_day", day=query.as_of)
+    day = shown.day if shown else last_filed_day(connection) or date(2000, 1, 1)
+    when = Snapshot(day, [universe.id for each, universe in stored.items() if group in (None, each)])
+
     bounds = [(name, sign, float(number)) for text in query.where for name, sign, number in re.findall(BOUND, text)]
-    among = funds_for_sale(connection, when.day, is_now=not query.as_of) if is_about_buying(query) else None
-    wanted = Search(*_words_and_cnpj(query.q or ""), query.eligible, bounds, query.sort, among)
+    among = funds_for_sale(connection, day, is_now=not query.as_of) if is_about_buying(query) else None
+    words, cnpj = _words_and_cnpj(query.q or "")
+    wanted = Search(words, cnpj, query.eligible, bounds, query.sort, among, group, day if query.as_of else None)
     total, rows = screen(connection, criteria(connection, query), wanted, when, query.limit, query.offset)
     items = [ListedFund.of({**row, "terms": row, "indicators": row if row["eligible"] else None}) for row in rows]
-    as_of = when.day if when.universe_id else None
-    return Funds(as_of=as_of, total=total, items=items)
+    return Funds(as_of=day if shown else None, total=total, items=items)
 
 
 def _words_and_cnpj(text: str) -> tuple[list[str] | None, str | None]:
@@ -77,7 +90,6 @@ def fund(connection: Connection, fund_id: str) -> Fund:
         facts
         | {name: last[name] for name in ("subclass_id", "quota", "net_assets", "shareholders")}
         | {"first_quote": quotes["day"].min(), "last_quote": last["day"], "terms": facts}
-        | {
-            "history": history.to_dicts(),
-        }
+        | {"benchmark": benchmark_of(facts["group"]), "why_not_ranked": why_not_ranked(facts["group"])}
+        | {"history": history.to_dicts()}
     )

@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, create_model, model_validator
 
-from fundpick.answers.base import Answer, FundName, MarketAnswer, Page
+from fundpick.answers.base import Answer, FundName, MarketAnswer, Message, Page
 from fundpick.quant.portfolio import terms as dealing
 from fundpick.quant.vocabulary import WINDOWS, TaxRegime
 
 _MEANINGS = {
     "return": "The compounded return",
     "volatility": "The annualised standard deviation of daily returns",
-    "beta": "The sensitivity of daily returns to the Ibovespa's",
-    "tracking_error": "The annualised root mean square of daily returns less the Ibovespa's",
+    "beta": "The sensitivity of daily returns to the Ibovespa's, which only equity has,",
+    "tracking_error": "The annualised root mean square of daily returns less the benchmark's",
     "sharpe": "The annualised return above the Selic, divided by the volatility,",
-    "information_ratio": "The annualised return above the Ibovespa, divided by the tracking error,",
+    "information_ratio": "The annualised return above the benchmark, divided by the tracking error,",
 }
 
 if TYPE_CHECKING:
@@ -25,7 +25,8 @@ else:
     Indicators = create_model(
         "Indicators",
         __base__=Answer,
-        __doc__="Six measures over five windows. One is null if it would divide by zero, or if quotas are missing.",
+        __doc__="Six measures over five windows, against the Ibovespa for equity and the CDI for other funds. "
+        "One is null if it would divide by zero, or if quotas are missing.",
         **{
             f"{measure}_{window}": (float | None, Field(description=f"{meaning} over the last {days} business days."))
             for window, days in WINDOWS.items()
@@ -73,7 +74,7 @@ class Terms(Answer):
 
 
 class FundFacts(FundName):
-    fund_class: str | None = Field(description="The fund's class: `equity`, or CVM's word for what it has become.")
+    fund_class: str | None = Field(description="The fund's class: `equity`, or CVM's word for another.")
     status: str | None = Field(
         description="The fund's status at CVM: `active`, `pre_operational`, `liquidation`, `cancelled` or `other`."
     )
@@ -105,7 +106,14 @@ class FactChange(Answer):
     value: str | None = Field(description="The value, as text. Null if it is unknown from that day.")
 
 
-class Fund(FundFacts, MarketAnswer):
+class Benchmarked(Answer):
+    benchmark: Literal["ibovespa", "cdi"] = Field(
+        description="What to show the figures against: the Ibovespa for equity, and the CDI for any other fund."
+    )
+
+
+class Fund(FundFacts, Benchmarked, MarketAnswer):
+    why_not_ranked: Message | None = Field(description="Why no fund of its group has a rank. Null if they are ranked.")
     first_quote: date | None = Field(description="The day of the first valid quota that is stored.")
     last_quote: date | None = Field(description="The day of `quota`, `net_assets` and `shareholders`.")
     quota: float | None = Field(description="The last valid quota, in reais.")

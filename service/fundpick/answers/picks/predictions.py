@@ -17,7 +17,7 @@ from fundpick.quant.market.calendar import is_stale
 from fundpick.quant.portfolio.selection import best_first
 from fundpick.store.predictions import Scoring, read_predictions, read_scorings, scoring_as_of
 
-COLUMNS = ["fund_id", "subclass_id", "name", "manager", "barred", "return_1m", *FORECAST_COLUMNS]
+COLUMNS = ["fund_id", "subclass_id", "name", "manager", "group", "barred", "return_1m", *FORECAST_COLUMNS]
 
 
 def find_scoring(connection: Connection, choice: ModelChoice, as_of: date | None) -> Scoring:

@@ -9,7 +9,7 @@ from fundpick.answers.base import Answer, MarketAnswer, Page
 
 class ShelfSummary(Answer):
     name: str = Field(description="The name that the filter `shelf` takes.")
-    fund_count: int = Field(description="How many known equity funds the shelf has.")
+    fund_count: int = Field(description="How many known funds the shelf has.")
     updated_at: datetime = Field(description="When the shelf was last loaded.")
 
 
@@ -25,7 +25,7 @@ class UnknownFund(Answer):
 
 
 class Shelf(ShelfSummary, MarketAnswer):
-    funds: list[str] = Field(description="The ids of the shelf's equity funds, in the order in which they were given.")
+    funds: list[str] = Field(description="The ids of the shelf's known funds, in the order in which they were given.")
     unknown: list[UnknownFund] = Field(
-        description="The entries that match no equity fund. Their CNPJs are kept, and count if they ever become one."
+        description="The entries that match no fund. Their CNPJs are kept, and count if CVM ever registers them."
     )

@@ -1,6 +1,7 @@
 """A cash fund's record against the CDI. What it trails by is its fee, which lasts. What it leads by is risk."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fundpick.quant.features.compute import FeatureSet
 from fundpick.quant.groups import MAX_LEAD_OVER_CDI
@@ -57,3 +58,8 @@ def _without_reward(lead: Floats) -> Floats:
 
 
 CASH_RECORD = FeatureSet((*CASH_RECORD_FEATURES, "active_risk"), cash_record)
+
+
+def share_of_cdi(returns: ArrayLike, cdi: ArrayLike) -> Floats:
+    """Divide returns by the CDI's over the same days, as Brazilian funds quote them. A CDI of zero gives NaN."""
+    return np.asarray(returns, float) / np.where(np.greater(cdi, 0), cdi, np.nan)

@@ -1,0 +1,38 @@
+"""What a fund's group means for the answers about it. A fund whose class no group takes has the group None."""
+
+from datetime import date
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from fundpick.answers.base import Message
+from fundpick.quant.groups import PEER_GROUPS, PeerGroup
+from fundpick.quant.recipes.recipe import recipes_for
+from fundpick.quant.vocabulary import DEFAULT_GROUP, DEFAULT_RECIPE, Group, RecipeName
+from fundpick.store.universes import universe_as_of
+
+
+def peers_of(group: Group | None) -> PeerGroup:
+    """A fund of no group is measured as a bond fund is: against the CDI, and with no rank."""
+    return PEER_GROUPS[group or Group.BONDS]
+
+
+def benchmark_of(group: Group | None) -> Literal["ibovespa", "cdi"]:
+    return peers_of(group).benchmark
+
+
+def why_not_ranked(group: Group | None, recipe: RecipeName = DEFAULT_RECIPE) -> Message | None:
+    """Say why a recipe ranks no fund of this group, or return None if it ranks them."""
+    if group is None:
+        return Message.of("fund.no_group")
+    if not (recipes := recipes_for(Group(group))):
+        return Message.of(f"group.unranked.{group}")
+    if recipe not in recipes:
+        return Message.of("group.no_such_recipe", recipe=recipe, group=group, recipes=", ".join(recipes))
+    return None
+
+
+def latest_complete_day(connection: Connection, group: Group | None) -> date | None:
+    """Return the newest day that is stored for a group. One that has none takes the default group's."""
+    newest = universe_as_of(connection, None, group or DEFAULT_GROUP) or universe_as_of(connection, None)
+    return newest.day if newest else None
