@@ -130,8 +130,9 @@ export function lines(about, dates, series, layout = overTime(",~%", "+.1%")) {
   return h(Chart, { ...about, traces: series.map(trace), layout });
 }
 
+/** Funds that are measured against the CDI alone have no `ibovespa`. */
 export const benchmarks = (cdi, ibovespa) => [
-  { name: "Ibovespa", values: ibovespa, color: COLOURS.ibovespa },
+  ...(ibovespa ? [{ name: "Ibovespa", values: ibovespa, color: COLOURS.ibovespa }] : []),
   { name: "CDI", values: cdi, color: COLOURS.cdi },
 ];
 

@@ -25,7 +25,7 @@ export function learnNames(funds) {
 }
 
 async function search(q) {
-  const { items } = await get("funds", { q, limit: SUGGESTIONS, sort: "-net_assets" });
+  const { items } = await get("funds", { q, group: "all", limit: SUGGESTIONS, sort: "-net_assets" });
   learnNames(items);
   return items;
 }

@@ -1,7 +1,7 @@
 // Funds side by side, on the days that they have in common.
 
 import { get, MOST_COMPARED } from "../api.js";
-import { COLOURS, FUND_COLOURS, lines } from "../charts.js";
+import { benchmarks, FUND_COLOURS, lines } from "../charts.js";
 import * as format from "../format.js";
 import { field } from "../forms/options.js";
 import { DAY } from "../forms/typed.js";
@@ -34,7 +34,7 @@ export function draw(answer, { query }) {
   const funds = answer.funds.map((row, at) => ({ ...row, at }));
   const rows = [
     ...funds,
-    { ...answer.ibovespa, name: "Ibovespa", key: "ibovespa" },
+    ...(answer.benchmark === "ibovespa" ? [{ ...answer.ibovespa, name: "Ibovespa", key: "ibovespa" }] : []),
     { ...answer.cdi, name: "CDI", key: "cdi" },
   ];
   return [
@@ -47,7 +47,7 @@ export function draw(answer, { query }) {
   ];
 }
 
-const curvesCard = ({ curves, simulated }, funds) =>
+const curvesCard = ({ curves, benchmark, simulated }, funds) =>
   card(
     t("chart.cumulative"),
     { about: t("compare.curve_about") },
@@ -58,8 +58,7 @@ const curvesCard = ({ curves, simulated }, funds) =>
         color: FUND_COLOURS[at],
         width: 1.8,
       })),
-      { name: "Ibovespa", values: curves.ibovespa, color: COLOURS.ibovespa, dash: "dot" },
-      { name: "CDI", values: curves.cdi, color: COLOURS.cdi, dash: "dot" },
+      ...benchmarks(curves.cdi, benchmark === "ibovespa" && curves.ibovespa).map((line) => ({ ...line, dash: "dot" })),
     ]),
   );
 

@@ -45,7 +45,7 @@ export function curveCard(fund, span) {
   );
 }
 
-function curves({ items, max_drawdown, simulated }) {
+function curves({ items, max_drawdown, benchmark, simulated }) {
   // An empty point breaks the lines, which would otherwise pass a long silence off as steady growth.
   const points = items.flatMap((day, at) =>
     at && Date.parse(day.date) - Date.parse(items[at - 1].date) > LONGEST_GAP ? [{ date: day.date }, day] : [day],
@@ -55,7 +55,7 @@ function curves({ items, max_drawdown, simulated }) {
   return [
     lines({ label: t("fund.curve_label"), simulated }, column("date"), [
       { name: t("word.fund"), values: column("fund"), color: COLOURS.own, width: 2.2 },
-      ...benchmarks(column("cdi"), column("ibovespa")),
+      ...benchmarks(column("cdi"), benchmark === "ibovespa" && column("ibovespa")),
     ]),
     h("h3", `${fall} · ${t("measure.max_drawdown")}: ${format.percent(max_drawdown)}`),
     lines({ label: fall, simulated, short: true }, column("date"), [
@@ -74,9 +74,9 @@ export function returnsCard(fund) {
     const earlier = newestFirst.slice(RECENT_YEARS);
     const earlierTitle = t("fund.earlier");
     return [
-      returnsTable(title, newestFirst.slice(0, RECENT_YEARS), months.items),
+      returnsTable(title, newestFirst.slice(0, RECENT_YEARS), months),
       earlier.length > 0 &&
-        fold({ id: "earlier years", title: earlierTitle }, returnsTable(earlierTitle, earlier, months.items)),
+        fold({ id: "earlier years", title: earlierTitle }, returnsTable(earlierTitle, earlier, months)),
     ];
   }
   return card(title, { about, aside: csv(path) }, h(Part, { name: path, title: t("problem.part"), load, draw }));
@@ -85,11 +85,11 @@ export function returnsCard(fund) {
 export const periodMark = (period) => (period.spans_gap ? "†" : period.partial && "*");
 
 /** Each year has a row for the fund and one for each benchmark, as a Brazilian fund's own fact sheet does. */
-function returnsTable(title, years, months) {
+function returnsTable(title, years, { items: months, benchmark }) {
   const byName = new Map(months.map((month) => [month.period, month]));
   const rows = years.flatMap((year) => [
     [year, "fund", year.period],
-    [year, "ibovespa", "Ibovespa"],
+    ...(benchmark === "ibovespa" ? [[year, "ibovespa", "Ibovespa"]] : []),
     [year, "cdi", "CDI"],
   ]);
   function cell(period, series) {
