@@ -81,6 +81,7 @@ def test_a_cash_fund_is_measured_against_the_cdi(get, examples, mixed_simulation
     assert 0.9 < measured["share_of_cdi"]["12m"] < 1.05 and measured["deviation"] < 0.005
     listed = get("/funds", group="cash", funds=examples["cash"])["items"][0]
     assert measured["indicators"] == pytest.approx(listed["indicators"], abs=1e-6)
+    assert measured["share_of_cdi"] == pytest.approx(listed["share_of_cdi"])
     assert measured["indicators"]["tracking_error_12m"] < 0.01
 
 

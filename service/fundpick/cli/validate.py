@@ -17,7 +17,7 @@ lazy from fundpick.files import whole_file
 lazy from fundpick.offered import offered_models
 lazy from fundpick.pipeline.history import read_history
 lazy from fundpick.quant.market.calendar import month_start
-lazy from fundpick.quant.recipes.recipe import recipe_named, recipes_for
+lazy from fundpick.quant.recipes.recipe import recipes_for
 lazy from fundpick.research import validation_tables
 lazy from fundpick.research.export import TABLES, market_tables, stored_predictions
 lazy from fundpick.research.page import render_validation
@@ -68,20 +68,23 @@ def validate(
             say(f"Wrote {report}.")
 
 
-def export(folder: Annotated[Path, typer.Argument(help="The folder to write to. It is made if need be.")]) -> None:
-    """Write the stored quotes, month-end features, predictions and forward returns as Parquet files."""
+def export(
+    folder: Annotated[Path, typer.Argument(help="The folder to write to. It is made if need be.")],
+    group: Annotated[Group, typer.Option(help="The group of funds to export.")] = DEFAULT_GROUP,
+) -> None:
+    """Write a group's quotes, membership, month-end features, predictions and forward returns as Parquet files."""
     if folder.exists() and not folder.is_dir():
         raise InvalidInput(f"{folder} is a file. Name a folder.")
     paths = {name: folder / f"{name}.parquet" for name in TABLES}
     if taken := [path for path in paths.values() if path.exists()]:
         raise InvalidInput(f"{taken[0]} already exists. Remove the earlier export, or name another folder.")
-    recipes = [recipe_named(name) for name in RecipeName]
+    recipes = list(recipes_for(group).values())
     with running() as run:
         run.progress("Reading the market", 0, 1)
-        tables = dict(market_tables(read_history(run), recipes))
+        tables = dict(market_tables(read_history(run, group), recipes))
         with run.database.reading() as connection:
             tables["predictions"], simulated = (
-                stored_predictions(connection, offered_models(run.settings)),
+                stored_predictions(connection, offered_models(run.settings, group)),
                 is_simulated(connection),
             )
     folder.mkdir(parents=True, exist_ok=True)

@@ -185,6 +185,7 @@ def _listed(
     listed = sa.select(
         *FUND_COLUMNS,
         _IN_UNIVERSE.label("eligible"),
+        universe_funds.c.universe_id,
         *(size.label(name) for name, size in sizes.items()),
         *universe_funds.c[tuple(INDICATORS)],
     ).select_from(funds.outerjoin(universe_funds, same_fund).outerjoin(filed, filed.c.fund_id == funds.c.id))

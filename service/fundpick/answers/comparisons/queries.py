@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fundpick.answers.queries import Commas, Day, FundId, ModelChoice
+from fundpick.answers.queries import Commas, Day, FundId, RecipeChoice
 
 MOST_COMPARED = 10
 
 
-class ComparisonQuery(ModelChoice):
+class ComparisonQuery(RecipeChoice):
     funds: Annotated[list[FundId], Commas] = Field(
         min_length=1, max_length=MOST_COMPARED, description="The CNPJs of the funds to compare, separated by commas."
     )

@@ -1,14 +1,18 @@
 """What a fund's group means for the answers about it. A fund whose class no group takes has the group None."""
 
+from collections.abc import Mapping
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Message
+from fundpick.quant.features.cash import share_of_cdi
 from fundpick.quant.groups import PEER_GROUPS, PeerGroup
+from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes.recipe import recipes_for
-from fundpick.quant.vocabulary import DEFAULT_GROUP, DEFAULT_RECIPE, Group, RecipeName
+from fundpick.quant.vocabulary import DEFAULT_GROUP, DEFAULT_RECIPE, WINDOWS, Group, RecipeName
 from fundpick.store.universes import universe_as_of
 
 
@@ -36,3 +40,11 @@ def latest_complete_day(connection: Connection, group: Group | None) -> date | N
     """Return the newest day that is stored for a group. One that has none takes the default group's."""
     newest = universe_as_of(connection, None, group or DEFAULT_GROUP) or universe_as_of(connection, None)
     return newest.day if newest else None
+
+
+def shares_of_cdi(indicators: Mapping[str, Any], cdi: Floats) -> dict[str, float]:
+    """Divide the indicators' return over each window by the CDI's, whose daily rates end on the same day."""
+    return {
+        window: float(share_of_cdi(indicators[f"return_{window}"], np.prod(1 + cdi[-days:]) - 1))
+        for window, days in WINDOWS.items()
+    }

@@ -8,7 +8,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Message, span
-from fundpick.answers.funds.groups import benchmark_of, latest_complete_day, peers_of, why_not_ranked
+from fundpick.answers.funds.groups import benchmark_of, latest_complete_day, peers_of, shares_of_cdi, why_not_ranked
 from fundpick.answers.funds.history_schemas import (
     Benchmarks,
     Drawdown,
@@ -20,7 +20,7 @@ from fundpick.answers.funds.history_schemas import (
 )
 from fundpick.answers.funds.queries import FundPredictionsQuery, IndicatorsQuery, QuotesQuery, ReturnsQuery
 from fundpick.answers.funds.reader import read_funds
-from fundpick.answers.funds.schemas import Indicators
+from fundpick.answers.funds.schemas import Indicators, SharesOfCdi
 from fundpick.answers.picks.schemas import FundWarning, forecast_fields
 from fundpick.answers.queries import Paged, Span
 from fundpick.errors import NotFound
@@ -36,7 +36,7 @@ from fundpick.quant.market.membership import deviations
 from fundpick.quant.market.risk import drawdowns
 from fundpick.quant.market.series import Market
 from fundpick.quant.market.warnings import fund_warnings
-from fundpick.quant.vocabulary import BENCHMARKS, INDICATORS, WINDOWS, Group
+from fundpick.quant.vocabulary import BENCHMARKS, INDICATORS, Group
 from fundpick.settings import Settings
 from fundpick.store.groups import groups_on
 from fundpick.store.market import cleaned_quotes, load_market, quoted_span, read_benchmarks
@@ -106,10 +106,7 @@ def fund_indicators(connection: Connection, fund_id: str, query: IndicatorsQuery
         messages=list(reasons.values()),
         warnings=list(map(FundWarning.of_sign, fund_warnings(market, row, {fund_id: None}).get(fund_id, []))),
         indicators=Indicators(**values),
-        share_of_cdi={
-            window: float(share_of_cdi(values[f"return_{window}"], np.prod(1 + market.cdi[-days:]) - 1))
-            for window, days in WINDOWS.items()
-        },
+        share_of_cdi=SharesOfCdi(**shares_of_cdi(values, market.cdi)),
         deviation=deviations(market, row)[0],
     )
 

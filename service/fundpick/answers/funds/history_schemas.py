@@ -6,7 +6,7 @@ from datetime import date
 from pydantic import Field
 
 from fundpick.answers.base import Answer, MarketAnswer, Message, Page
-from fundpick.answers.funds.schemas import Benchmarked, Indicators
+from fundpick.answers.funds.schemas import Benchmarked, Indicators, SharesOfCdi
 from fundpick.answers.picks.schemas import Forecast, FundWarning
 from fundpick.quant.market.cleaning import Note
 from fundpick.quant.vocabulary import Group
@@ -46,10 +46,7 @@ class FundIndicators(Benchmarked, MarketAnswer):
     messages: list[Message] = Field(description="Each of those reasons as a sentence, with its date or threshold.")
     warnings: list[FundWarning] = Field(description="Signs of trouble in the fund's daily filings up to that day.")
     indicators: Indicators = Field(description="The indicators, from the quotes as they now stand.")
-    share_of_cdi: dict[str, float | None] = Field(
-        description="The return over the CDI's, for each of the indicators' windows. 1.02 is 102% of the CDI.",
-        examples=[{"12m": 1.02}],
-    )
+    share_of_cdi: SharesOfCdi = Field(description="The indicators' returns beside the CDI's.")
     deviation: float | None = Field(
         description="The yearly standard deviation of five-day returns less the CDI's, over a year. It tells cash from "
         "bonds. Null if the fund is too young to measure."

@@ -9,17 +9,21 @@ import polars as pl
 from sqlalchemy import Connection, RowMapping
 
 from fundpick.answers.funds.filters import criteria, is_about_buying, plain_texts
-from fundpick.answers.funds.groups import benchmark_of, why_not_ranked
+from fundpick.answers.funds.groups import benchmark_of, shares_of_cdi, why_not_ranked
 from fundpick.answers.funds.queries import BOUND, FundsQuery
 from fundpick.answers.funds.schemas import Fund, Funds, ListedFund
 from fundpick.answers.queries import unmasked
 from fundpick.errors import InvalidInput, NotFound
+from fundpick.quant.features.indicators import HISTORY
+from fundpick.quant.market.alignment import benchmark_returns
+from fundpick.quant.market.calendar import business_days, shift
 from fundpick.quant.market.facts import DATED, facts_on
+from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes.recipe import recipes_for
 from fundpick.quant.vocabulary import DEFAULT_GROUP, INDICATORS, Group
 from fundpick.store.facts import read_timeline
 from fundpick.store.funds import fund_rows
-from fundpick.store.market import cleaned_quotes
+from fundpick.store.market import cleaned_quotes, read_benchmarks
 from fundpick.store.screening import Search, Snapshot, screen
 from fundpick.store.standings import funds_for_sale
 from fundpick.store.subclasses import last_filed_day
@@ -60,8 +64,22 @@ def search(connection: Connection, query: FundsQuery) -> Funds:
     words, cnpj = _words_and_cnpj(query.q or "")
     wanted = Search(words, cnpj, query.eligible, bounds, query.sort, among, group, day if query.as_of else None)
     total, rows = screen(connection, criteria(connection, query), wanted, when, query.limit, query.offset)
-    items = [ListedFund.of({**row, "terms": row, "indicators": row if row["eligible"] else None}) for row in rows]
+    used = {row["universe_id"] for row in rows}
+    cdi = {universe.id: _cdi_until(connection, universe.day) for universe in stored.values() if universe.id in used}
+    items = [_listed_fund(row, cdi.get(row["universe_id"])) for row in rows]
     return Funds(as_of=day if shown else None, total=total, items=items)
+
+
+def _cdi_until(connection: Connection, day: date) -> Floats:
+    return benchmark_returns(read_benchmarks(connection), business_days(shift(day, -HISTORY), day))["cdi"]
+
+
+def _listed_fund(row: RowMapping, cdi: Floats | None) -> ListedFund:
+    """Only an eligible fund has indicators, and with them the CDI of their day."""
+    facts = {**row}
+    if cdi is None:
+        return ListedFund.of(facts | {"terms": row, "indicators": None, "share_of_cdi": None})
+    return ListedFund.of(facts | {"terms": row, "indicators": row, "share_of_cdi": shares_of_cdi(facts, cdi)})
 
 
 def _words_and_cnpj(text: str) -> tuple[list[str] | None, str | None]:

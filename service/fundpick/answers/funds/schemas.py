@@ -20,7 +20,7 @@ _MEANINGS = {
 }
 
 if TYPE_CHECKING:
-    Indicators = Answer
+    Indicators = SharesOfCdi = Answer
 else:
     Indicators = create_model(
         "Indicators",
@@ -31,6 +31,15 @@ else:
             f"{measure}_{window}": (float | None, Field(description=f"{meaning} over the last {days} business days."))
             for window, days in WINDOWS.items()
             for measure, meaning in _MEANINGS.items()
+        },
+    )
+    SharesOfCdi = create_model(
+        "SharesOfCdi",
+        __base__=Answer,
+        __doc__="The return over the CDI's, for each of the indicators' windows. 1.02 is 102% of the CDI.",
+        **{
+            window: (float | None, Field(description=f"The share over the last {days} business days."))
+            for window, days in WINDOWS.items()
         },
     )
 
@@ -93,6 +102,7 @@ class ListedFund(FundFacts):
 
     eligible: bool = Field(description="Whether the model could score the fund on `as_of`.")
     indicators: Indicators | None = Field(description="The indicators on `as_of`. Null if the fund was not eligible.")
+    share_of_cdi: SharesOfCdi | None = Field(description="The returns beside the CDI's. Null without `indicators`.")
 
 
 class Funds(Page[ListedFund]):
