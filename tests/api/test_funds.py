@@ -58,7 +58,7 @@ def test_indicators_and_eligibility_agree_with_the_stored_universe(served):
             assert not item["eligible"]
             continue
         answer = reply.json()
-        assert (answer["as_of"], answer["eligible"]) == ("2024-06-28", item["eligible"])
+        assert (answer["as_of"], answer["eligible"] and answer["group"] == "equity") == ("2024-06-28", item["eligible"])
         if item["eligible"]:
             assert answer["indicators"] == pytest.approx(item["indicators"], abs=1e-10)
 

@@ -86,7 +86,7 @@ def test_a_refused_list_leaves_the_shelf_as_it_was(client, store, funds, body, h
 def test_a_shelf_loaded_by_the_command_survives_a_backup(store, funds, new_settings, tmp_path):
     (tmp_path / "list.csv").write_text("\n".join([*funds, NOBODY]))
     assert (
-        f"line 5: no equity fund has the CNPJ {NOBODY}"
+        f"line 5: no fund has the CNPJ {NOBODY}"
         in command(store, "shelves", "load", "mine", tmp_path / "list.csv").stdout
     )
     with open_database(store) as database:

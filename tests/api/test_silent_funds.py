@@ -28,7 +28,7 @@ def client(new_settings, tmp_path_factory):
         sources.ingest(history_start="2023-10")
         with sources.run.database.writing() as connection:
             connection.exec_driver_sql(
-                "INSERT INTO universes (day, fund_count, fingerprint) VALUES ('2024-03-28', 0, '')"
+                "INSERT INTO universes (day, fund_count, fingerprint, \"group\") VALUES ('2024-03-28', 0, '', 'equity')"
             )
         with serving(sources.run.settings.model_copy(update={"history_start": "2023-10"})) as client:
             yield client

@@ -29,7 +29,9 @@ def test_a_known_failure_is_named_before_an_unknown_term(populated, funds, inclu
             return None if include_unknown else "terms_unknown"
         return "max_days_to_redeem" if days > 10 else None
 
-    ((universe,),) = sql(populated, "SELECT id FROM universes ORDER BY day DESC, id DESC LIMIT 1")
+    ((universe,),) = sql(
+        populated, """SELECT id FROM universes WHERE "group" = 'equity' ORDER BY day DESC, id DESC LIMIT 1"""
+    )
     filters = Filters(audience="general", max_days_to_redeem=10, include_unknown=include_unknown)
     expected = {fund["id"]: reason(fund) for fund in funds if fund["eligible"] and reason(fund)}
     assert len(set(expected.values())) == (2 if include_unknown else 3)

@@ -100,7 +100,7 @@ class FundFacts(FundName):
 class ListedFund(FundFacts):
     """A fund in the screener. Its size is the last one filed up to `as_of`, in that month or the one before."""
 
-    eligible: bool = Field(description="Whether the model could score the fund on `as_of`.")
+    eligible: bool = Field(description="Whether the model of the group asked for could score the fund on `as_of`.")
     indicators: Indicators | None = Field(description="The indicators on `as_of`. Null if the fund was not eligible.")
     share_of_cdi: SharesOfCdi | None = Field(description="The returns beside the CDI's. Null without `indicators`.")
 
