@@ -72,6 +72,40 @@ LAYOUTS = {
         ],
         [("not_a_fund", 500)],
     ),
+    "figures under their labels, above blocks of names": (
+        workbook(
+            {
+                "Sua carteira": {
+                    "D1": [["Conta: 000000 | 28/06/2024, 18:05"]],
+                    "A3": [
+                        ["Ana, este é o seu patrimônio", "Total investido", "Saldo projetado"],
+                        ["R$ 61.500,50"] * 3,
+                    ],
+                    "A6": [["Fundos de Investimentos", "", "", "R$ 61.500,50"]],
+                    "A8": [
+                        ["97,6% | Renda Variável", "Posição", "2023", "Valor líquido"],
+                        ["Aurora FIC FIA", 60_000, "9%", 1],
+                    ],
+                    "A11": [["2,4% | Multimercados", "Posição", "2023"], ["Aurora Direto FIC FIA", 1500.5, "8%"]],
+                }
+            }
+        ),
+        [],
+    ),
+    "rows that only look like totals or labels": (
+        [
+            *("Posição em 28/06/2024", "Ativo;Saldo", "Aurora FIC FIA;60.000,00", "Aurora Direto FIC FIA;1.500,50"),
+            *("Zzyzx Retorno Total;1.500,50", "Outros;99,50", "Total;63.100,50", "Conta;25,00"),
+        ],
+        [("unknown_fund", 1500.5), ("unknown_fund", 99.5), ("outside_table", 25)],
+    ),
+    "a title for each fund's statement": (
+        [
+            *(f"Extrato de cotista - CNPJ {X}", "Data;Saldo", "28/06/2024;60.000,00"),
+            *("Extrato do fundo Aurora Direto", "Data;Saldo", "28/06/2024;1.500,50"),
+        ],
+        [],
+    ),
     "a total that has more than the rows": (
         ["Posição em 28/06/2024", "Total: R$ 70.000,50", "CNPJ;Saldo", f"{X};60.000,00", f"{Y};1.500,50"],
         [("not_itemised", 8500)],

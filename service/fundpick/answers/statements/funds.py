@@ -64,6 +64,8 @@ def find_funds(connection: Connection, entries: Sequence[Entry]) -> dict[str, li
             entry.left_out, entry.fault = entry.asset, None
         elif not entry.fund:
             entry.left_out = "several_funds" if unsure.get(entry.text) else "unknown_fund" if entry.text else "no_fund"
+            if entry.fault and entry.fault.code == "no_day":  # It may be no fund, and then it needs no day.
+                entry.fault = None
     return {name: [Candidate(id=id_, name=known[id_]["name"] or id_) for id_ in unsure[name]] for name in unsure}
 
 

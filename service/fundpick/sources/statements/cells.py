@@ -33,12 +33,14 @@ def is_figure(cell: str) -> bool:
 
 def is_data(cell: str) -> bool:
     """Tell whether a cell is a number, a date or a CNPJ, which no heading is."""
+    if re.fullmatch(r"20[0-4]\d", cell):  # A year may head a column of returns.
+        return False
     return is_figure(cell) or bool(DATE.match(cell) or MASKED_CNPJ.search(cell))
 
 
 def _readings(cell: str) -> dict[str, float]:
     """Return the number that a cell holds under each decimal mark that fits it."""
-    text = re.sub(r"r\$|brl|[\s']", "", cell.lower()).replace("\u2212", "-")
+    text = re.sub(r"r\$|brl|(?<!\d)\s|\s(?!\d)|[\s'](?=\d{3}\b)", "", cell.lower()).replace("\u2212", "-")
     text = re.sub(r"^\((.*)\)$|^(.*\d)[-d]$", r"-\1\2", text).removesuffix("c")
     return {
         mark: float(text.replace("." if mark == "," else ",", "").replace(",", "."))

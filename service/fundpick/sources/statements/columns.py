@@ -1,5 +1,6 @@
 """Decides which column of a table is read as what, from the headings and, where they leave a doubt, the cells."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import date
 
@@ -30,7 +31,9 @@ class _Table:
         self.lines = [
             line
             for line in block.lines
-            if len(line.filled) > 1 and any(map(is_data, line.cells)) and not is_total(line.filled[0])
+            if len(line.filled) > 1
+            and any(is_figure(cell) or is_data(cell) for cell in line.cells)
+            and not is_total(line.filled[0])
         ]
         places = range(len(block.headings))
         by_name = {plain_words(block.heading(at)): at for at in reversed(places)}
@@ -115,6 +118,12 @@ class _Table:
     def settle_kind(self) -> None:
         """Find the column that tells purchases from redemptions. "Tipo" may do that, or give the asset's class."""
         kind = self.roles.get("type")
+        if (
+            self.has("value")
+            and "kind" not in self.overruled
+            and not any(map(kind_of, self.cells(self.roles.get("kind"))))
+        ):
+            self.roles.pop("kind", None)
         is_position = self.has("value", "net_value") and not self.has("money")
         if kind is not None and not self.has("kind"):
             words = set(self.cells(kind))
@@ -132,7 +141,9 @@ class _Table:
         money = self.roles.pop("money", None)
         if self.has("kind") and self.has("date", "bought"):
             for role in ("value", "net_value"):
-                if money is None and not self.has("amount") and role not in self.overruled:
+                heading = plain_words(self.block.headings[self.roles[role]]) if self.has(role) else ""
+                is_balance = role in self.overruled or re.search("saldo|posicao|atual", heading)
+                if money is None and not self.has("amount") and not is_balance:
                     money = self.roles.pop(role, None)
             self.give("amount", money)
             return

@@ -60,6 +60,7 @@ class Entry:
     asset: str | None = None  # What it seems to be, if it does not seem to be a fund that is served.
     total: Literal["stated", "possible"] | None = None
     opens_section: bool = False
+    is_loose: bool = False  # It stands outside the columns of any table that was understood.
     left_out: str | None = None
     fault: Fault | None = None
 
@@ -147,11 +148,11 @@ class TableReader:
 
     def _loose(self, line: Line) -> Iterator[Entry]:
         """Yield an entry for a line outside the tables' columns, if it holds money."""
-        texts = [cell for cell in line.filled if not cells.is_data(cell) or MASKED_CNPJ.search(cell)]
+        texts = [cell for cell in line.filled if not (is_figure(cell) or DATE.match(cell)) or MASKED_CNPJ.search(cell)]
         figures = [cell for cell in line.filled if is_figure(cell) and "%" not in cell and cell not in texts]
-        figures = [cell for cell in figures if not DATE.match(cell)]
+        figures = [cell for cell in figures if not DATE.match(cell) and (texts or cells.is_data(cell))]
         if words.opens_with_label(line.filled[0]) and (line.is_label or not self.block.headings):
-            figures = [cell for cell in figures if "$" in cell]
+            figures = [cell for cell in figures if re.search(r"\$|[.,]\d\d$|\de-[12]$", cell)]
         elif not figures:
             short = (DATE.sub(" ", MASKED_CNPJ.sub(" ", cell)) for cell in line.filled if len(cell) <= 120)
             figures = [found for text in short for found in _MONEY_IN_TEXT.findall(text)]
@@ -161,6 +162,7 @@ class TableReader:
         entry = self._new(line)
         entry.text = " ".join(texts)[:200] or line.filled[0]
         entry.asset = words.other_asset(entry.text)
+        entry.is_loose = True
         is_unread = self.block.headings and not self.is_readable
         entry.left_out = entry.asset or ("unread_table" if is_unread else "outside_table")
         entry.total = "stated" if words.is_total(re.split(r"[:\d]|R\$", entry.text)[0]) else "possible"
@@ -219,6 +221,8 @@ class TableReader:
                 self._blame(entry, line, "fund", "not_a_cnpj")
         entry.text = (name or fund) if entry.fund or words.is_category(fund) else (fund or name)
         titles = self.titles
+        if entry.text and not words.is_total(entry.text):
+            titles.fund = titles.cnpj = ""
         if not entry.text and ("fund" not in self.columns or titles.cnpj or words.has_legal_form(titles.fund)):
             entry.text, entry.fund = titles.fund or titles.cnpj, typed_cnpj(titles.cnpj)
             entry.text = entry.text or self.block.sheet.name
@@ -229,15 +233,16 @@ class TableReader:
     def _total(self, entry: Entry, line: Line) -> Literal["stated", "possible"] | None:
         if re.match(r"\d", self._cell(line, "bought")):
             return None
-        own_cnpj = entry.fund and self._cell(line, "fund")
+        label = self._cell(line, "fund") or self._cell(line, "name")
+        names_asset = label and not (words.is_total(label) or words.is_category(label))
         for role in ("fund", "name", "client", "account", "bought", "valued_on", "kind", "type", None):
             cell = self._cell(line, role) if role else line.filled[0]
-            if words.is_total(cell) and not (own_cnpj and len(cell.split()) > 1):
+            if words.is_total(cell) and not (names_asset and len(cell.split()) > 1):
                 return "possible" if words.has_legal_form(cell) else "stated"
-        label = self._cell(line, "fund") or self._cell(line, "name")
         if "fund" in self.columns:
-            return "possible" if not own_cnpj and (not label or words.is_category(label)) else None
-        return "possible" if "bought" in self.columns else None
+            return None if names_asset else "possible"
+        is_under_a_fund = entry.fund or words.has_legal_form(entry.text)
+        return None if is_under_a_fund and "bought" not in self.columns else "possible"
 
     def _read_holding(self, entry: Entry, line: Line) -> None:
         entry.valued_on = self._day(entry, line, "valued_on")

@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from fundpick.errors import RefusedFile
 from fundpick.sources.limits import MAX_UPLOAD_CELLS, check_size
-from fundpick.sources.statements.cells import is_day_first, read_day
+from fundpick.sources.statements.cells import is_day_first, is_figure, read_day
 from fundpick.sources.statements.columns import Columns, choose_columns
 from fundpick.sources.statements.entries import WORTH, Entry, TableReader
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.layout import Block, find_blocks
 from fundpick.sources.statements.titles import Titles, stated_day
 from fundpick.sources.statements.totals import without_totals
-from fundpick.sources.statements.words import plain_words
+from fundpick.sources.statements.words import is_total, plain_words
 from fundpick.sources.user_files import read_sheets
 from fundpick.texts import Language, Value
 
@@ -72,7 +72,7 @@ def read_statement(
     if sum(any(row) for sheet in sheets for row in sheet.rows) > MAX_LINES:
         raise RefusedFile.because(name, "statement.too_long", limit=MAX_ROWS)
     blocks = [block for sheet in sheets for block in find_blocks(sheet, meaning) if block.lines]
-    if sum(len(line.filled) > 2 for block in blocks for line in block.lines) > 2 * MAX_ROWS:
+    if _surely_too_long(blocks):
         raise RefusedFile.because(name, "statement.too_long", limit=MAX_ROWS)
     day = stated_day(line for block in blocks if not block.headings for line in block.lines)
     tables = [(block, choose_columns(block, overrides, day) if block.headings else {}) for block in blocks]
@@ -116,6 +116,13 @@ def read_statement(
     )
 
 
+def _surely_too_long(blocks: Sequence[Block]) -> bool:
+    """Count the rows with figures, which is much quicker than reading them."""
+    lines = [line for block in blocks for line in block.lines]
+    rows = (line for line in lines if any(map(is_figure, line.cells)) and not is_total(line.filled[0]))
+    return len(lines) > MAX_ROWS and any(islice(rows, MAX_ROWS, None))
+
+
 def _filled_columns(block: Block) -> list[int]:
     return [at for at, heading in enumerate(block.headings) if heading or any(line.at(at) for line in block.lines)]
 
@@ -142,7 +149,7 @@ def _check_columns(
 
 def _name_clients(entries: Sequence[Entry]) -> int:
     """Name the client of rows that have none, where the file shows whose they are. Count those named from above."""
-    rows = [entry for entry in entries if not entry.total]
+    rows = [entry for entry in entries if not (entry.total or entry.is_loose)]
     # Accounts without names are clients, since nothing says that one person has them all.
     if not any(entry.client for entry in rows) and len({entry.account for entry in rows} - {None}) > 1:
         for entry in rows:

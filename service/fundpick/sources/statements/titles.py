@@ -21,7 +21,7 @@ MAX_TITLE_LENGTH = 200  # A longer text is small print.
 
 _CLIENT = re.compile(r"(?:^|\| )(?:nome do )?(?:cliente|client|titular|cotista|investidor) ?[:|][ |]*([^|]+)", re.I)
 _NEXT_LABEL = re.compile(r"[\s,;(-]*\b(?:cpf|cnpj|conta|ag[eê]ncia)\b.*", re.I)
-_FUND_LABEL = re.compile(r"^(?:.*> |(?:nome do )?(?:fundo|fund|produto) ?[:|][ |]*)", re.I)
+_FUND_LABEL = re.compile(r"^(?:.*> |.*\b(?:fundo|fund|produto) ?(?::|(?<=^fundo )\|)[ |]*|extrato do fundo )", re.I)
 _CNPJ_LABEL = re.compile(r"[\s|(-]*(?:classe )?(?:cnpj\b.*)?$", re.I)
 _INSTITUTION = re.compile(r"\b(s a|ltda|dtvm|cctvm|ctvm|corretora|administrador\w*|gestor\w*)\b")
 _OF_THE_POSITION = re.compile(r"posicao|saldo|referencia|base|periodo|carteira em|position|as of")
@@ -61,8 +61,10 @@ class Titles:
             words = plain_words(text)
             if client := _CLIENT.search(text):
                 self.client = _NEXT_LABEL.sub("", client[1]).strip() or self.client
-            is_aside = opens_with_label(text) or _INSTITUTION.search(words) or is_total(text)
-            if len(text) > MAX_TITLE_LENGTH or (is_aside and not has_legal_form(text)):
+            is_label = opens_with_label(text) and not (words.startswith("extrato") and MASKED_CNPJ.search(text))
+            is_aside = is_label or _INSTITUTION.search(words) or is_total(text)
+            names_fund = has_legal_form(text) or _FUND_LABEL.match(text)
+            if len(text) > MAX_TITLE_LENGTH or (is_aside and not names_fund):
                 continue
             cnpjs += MASKED_CNPJ.findall(text)[:1]
             name = _CNPJ_LABEL.sub("", _FUND_LABEL.sub("", MASKED_CNPJ.sub("", text)), count=1)

@@ -18,22 +18,24 @@ def without_totals(entries: Sequence[Entry]) -> tuple[list[Entry], int]:
     too: with a fault if it is in a table, and otherwise as the money that the statement does not itemise.
     """
     sums = _Sums(entries)
-    kept, agreed = [], 0
     summaries = _summaries(entries, sums)
+    for place, entry in enumerate(entries):
+        if entry.total == "possible" and entry.table not in summaries and not sums.explain(place, entry):
+            entry.total = None
+    sums = _Sums(entries)  # The stated totals include the rows that have turned out to be none.
+    kept, agreed = [], 0
     for place, entry in enumerate(entries):
         if not entry.total:
             kept.append(entry)
-        elif entry.table in summaries or sums.explain(place, entry):
+        elif entry.total == "possible" or entry.table in summaries or sums.explain(place, entry):
             agreed += 1
-        elif entry.total == "possible":
-            kept.append(entry)
         elif entry.table not in sums.tables_of_movements and entry.worth:
             kept.append(_disagreeing(entry, sums.difference(place, entry)))
     return kept, agreed
 
 
 def _disagreeing(entry: Entry, difference: float) -> Entry:
-    if entry.left_out:
+    if entry.is_loose:
         entry.left_out = "not_itemised" if difference > 0 else "other_total"
     else:
         entry.fault = Fault("wrong_total", cell=f"{entry.worth:.2f}")
@@ -55,7 +57,7 @@ class _Sums:
     """The running sums of the rows' figures, at each place where a section starts or a total stands."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
-        counted = [not entry.total and entry.kind is None for entry in entries]
+        counted = [not (entry.total or entry.kind or entry.is_loose) for entry in entries]
         figures = np.array([[getattr(entry, name) or 0 for name in _FIGURES] for entry in entries], float)
         figures = figures.reshape(-1, len(_FIGURES)) * np.array(counted)[:, None]
         self.running = np.vstack([np.zeros(len(_FIGURES)), figures.cumsum(axis=0)])
@@ -69,7 +71,7 @@ class _Sums:
                 self.spans.setdefault(part, [at, at])[1] = at + 1
         self.whole_parts = np.array([*list(self.spans.values())[:NEARBY_SECTIONS], [0, len(entries)]], int)
         # A total outside the tables may include other money that stands there, such as a cash balance.
-        self.loose = sum(entry.worth or 0 for entry in entries if entry.asset and entry.left_out and entry.total)
+        self.loose = sum(entry.worth or 0 for entry in entries if entry.is_loose and (entry.asset or not entry.total))
         self.closing = [entry.value for entry in entries if entry.kind == "closing" and entry.value]
 
     def _agrees(self, figure: float, starts: np.ndarray, ends: np.ndarray) -> bool:
@@ -90,9 +92,9 @@ class _Sums:
         ends = np.concatenate([near, self.spans[entry.table], self.spans[entry.sheet or ""], self.spans[...]])
         here = np.full(len(ends), place)
         figures = [figure for figure in (entry.amount, entry.value) if figure] or [entry.net_value or 0]
-        if entry.left_out or entry.table not in self.tables:  # It stands apart, so it may sum rows from anywhere.
+        if entry.is_loose or entry.table not in self.tables:  # It stands apart, so it may sum rows from anywhere.
             [figure] = figures[-1:]
-            if self.is_whole(figure) or self.is_whole(figure - self.loose - sum(self.closing)):
+            if any(self.is_whole(figure - other) for other in (0, self.loose + sum(self.closing))):
                 return True
             if any(abs(figure - closing) < 0.011 for closing in (*self.closing[:NEARBY_SECTIONS], sum(self.closing))):
                 return bool(figure)
@@ -100,7 +102,7 @@ class _Sums:
 
     def difference(self, place: int, entry: Entry) -> float:
         """Return by how much a total exceeds the rows that it most likely means."""
-        if entry.left_out:
+        if entry.is_loose:
             return (entry.worth or 0) - float(self.running[-1, -1]) - self.loose - sum(self.closing)
         earlier = self.bounds[max(int(np.searchsorted(self.bounds, place)) - 1, 0)]
         starts = [earlier, self.spans[entry.table][0], 0]

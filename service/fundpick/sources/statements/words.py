@@ -51,7 +51,7 @@ _CATEGORY_WORD = re.compile(
 )
 _TOTAL = re.compile(
     r"((sub|grand|valor|saldo|posicao) ?)?(total|totais|totals|soma)\b(?! (return|retorno|credit))"
-    r"|.* (sub)?total$|(seu )?patrimonio( bruto| liquido)?$"
+    r"|.*(?<!retorno) (sub)?total$|(seu )?patrimonio( bruto| liquido)?$"
 )
 _LABEL = re.compile(
     r"(nome do )?(cliente|client|titular|cotista|investidor|conta|account|agencia|cpf|assessor|codigo|pagina|page"
