@@ -82,9 +82,9 @@ def _diff(connection: Connection, run: Run, first: str, second: str) -> VersionD
 
 
 def _list_diff(run: Run, connection: Connection, versions: list[Version], edition: Edition) -> ListDiff:
-    twins = list_rankings(connection, [edition])[0].twins
+    (listed,) = list_rankings(connection, [edition])
     scored = [_scored(run, connection, version, edition.scoring.universe_id) for version in versions]
-    before, after = (select(Ranking.of(rows, twins), edition.rules).funds for rows in scored)
+    before, after = (select(Ranking.of(rows, listed.twins, listed.bars), edition.rules).funds for rows in scored)
     names = {fund: FundName.of(row) for fund, row in read_funds(connection, before + after).items()}
     correlation = rank_ic(*(rows["score"].to_numpy() for rows in scored))
     return ListDiff(

@@ -24,7 +24,7 @@ from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, ModelKey
 from fundpick.store import evidence
 from fundpick.store.funds import fund_rows
 from fundpick.store.listings import read_listings
-from fundpick.store.lists import Edition, first_editions
+from fundpick.store.lists import Edition, record_editions
 from fundpick.store.market import load_market
 from fundpick.store.predictions import Scoring, read_predictions
 from fundpick.store.universes import universe_ids
@@ -39,14 +39,14 @@ def evaluate(run: Run, market: Market, group: Group = DEFAULT_GROUP) -> int:
     with run.database.reading() as connection:
         universes = {day: universe for day, universe in universe_ids(connection, group).items() if day in days}
         records = {
-            key: first_editions(connection, key, recipe_of(key).definition)
+            key: record_editions(connection, key, recipe_of(key).definition)
             for key in offered_models(run.settings, group)
         }
         scorings = [
             replace(edition.scoring, backfilled=edition.backfilled)
             for editions in records.values()
             for edition in editions
-            if edition.day in days
+            if edition.day in days and not edition.corrected
         ]
         members = evidence.read_members(connection, {*universes.values(), *(each.universe_id for each in scorings)})
         funds = set().union(*members.values())

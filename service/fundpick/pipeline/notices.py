@@ -16,7 +16,8 @@ from fundpick.quant.market.warnings import fund_warnings
 from fundpick.quant.portfolio.selection import select
 from fundpick.quant.vocabulary import Group
 from fundpick.store.database import announce
-from fundpick.store.events import EventKind, add_event, warnings_logged
+from fundpick.quant.vocabulary import EventKind
+from fundpick.store.events import add_event, warnings_logged
 from fundpick.store.evidence import read_members
 from fundpick.store.lists import recent_editions
 from fundpick.store.notices import noticed_days, write_notices

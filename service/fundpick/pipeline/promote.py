@@ -6,14 +6,11 @@ from sqlalchemy import Connection
 
 from fundpick.errors import Conflict, UnusableModel
 from fundpick.pipeline.predict import LoadedVersion, model_of
-from fundpick.pipeline.publish import publish
+from fundpick.pipeline.publish import PROMOTIONS_LOCK, publish
 from fundpick.pipeline.run import Run
 from fundpick.store.database import lock_until_commit
 from fundpick.store.predictions import newest_scored_day
 from fundpick.store.versions import Version, attempts, live_version, log_promotion, read_promotable, set_file_fault
-
-# This lock is held while the promotion log is read and acted on, so that the newest day always has its answer.
-PROMOTIONS_LOCK = "promotions"
 
 
 def first_day_for(connection: Connection, version: Version) -> date:

@@ -11,7 +11,7 @@ from fundpick.pipeline.predict import OPEN_DAYS
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation.twin_record import judge_twins
 from fundpick.quant.features.twins import YEAR, cheaper_pairs, comparable_funds, twins
-from fundpick.quant.market.buying import has_few_shareholders, why_not_buyable
+from fundpick.quant.market.buying import CLIENTELES, first_bar, has_few_shareholders, why_not_buyable
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
 from fundpick.quant.market.eligibility import FACTS_USED, last_quoted_rows, quote_conditions
 from fundpick.quant.market.facts import FACTS, facts_on
@@ -93,9 +93,8 @@ def _compared(market: Market, day: date, lines: pl.DataFrame) -> pl.DataFrame:
 
 def _for_sale(timeline: pl.DataFrame, lines: pl.DataFrame) -> list[str]:
     facts = facts_on(timeline, lines, {name: FACTS[name] for name in FACTS_USED})
-    return facts.filter(why_not_buyable(too_few_shareholders=has_few_shareholders()).list.len() == 0)[
-        "series"
-    ].to_list()
+    bars = why_not_buyable(too_few_shareholders=has_few_shareholders())
+    return facts.filter(first_bar(bars, CLIENTELES).is_null())["series"].to_list()
 
 
 def _near_copies(market: Market, day: date, lines: pl.DataFrame, min_shareholders: int) -> pl.DataFrame:

@@ -20,8 +20,7 @@ from fundpick.pipeline.predict import (
     model_of,
     store_universes,
 )
-from fundpick.pipeline.promote import PROMOTIONS_LOCK
-from fundpick.pipeline.publish import awaits_list, publish
+from fundpick.pipeline.publish import PROMOTIONS_LOCK, apply_new_rules, awaits_list, publish
 from fundpick.pipeline.run import GroupOutcome, Outcome, Run
 from fundpick.pipeline.train import TrainingSet, complete_set, current_attempts, train, training_set
 from fundpick.pipeline.twins import update_twins
@@ -117,6 +116,7 @@ def _update_group(run: Run, group: Group, outcome: Outcome, *, every_recipe: boo
 def _make_todays_picks(run: Run, history: History, plan: Plan, outcome: Outcome) -> None:
     for done, (key, found) in enumerate(plan.items()):
         run.progress(f"Today's picks: {key}", done, len(plan))
+        apply_new_rules(run, history, key)
         if found:
             _train_newest(run, history, key, found[-1], outcome)
         _score_due(run, history, key, outcome)

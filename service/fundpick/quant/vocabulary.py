@@ -104,3 +104,15 @@ class TaxRegime(StrEnum):
     SHORT_TERM = "short_term"
     LONG_TERM = "long_term"
     PENSION = "pension"
+
+
+class EventKind(StrEnum):
+    """What a client that polls is told of."""
+
+    LIST_PUBLISHED = "list_published"
+    LIST_CORRECTED = "list_corrected"
+    WARNING = "warning"
+    PROMOTION = "promotion"
+    VERSION_REJECTED = "version_rejected"
+    MONTH_REVISED = "month_revised"
+    SHELF_CHANGED = "shelf_changed"

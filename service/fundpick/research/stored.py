@@ -11,7 +11,7 @@ from fundpick.research.validate import Request
 from fundpick.store.funds import fund_rows
 from fundpick.store.groups import funds_ever_in
 from fundpick.store.listings import read_listings
-from fundpick.store.lists import first_editions
+from fundpick.store.lists import record_editions
 
 
 def with_stored_lists(connection: Connection, request: Request) -> Request:
@@ -22,4 +22,4 @@ def with_stored_lists(connection: Connection, request: Request) -> Request:
     if request.scores is not None or (request.first, request.last) != (date.min, date.max):
         return request
     key = ModelKey(RecipeName(recipe.name), request.horizon, recipe.group)
-    return replace(request, published=read_listings(connection, first_editions(connection, key, recipe.definition)))
+    return replace(request, published=read_listings(connection, record_editions(connection, key, recipe.definition)))

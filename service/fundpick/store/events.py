@@ -1,23 +1,15 @@
 """The log of events that clients poll."""
 
+from collections.abc import Collection, Mapping
 from datetime import date
-from enum import StrEnum
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, RowMapping
 
-from fundpick.quant.vocabulary import ModelKey
+from fundpick.quant.vocabulary import EventKind, Group, ModelKey
 from fundpick.store.database import lock_until_commit
 from fundpick.store.tables.lists import events
-
-
-class EventKind(StrEnum):
-    LIST_PUBLISHED = "list_published"
-    WARNING = "warning"
-    PROMOTION = "promotion"
-    VERSION_REJECTED = "version_rejected"
-    MONTH_REVISED = "month_revised"
 
 
 def add_event(
@@ -30,9 +22,16 @@ def add_event(
     connection.execute(events.insert(), event | subject)
 
 
-def events_after(connection: Connection, after: int, limit: int) -> tuple[int, list[RowMapping]]:
-    """Count the events after an id, and return the first `limit` of them."""
-    later = events.c.id > after
+def events_after(
+    connection: Connection, after: int, limit: int, group: Group | None, wanted: Mapping[str, Collection[Any]]
+) -> tuple[int, list[RowMapping]]:
+    """Count the events after an id whose columns have `wanted` values, and return the first `limit` of them.
+
+    An event that concerns no model belongs to every group.
+    """
+    later = sa.and_(events.c.id > after, *(events.c[name].in_(values) for name, values in wanted.items()))
+    if group:
+        later &= (events.c.group == group) | events.c.recipe.is_(None)
     total = connection.execute(sa.select(sa.func.count()).where(later)).scalar_one()
     return total, list(connection.execute(sa.select(events).where(later).order_by(events.c.id).limit(limit)).mappings())
 

@@ -1,14 +1,16 @@
 """The published lists, and which edition answers for a day."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import date, datetime
+from itertools import groupby
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
-from sqlalchemy.dialects.postgresql import distinct_on
 
-from fundpick.quant.portfolio.selection import Rules
+from fundpick.quant.market.corrections import Filed
+from fundpick.quant.portfolio.selection import Bars, Rules
 from fundpick.quant.vocabulary import Criterion, ModelKey
 from fundpick.store.predictions import SCORING_COLUMNS, Scoring
 from fundpick.store.tables.lists import lists
@@ -26,6 +28,7 @@ class Edition:
     published_at: datetime
     published_on: date
     backfilled: bool
+    corrected: bool
     twin_month_id: int
     rules: Rules
     scoring: Scoring
@@ -36,7 +39,15 @@ class Edition:
 
 
 _OWN = lists.c[
-    "id", "edition", "effective_from", "published_at", "published_on", "backfilled", "twin_month_id", "rules"
+    "id",
+    "edition",
+    "effective_from",
+    "published_at",
+    "published_on",
+    "backfilled",
+    "corrected",
+    "twin_month_id",
+    "rules",
 ]
 _SCORING_FIELDS = [column.name for column in SCORING_COLUMNS]
 _EDITIONS = (
@@ -53,10 +64,8 @@ _MONTHS = (
     .correlate(None)
 )
 _RECENT = _EDITIONS.where(lists.c.day.in_(_MONTHS)).order_by(lists.c.day, lists.c.edition)
-_RECORD = (
-    _EDITIONS.where(scorings.c.definition == sa.bindparam("definition"))
-    .ext(distinct_on(lists.c.day))
-    .order_by(lists.c.day, lists.c.edition)
+_OF_DEFINITION = _EDITIONS.where(scorings.c.definition == sa.bindparam("definition")).order_by(
+    lists.c.day, lists.c.edition
 )
 
 
@@ -65,9 +74,16 @@ def recent_editions(connection: Connection, key: ModelKey, as_of: date | None = 
     return _read(connection, _RECENT, key, as_of=as_of or date.max, months=months)
 
 
-def first_editions(connection: Connection, key: ModelKey, definition: int | None) -> list[Edition]:
-    """Return a definition's own record: the first edition that it made of each list, oldest first."""
-    return _read(connection, _RECORD, key, definition=definition)
+def definition_editions(connection: Connection, key: ModelKey, definition: int | None) -> list[Edition]:
+    return _read(connection, _OF_DEFINITION, key, definition=definition)
+
+
+def record_editions(connection: Connection, key: ModelKey, definition: int | None) -> list[Edition]:
+    """Return a definition's record under its newest rules: each list's first edition and its corrections, in order."""
+    editions = definition_editions(connection, key, definition)
+    rules = max(editions, key=lambda each: each.id).rules if editions else None
+    by_day = groupby((each for each in editions if each.rules == rules), lambda each: each.day)
+    return [each for _, own in by_day for place, each in enumerate(own) if place == 0 or each.corrected]
 
 
 def _read(
@@ -90,6 +106,14 @@ def list_span(connection: Connection, key: ModelKey) -> tuple[date, date] | None
     query = sa.select(sa.func.min(lists.c.day), sa.func.max(lists.c.day)).filter_by(**vars(key))
     first, last = connection.execute(query).one()
     return (first, last) if first else None
+
+
+def read_bars(connection: Connection, list_ids: Collection[int]) -> dict[int, Bars]:
+    return dict(connection.execute(sa.select(lists.c.id, lists.c.bars).where(lists.c.id.in_(list_ids))).all())
+
+
+def read_filed(connection: Connection, list_id: int) -> Filed:
+    return connection.scalar(sa.select(lists.c.filed).filter_by(id=list_id)) or {}
 
 
 def add_edition(connection: Connection, scoring_id: int, rules: Rules, **columns: Any) -> None:

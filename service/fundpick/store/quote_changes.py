@@ -11,7 +11,8 @@ import psycopg
 from psycopg.types.numeric import Int4
 from sqlalchemy import Connection
 
-from fundpick.store.events import EventKind, add_event
+from fundpick.quant.vocabulary import EventKind
+from fundpick.store.events import add_event
 from fundpick.store.postgres.frames import driver
 from fundpick.store.quotes import AMOUNTS, LINE, POSTGRES_EPOCH, array_element, read_quotes
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine
 from fundpick.quant.features.twins import Twins
 from fundpick.quant.market.warnings import Sign, WarningKind
 from fundpick.quant.portfolio.selection import SELECTION_NEEDS, Ranking
-from fundpick.store.lists import Edition
+from fundpick.store.lists import Edition, read_bars
 from fundpick.store.notices import read_notices
 from fundpick.store.predictions import Scoring, read_predictions
 from fundpick.store.twins import CHEAPER, NEAR_COPY, twins_of_lists
@@ -18,7 +18,7 @@ MAX_FUNDS_KEPT = 120_000  # These take about 60 MB, and are every monthly list o
 FAR_DOWN = 0.4  # A pick has fallen far once it is this share of the eligible funds below its rank on the list.
 
 # By database, scoring and list.
-_kept: LRUCache[tuple[Engine, int, int | None], Ranking] = LRUCache(MAX_FUNDS_KEPT, lambda ranking: len(ranking.funds))
+_kept: LRUCache[tuple[Engine, Scoring, int], Ranking] = LRUCache(MAX_FUNDS_KEPT, lambda ranking: len(ranking.funds))
 _lock = threading.Lock()
 
 
@@ -27,23 +27,23 @@ def list_rankings(connection: Connection, editions: Sequence[Edition]) -> list[R
 
 
 def daily_ranking(connection: Connection, scoring: Scoring) -> Ranking:
-    return _rankings(connection, [(scoring, None)])[0]
+    return _rankings(connection, [(scoring, 0)])[0]
 
 
-def _rankings(connection: Connection, wanted: list[tuple[Scoring, int | None]]) -> list[Ranking]:
-    """Return the rankings of scorings that are all of different days."""
+def _rankings(connection: Connection, wanted: list[tuple[Scoring, int]]) -> list[Ranking]:
+    """Return the ranking of each scoring, with the twins and bars of a list. No list has the id 0."""
     with _lock:
-        found = {scoring: _kept.get((connection.engine, scoring.id, list_id)) for scoring, list_id in wanted}
-    if missing := [(scoring, list_id) for scoring, list_id in wanted if found[scoring] is None]:
-        rows = read_predictions(connection, [scoring.id for scoring, _ in missing], SELECTION_NEEDS)
-        by_day = rows.partition_by("day", as_dict=True)
-        twins = twins_of_lists(connection, [list_id for _, list_id in missing if list_id])
+        found = {(scoring, list_id): _kept.get((connection.engine, scoring, list_id)) for scoring, list_id in wanted}
+    if missing := [key for key in wanted if found[key] is None]:
+        rows = read_predictions(connection, [scoring.id for scoring, _ in missing], ["scoring_id", *SELECTION_NEEDS])
+        by_scoring, list_ids = rows.partition_by("scoring_id", as_dict=True), [list_id for _, list_id in missing]
+        twins, bars = twins_of_lists(connection, list_ids), read_bars(connection, list_ids)
         for scoring, list_id in missing:
-            own = Twins(twins[list_id or 0, NEAR_COPY], twins[list_id or 0, CHEAPER])
-            ranking = found[scoring] = Ranking.of(by_day[scoring.day,], own)
+            own = Twins(twins[list_id, NEAR_COPY], twins[list_id, CHEAPER])
+            ranking = found[scoring, list_id] = Ranking.of(by_scoring[scoring.id,], own, bars.get(list_id))
             with _lock:
-                _kept[connection.engine, scoring.id, list_id] = ranking
-    return [ranking for ranking in found.values() if ranking]
+                _kept[connection.engine, scoring, list_id] = ranking
+    return [ranking for key in wanted if (ranking := found[key])]
 
 
 def pick_warnings(connection: Connection, edition: Edition, funds: list[str], daily: Scoring) -> dict[str, list[Sign]]:
@@ -52,14 +52,18 @@ def pick_warnings(connection: Connection, edition: Edition, funds: list[str], da
     (listed,) = list_rankings(connection, [edition])
     # Another definition's ranks differ from the list's for reasons that have nothing to do with the fund.
     is_comparable = daily.day > edition.day and daily.definition == edition.scoring.definition
-    ranks = (daily_ranking(connection, daily) if is_comparable else listed).ranks
+    now = daily_ranking(connection, daily) if is_comparable else listed
     found = {}
     for fund in funds:
         signs = found[fund] = [Sign(**sign) for sign in stored.get(fund, [])]
-        if fund not in ranks:
+        if fund not in now.ranks:
             if all(sign.kind != WarningKind.STOPPED_FILING for sign in signs):
                 signs.append(Sign(WarningKind.NO_LONGER_ELIGIBLE, {"day": str(daily.day)}))
-        elif ranks[fund] - listed.ranks[fund] >= FAR_DOWN * len(ranks):
-            values = {"was": listed.ranks[fund], "rank": ranks[fund], "eligible": len(ranks)}
+            continue
+        fall, is_to_avoid = now.ranks[fund] - listed.ranks[fund], now[fund].predicted_class == 0
+        if fall >= FAR_DOWN * len(now.ranks) or (fall > 0 and is_to_avoid):
+            values = {"was": listed.ranks[fund], "rank": now.ranks[fund], "eligible": len(now.ranks)}
             signs.append(Sign(WarningKind.FELL_IN_RANKING, {**values, "day": str(daily.day)}))
+        if is_to_avoid:
+            signs.append(Sign(WarningKind.EXPECTED_TO_TRAIL, {"day": str(daily.day)}))
     return found

@@ -7,7 +7,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.quant.features.indicators import HISTORY
-from fundpick.quant.market.buying import Bar, has_few_shareholders, why_not_buyable
+from fundpick.quant.market.buying import GUESSES, first_bar, has_few_shareholders, why_not_buyable
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import FACTS_USED, GRACE_DAYS, manager_key
 from fundpick.quant.market.facts import FACTS, facts_on
@@ -39,9 +39,9 @@ def standings(connection: Connection, lines: Collection[Line] | None, day: date,
 
 
 def funds_for_sale(connection: Connection, day: date, *, is_now: bool) -> list[str]:
-    """Return the funds with a line that can be bought. A small one can, though it is never suggested."""
-    bars = pl.col("bars").list.set_difference([Bar.TOO_FEW_SHAREHOLDERS.value])
-    return standings(connection, None, day, is_now=is_now).filter(bars.list.len() == 0)["fund_id"].to_list()
+    """Return the funds with a line that can be bought. Whoever searches for a fund is not held to our guesses."""
+    lines = standings(connection, None, day, is_now=is_now)
+    return lines.filter(first_bar(pl.col("bars"), GUESSES).is_null())["fund_id"].to_list()
 
 
 def line_warnings(connection: Connection, statuses: Mapping[Line, str | None], day: date) -> dict[Line, list[Sign]]:

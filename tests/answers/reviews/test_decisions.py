@@ -24,8 +24,7 @@ FACTS = {
     for line in LINES
 }
 FUNDS = [
-    Candidate(fund, -place, 1, 0.02 - place / 1500, 0, 0, None, None, fund, False)
-    for place, (fund, _) in enumerate(LINES)
+    Candidate(fund, -place, 1, 0.02 - place / 1500, 0, 0, None, fund, False) for place, (fund, _) in enumerate(LINES)
 ]
 RULES = Rules(Criterion.SCORE, diversify=True, keep_within=KEEP_WITHIN)
 OUTLOOK = Outlook(date(2024, 6, 28), date(2024, 9, 30), False, Ranking(FUNDS), RULES, LINES[:6], Verdict.SKILL)

@@ -22,7 +22,7 @@ AT_ONCE = Terms(0, 0, True)
 
 
 def ranking(funds):
-    return Ranking([Candidate(fund, 1, 2, None, 0, 0, None, None, fund, False) for fund in funds])
+    return Ranking([Candidate(fund, 1, 2, None, 0, 0, None, fund, False) for fund in funds])
 
 
 def steady_market(yearly_returns):

@@ -4,6 +4,7 @@ import pytest
 from fundpick.quant.market.buying import why_not_buyable
 
 OPEN_FUND = {"name": "AURORA FIC FIA", "subclass_id": "", "status": "active", "exclusive": False, "closed_end": False}
+OPEN_FUND |= {"category": "Ações Livre", "pension": False}
 
 
 def bars(**facts):
@@ -26,3 +27,23 @@ def test_every_reason_is_given_in_order():
 )
 def test_a_master_with_many_feeders_is_known_by_its_name(name, expected):
     assert bars(name=name) == expected
+
+
+@pytest.mark.parametrize(
+    ("facts", "expected"),
+    [
+        ({"name": "BRADESCO MASTER FUNDO DE INVESTIMENTO EM COTAS DE FUNDOS DE INVESTIMENTO"}, []),
+        ({"name": "AURORA MASTER FICFI RF"}, []),
+        ({"name": "AURORA MASTER FIA"}, ["master"]),
+        ({"name": "BB TOP ESPELHO AÇÕES FI EM COTAS DE FIA"}, ["master"]),
+        ({"name": "ICATU SEG AÇÕES FIA", "category": "Previdência Ações Ativo"}, ["reserved"]),
+        ({"subclass_id": "A", "pension": True}, ["reserved"]),
+        ({"name": "BB RENDA FIXA LP CORPORATE FIC FI"}, ["for_companies"]),
+        ({"name": "BB RF CURTO PRAZO AUTOMÁTICO SETOR PÚBLICO"}, ["for_governments"]),
+        ({"name": "BB RF LONGO PRAZO DEDICADO ANS"}, ["for_institutions"]),
+        ({"name": "BB RF REFERENCIADO DI LP PRIVATE"}, ["for_private_banking"]),
+        ({"name": "AURORA PRIVATE EQUITY TÍTULOS PÚBLICOS CRÉDITO PRIVADO"}, []),
+    ],
+)
+def test_a_name_or_a_category_shows_who_a_fund_is_for(facts, expected):
+    assert bars(**facts) == expected

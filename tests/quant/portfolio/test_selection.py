@@ -19,9 +19,11 @@ def funds(**changes):
     )
 
 
-def selected(frame, criterion=Criterion.SCORE, diversify=False, held="", filtered=None, cheaper=None, **rules):
+def selected(
+    frame, criterion=Criterion.SCORE, diversify=False, held="", filtered=None, cheaper=None, bars=None, **rules
+):
     twins = Twins(dict(frame["fund_id", "twins"].rows()), cheaper or {})
-    return select(Ranking.of(frame, twins), Rules(criterion, diversify, **rules), list(held), filtered)
+    return select(Ranking.of(frame, twins, bars), Rules(criterion, diversify, **rules), list(held), filtered)
 
 
 def chosen(*arguments, **options):
@@ -87,10 +89,34 @@ def test_a_kept_fund_counts_toward_the_caps_and_shuts_out_its_copies():
     assert (found.funds, found.excluded) == (list("bde"), {"a": "near_copy", "c": "manager_cap"})
 
 
-def test_a_held_fund_goes_if_it_is_barred_filtered_unknown_or_one_too_many():
+def test_a_held_fund_goes_if_it_is_winding_up_unknown_or_one_too_many():
     frame = funds(c={"barred": "liquidation"})
-    assert chosen(frame, held="cdz", filtered={"d": "audience"}, count=2, keep_within=1) == "ab"
+    assert chosen(frame, held="cz", count=2, keep_within=1) == "ab"
     assert chosen(frame, held="efg", count=2, keep_within=1) == "ef"
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [{"filtered": {"b": "audience"}}, {"bars": {"b": ["master"]}}, {"bars": {"b": ["may_be_closed"]}}],
+)
+@pytest.mark.parametrize("keep_within", [0, 0.25])
+def test_a_limit_on_buying_never_forces_a_sale(limit, keep_within):
+    options = {"count": 2, "keep_within": keep_within, "include_closed": False} | limit
+    assert chosen(funds(), **options) == "ac"
+    picks = selected(funds(), held="b", **options).picks
+    assert [(pick.fund_id, pick.can_buy) for pick in picks] == [("a", True), ("b", False)]
+
+
+def test_a_fund_that_seems_closed_is_bought_only_on_request():
+    options = {"count": 2, "bars": {"a": ["may_be_closed"]}}
+    assert selected(funds(), include_closed=False, **options).excluded == {"a": "may_be_closed"}
+    assert chosen(funds(), include_closed=True, **options) == "ab"
+
+
+def test_a_fund_for_one_kind_of_client_is_picked_only_for_a_holder_of_that_kind():
+    bars = {"a": ["for_companies"], "b": ["for_private_banking"], "h": ["for_companies"]}
+    assert chosen(funds(), count=2, bars=bars, any_clientele=False) == "cd"
+    assert chosen(funds(), count=2, bars=bars, any_clientele=False, held="h") == "ac"
 
 
 def test_unsuitable_funds_leave_the_list_short_and_each_has_its_reason():

@@ -27,7 +27,9 @@ from fundpick.answers.funds.filters import exclusions
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
 from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.picks.lists import depends_on_todays_terms, rules_for
+from fundpick.answers.shelves.reader import shelf_caveat
 from fundpick.errors import InvalidInput, NotFound, NotReady
+from fundpick.quant.market.buying import Bar
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, schedule
@@ -37,7 +39,7 @@ from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import DEFAULT_GROUP, Assumptions, Group
 from fundpick.store.groups import groups_on
 from fundpick.store.listings import read_listings
-from fundpick.store.lists import Edition, first_editions
+from fundpick.store.lists import Edition, record_editions
 from fundpick.store.market import load_market
 from fundpick.store.quotes import stored_months
 from fundpick.store.universes import read_universe, universe_as_of, universe_ids
@@ -51,7 +53,7 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     _check(query, query.n)
     what = f"{query.key} picks"
     definition = live_definition(connection, query.key)
-    record = first_editions(connection, query.key, definition)
+    record = record_editions(connection, query.key, definition)
     days = {edition.day for edition in record}
     spans = _spans(query, days, _latest_day(connection, query.group), what)
     listings = _listings(connection, [each for each in record if spans[0][0] <= each.day < spans[-1][1]], query)
@@ -69,6 +71,10 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
         notes.append(Message.of("backtest.missing_lists", periods=missing))
     if depends_on_todays_terms(rules, query):
         notes.append(Message.of("backtest.chosen_on_todays_terms"))
+    closed = {fund for each in listings for fund, bars in each.ranking.bars.items() if Bar.MAY_BE_CLOSED in bars}
+    if closed and not rules.include_closed:
+        notes.append(Message.of("backtest.closed_left_out", funds=len(closed)))
+    notes += shelf_caveat(connection, query.shelf)
     description = f"{query.n} {what} by {rules.criterion}" + (", diversified" if rules.diversify else "")
     description += f", in {query.weighting} weights, rebalanced {query.rebalance}"
     if rules.keep_within:

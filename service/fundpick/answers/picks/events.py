@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 from fundpick.answers.base import MarketAnswer, Message
 from fundpick.answers.picks.queries import EventsQuery
 from fundpick.errors import NotFound
-from fundpick.quant.vocabulary import Horizon
-from fundpick.store.events import EventKind, events_after, last_event_id
+from fundpick.quant.vocabulary import EventKind, Group, Horizon
+from fundpick.store.events import events_after, last_event_id
 
 
 class Event(Message):
@@ -17,8 +17,10 @@ class Event(Message):
     at: datetime = Field(description="The moment at which it happened.")
     kind: EventKind = Field(description="What kind of event it is.")
     day: date = Field(
-        description="The list's month-end, a promotion's first day, a version's cutoff, or a revised month's first day."
+        description="The list's month-end, a promotion's first day, a version's cutoff, a revised month's first "
+        "day, or the day on which a shelf changed."
     )
+    group: Group | None = Field(description="The group that the event concerns, if it concerns a model.")
     recipe: str | None = Field(description="The recipe that the event concerns, if it concerns one.")
     horizon: Horizon | None = Field(description="The horizon that the event concerns, if it concerns one.")
     version: str | None = Field(description="The version that made the list, went live or was rejected.")
@@ -34,10 +36,15 @@ class Events(MarketAnswer):
 
 
 def events(connection: Connection, query: EventsQuery) -> Events:
-    total, rows = events_after(connection, query.after, query.limit)
+    asked = {
+        name: [value] for name in ("recipe", "horizon", "backfilled") if (value := getattr(query, name)) is not None
+    }
+    wanted = asked | ({"kind": query.kind} if query.kind else {})
+    group = None if query.group == "all" else query.group
+    total, rows = events_after(connection, query.after, query.limit, group, wanted)
     if not rows and query.after > (last := last_event_id(connection)):
         raise NotFound(
             f"The newest event is {last}, so after={query.after} is of another database. Start again from 0."
         )
-    items = [Event(**row) for row in rows]
+    items = [Event(**{**row, "group": row["recipe"] and row["group"]}) for row in rows]
     return Events(total=total, items=items, last_id=items[-1].id if items else query.after)

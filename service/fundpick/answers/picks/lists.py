@@ -14,13 +14,17 @@ from fundpick.answers.funds.filters import exclusions, require_funds, uses_terms
 from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.picks.queries import PicksQuery, Selection
 from fundpick.answers.queries import ModelChoice
+from fundpick.answers.shelves.reader import shelf_caveat
 from fundpick.errors import NotFound, NotReady
+from fundpick.quant.market.buying import Bar
 from fundpick.quant.market.calendar import is_stale, month_end
 from fundpick.quant.portfolio import selection
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules
 from fundpick.store.lists import Edition, list_span, recent_editions
 from fundpick.store.predictions import Scoring, scoring_as_of
 from fundpick.store.rankings import list_rankings
+
+_RULES_ASKED = ("criterion", "diversify", "keep_within", "include_single_stock", "include_closed")
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,9 @@ def find_list(connection: Connection, model: ModelChoice, as_of: date | None, nu
 
 def rules_for(edition: Edition, query: Selection) -> Rules:
     """Return the rules that the list was published with, as far as the request leaves them alone."""
-    asked: dict[str, Any] = {name: getattr(query, name) for name in ("criterion", "diversify", "keep_within")}
-    asked["include_single_stock"] = query.include_single_stock
+    asked: dict[str, Any] = {name: getattr(query, name) for name in _RULES_ASKED}
+    if query.shelf or query.funds:  # Whoever lists funds knows that they can be bought.
+        asked["any_clientele"] = True
     if query.include_single_stock is None and any("mono" in words.lower() for words in query.category):
         asked["include_single_stock"] = True  # To name their category, "Mono Ação", is to ask for them.
     if query.min_net_assets is not None:
@@ -67,23 +72,16 @@ def rules_for(edition: Edition, query: Selection) -> Rules:
 
 
 def choose(
-    connection: Connection,
-    editions: Sequence[Edition],
-    query: Selection,
-    held: Collection[str] = (),
-    *,
-    follow: bool = False,
+    connection: Connection, editions: Sequence[Edition], query: Selection, held: Collection[str] = ()
 ) -> list[Choice]:
-    """Choose from each edition. With `follow`, the picks of one edition are what is held at the next."""
     filtered = exclusions(connection, query, [edition.scoring.universe_id for edition in editions])
     choices = []
     for edition, ranking in zip(editions, list_rankings(connection, editions), strict=True):
         rules = rules_for(edition, query)
-        if held and not follow and query.keep_within is None:  # Naming what is held asks for the holding rule.
+        if held and query.keep_within is None:  # Naming what is held asks for the holding rule.
             rules = replace(rules, keep_within=rules.keep_within or KEEP_WITHIN)
         chosen = selection.select(ranking, rules, set(held), filtered[edition.scoring.universe_id])
         choices.append(Choice(edition, ranking, rules, chosen))
-        held = chosen.funds if follow else held
     return choices
 
 
@@ -129,7 +127,10 @@ def answer_list(connection: Connection, query: PicksQuery, today: date, *, with_
         "diversify": choice.rules.diversify,
         "uses_todays_terms": depends_on_todays_terms(choice.rules, query),
         "excluded": dict(Counter(choice.selection.excluded.values()).most_common()),
-        "messages": _messages(choice),
+        "messages": [
+            *_messages(choice),
+            *shelf_caveat(connection, query.shelf if query.as_of or query.edition else None),
+        ],
         "evidence": evidence_summary(connection, edition.scoring),
     }
     return Answered(found, choice, previous[0] if previous else None, daily, fields)
@@ -139,8 +140,10 @@ def _messages(choice: Choice) -> list[Message]:
     picks, excluded, ranks = choice.selection.picks, choice.selection.excluded, choice.ranking.ranks
     if len(picks) < choice.rules.count:
         short = Message.of("picks.short_list", picks=len(picks), wanted=choice.rules.count, eligible=len(ranks))
-        counts = Counter(excluded.values()).most_common()
-        return [short, *(Message.of(f"excluded.{reason}", funds=count) for reason, count in counts)]
+        reasons = Counter(excluded.values()).most_common()
+        return [short, *(Message.of(f"excluded.{reason}", funds=count) for reason, count in reasons)]
     last = max(pick.rank for pick in picks)
     better = sum(reason == "terms_unknown" and ranks[fund] < last for fund, reason in excluded.items())
-    return [Message.of("picks.better_with_unknown_terms", funds=better)] if better else []
+    closed = Counter(excluded.values())[Bar.MAY_BE_CLOSED]
+    counts = {"picks.better_with_unknown_terms": better, "picks.closed_left_out": closed}
+    return [Message.of(code, funds=count) for code, count in counts.items() if count]

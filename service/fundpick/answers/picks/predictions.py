@@ -5,13 +5,14 @@ from datetime import date
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.answers.base import FundName
+from fundpick.answers.base import FundName, Message
 from fundpick.answers.funds.filters import exclusions
 from fundpick.answers.operations.jobs import why_not_ready
-from fundpick.answers.picks.lists import model_name
+from fundpick.answers.picks.lists import choose, find_list, model_name
 from fundpick.answers.picks.queries import PredictionsQuery
 from fundpick.answers.picks.schemas import FORECAST_COLUMNS, Prediction, Predictions, forecast_fields
 from fundpick.answers.queries import ModelChoice
+from fundpick.answers.shelves.reader import shelf_caveat
 from fundpick.errors import NotFound, NotReady
 from fundpick.quant.market.calendar import is_stale
 from fundpick.quant.portfolio.selection import best_first
@@ -36,6 +37,11 @@ def predictions(connection: Connection, query: PredictionsQuery, today: date) ->
     rows = ranked.filter(~pl.col("fund_id").is_in(list(filtered))) if filtered else ranked
     if query.predicted_class is not None:
         rows = rows.filter(predicted_class=query.predicted_class)
+    messages = shelf_caveat(connection, query.shelf if query.as_of else None)
+    if query.predicted_class == 0 and (picks := rows.filter(pl.col("fund_id").is_in(_picks(connection, query)))).height:
+        rows = rows.join(picks, on="fund_id", how="anti", maintain_order="left")
+        names = ", ".join(FundName.of(row).short_name for row in picks.iter_rows(named=True))
+        messages.append(Message.of("picks.not_to_avoid", funds=names))
     page = (rows if query.sort == "-score" else rows.reverse()).slice(query.offset, query.limit)
     return Predictions(
         horizon=query.horizon,
@@ -45,5 +51,15 @@ def predictions(connection: Connection, query: PredictionsQuery, today: date) ->
         model=model_name(scoring),
         eligible_funds=ranked.height,
         total=rows.height,
+        messages=messages,
         items=[Prediction(**forecast_fields(row), fund=FundName.of(row)) for row in page.iter_rows(named=True)],
     )
+
+
+def _picks(connection: Connection, query: PredictionsQuery) -> list[str]:
+    """Return what the same choices pick from the list in force. No fund is both a pick and one to avoid."""
+    try:
+        edition = find_list(connection, query, query.as_of).edition
+    except NotFound, NotReady:
+        return []
+    return choose(connection, [edition], query, query.held)[0].selection.funds

@@ -40,6 +40,7 @@ def picks(connection: Connection, query: PicksQuery, today: date) -> Picks:
             label=pick.label,
             rank=pick.rank,
             kept=pick.kept,
+            can_buy=pick.can_buy,
             warnings=list(map(FundWarning.of_sign, warnings[pick.fund_id])),
             terms=Terms(**facts[pick.fund_id]),
             filler=pick.filler,

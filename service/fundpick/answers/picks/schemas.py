@@ -75,7 +75,7 @@ class Prediction(RankedForecast):
 
 
 class Predictions(Page[Prediction], DayAnswer):
-    pass
+    messages: list[Message] = Field(description="Which picks were left off the list to avoid, and what is assumed.")
 
 
 class FundWarning(Message):
@@ -97,6 +97,7 @@ class Reason(Answer):
 class Pick(RankedForecast):
     label: str = Field(description="The pick's letter, by which portfolios are named.", examples=["A"])
     kept: bool = Field(description="Whether the fund is in `held`, and stays under the holding rule.")
+    can_buy: bool = Field(description="It is false for a fund in `held` that may be kept, but not added to.")
     warnings: list[FundWarning] = Field(description="What the daily data says of the fund, up to the day asked for.")
     return_1m: float = Field(description="The return over the last 21 business days.", examples=[0.031])
     volatility_1m: float = Field(description="The annualised volatility of the last 21 business days.", examples=[0.14])
@@ -134,7 +135,7 @@ class Changes(Answer):
 class Selected(DayAnswer):
     published_at: datetime = Field(description="The moment at which this edition of the list came out.")
     next_review: date = Field(description="The next month-end. Its list comes out once its filings are complete.")
-    edition: int = Field(description="This is 1, and one more for each promotion or rollback since the list came out.")
+    edition: int = Field(description="This is 1, and one more for each later promotion, correction or new rule.")
     criterion: Criterion = Field(description="The order in which the funds were picked.")
     diversify: bool = Field(description="Whether near copies were skipped, and managers and single-stock funds capped.")
     uses_todays_terms: bool = Field(
@@ -145,7 +146,7 @@ class Selected(DayAnswer):
         examples=[{"terms_unknown": 41, "single_stock": 58}],
     )
     messages: list[Message] = Field(
-        description="Why the list is short, and which better funds were left out for unknown terms. Show them with it."
+        description="Why the list is short, which funds were left out, and what it assumes. Show them with it."
     )
     evidence: EvidenceSummary = Field(
         description="Whether this model's picks had worked, as far as was known on the list's day."

@@ -12,6 +12,7 @@ from fundpick.answers.reviews.outlook import Outlook
 from fundpick.answers.reviews.positions import Position
 from fundpick.answers.reviews.schemas import Action, Switch
 from fundpick.quant.evaluation.evidence import Verdict
+from fundpick.quant.market.buying import Bar
 from fundpick.quant.portfolio.switching import (
     PAYBACK_MONTHS,
     Payback,
@@ -152,7 +153,7 @@ class Adviser:
         if fund not in outlook.ranking.ranks:
             return Decision("check", Message.of("review.not_ranked"))
         own, standing = outlook.ranking[fund], self._standing(outlook, fund)
-        if own.barred == "frozen":
+        if Bar.FROZEN in outlook.ranking.bars.get(fund, ()):
             return Decision("check", Message.of("review.frozen"))
         if outlook.verdict == Verdict.HARMFUL:
             return Decision("check", Message.of("review.model_harmful"))

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
+from zoneinfo import ZoneInfo
+from fundpick.answers.base import Message
+from fundpick.settings import TIME_ZONE
 from fundpick.answers.queries import Paged
 from fundpick.answers.shelves.queries import MOST_SHELF_FUNDS
 from fundpick.answers.shelves.schemas import Shelf, ShelfSummary, Shelves, UnknownFund
@@ -18,6 +21,14 @@ def find_shelf(connection: Connection, name: str) -> StoredShelf:
     if names := [each.name for each in read_shelves(connection)]:
         raise NotFound.of("shelf.unknown", name=name, names=", ".join(names[:20]))
     raise NotFound.of("shelf.none", name=name)
+
+
+def shelf_caveat(connection: Connection, name: str | None) -> list[Message]:
+    """Return what an answer about the past must say if it keeps to a shelf, whose earlier contents are not kept."""
+    if name is None:
+        return []
+    loaded_on = find_shelf(connection, name).updated_at.astimezone(ZoneInfo(TIME_ZONE)).date()
+    return [Message.of("shelf.todays", name=name, day=loaded_on)]
 
 
 def shelves(connection: Connection, query: Paged) -> Shelves:

@@ -7,7 +7,6 @@ import polars as pl
 
 from fundpick.quant.evaluation.outcomes import average_returns
 from fundpick.quant.evaluation.ranking import TOP_FUNDS, ranking_figures, top_mean
-from fundpick.quant.features.twins import Twins
 from fundpick.quant.market.history import History
 from fundpick.quant.portfolio.selection import Ranking
 from fundpick.quant.vocabulary import Horizon
@@ -43,9 +42,9 @@ def monthly_rankings(rows: pl.DataFrame, history: History, columns: dict[str, st
     rankings: dict[str, dict[date, Ranking]] = {name: {} for name in columns}
     for month in rows.partition_by("day"):
         day = month["day"][0]
-        twins = Twins.among(history.market, day, month["fund_id"].to_list())
+        twins, bars = history.twins(day), history.bars(day)
         for name, column in columns.items():
-            rankings[name][day] = Ranking.of(month.with_columns(score=column), twins)
+            rankings[name][day] = Ranking.of(month.with_columns(score=column), twins, bars)
     return rankings
 
 

@@ -1,12 +1,13 @@
 """The one test of whether a fund can be bought. Picks, alternatives, reviews and the screener all ask it."""
 
+from collections.abc import Collection
 from enum import StrEnum
 
 import polars as pl
 
 from fundpick.quant.market.facts import plain
 
-BUYING_FACTS = ["name", "status", "exclusive", "closed_end"]
+BUYING_FACTS = ["name", "status", "exclusive", "closed_end", "category", "pension"]
 # CVM does not mark master funds. Their only shareholders are their feeders, so most have fewer than this.
 MIN_PUBLIC_SHAREHOLDERS = 100
 
@@ -24,6 +25,27 @@ class Bar(StrEnum):
     MASTER = "master"
     RESERVED = "reserved"
     TOO_FEW_SHAREHOLDERS = "too_few_shareholders"
+    FOR_COMPANIES = "for_companies"
+    FOR_GOVERNMENTS = "for_governments"
+    FOR_INSTITUTIONS = "for_institutions"
+    FOR_PRIVATE_BANKING = "for_private_banking"
+    MAY_BE_CLOSED = "may_be_closed"
+
+
+# Many of the cheapest funds are filed as open to all, yet their names show that they are sold to one kind of client.
+CLIENTELES = {
+    Bar.FOR_COMPANIES: r"corporate|corporativo|corp|empresas?|empresarial|mpe|pj|atacado",
+    Bar.FOR_GOVERNMENTS: r"(setor|poder) publico|gov|governos?|municipios?|extramercado",
+    Bar.FOR_INSTITUTIONS: r"institucional|institucionais|ans|saude suplementar|efpc",
+    Bar.FOR_PRIVATE_BANKING: r"private",
+}
+# These bars are guesses, which do not hold for every buyer.
+GUESSES = frozenset({Bar.TOO_FEW_SHAREHOLDERS, *CLIENTELES, Bar.MAY_BE_CLOSED})
+# These bars say who may come in, and nothing about the fund's health, so whoever holds the fund may keep it.
+ON_ENTRY_ONLY = GUESSES | {Bar.EXCLUSIVE, Bar.CLOSED_END, Bar.PRE_OPERATIONAL, Bar.MASTER, Bar.RESERVED}
+
+_FUND_OF_FUNDS = r"\b(fic\w{0,4}|fiq\w{0,3}|cic|fc|cotas|quotas)\b"
+_RESERVED_NAME = r"\b(fgts|fmp|privatizacao|prev|previdencia|previdenciario|rpps|fie)\b"
 
 
 def why_not_buyable(**seen: pl.Expr) -> pl.Expr:
@@ -31,19 +53,28 @@ def why_not_buyable(**seen: pl.Expr) -> pl.Expr:
 
     The registry cannot show every bar. The caller names those that it has `seen` in the quotes, such as `frozen`.
     """
-    name = plain(pl.col("name"))
+    category = plain(pl.col("category"))
+    name = plain(pl.col("name")).str.replace(r"\bprivate (equity|credit|markets|debt)\b", "")
+    # A fund of funds is no master, whatever it is called. Banco do Brasil calls its masters "BB Top".
+    is_master = (name.str.contains(r"\bmaster\b") & ~name.str.contains(_FUND_OF_FUNDS)) | name.str.contains(
+        r"^bb top\b"
+    )
     applies = {
         Bar.EXCLUSIVE: pl.col("exclusive"),
         Bar.CLOSED_END: pl.col("closed_end"),
         **{status: pl.col("status") == status for status in (Bar.LIQUIDATION, Bar.CANCELLED, Bar.PRE_OPERATIONAL)},
-        # Banco do Brasil calls its masters "BB Top". A feeder that became a subclass is sold under its master's name.
-        Bar.MASTER: name.str.contains(r"\bmaster\b|^bb top\b") & (pl.col("subclass_id") == ""),
+        Bar.MASTER: is_master & (pl.col("subclass_id") == ""),  # A feeder that became a subclass has its master's name.
         # These take only FGTS balances or pension money, whatever audience they file.
-        Bar.RESERVED: name.str.contains(r"\b(fgts|fmp|privatizacao|prev|previdencia|previdenciario|rpps|fie)\b"),
+        Bar.RESERVED: name.str.contains(_RESERVED_NAME) | category.str.contains(r"^(previd|fmp)") | pl.col("pension"),
+        **{bar: name.str.contains(rf"\b({words})\b") for bar, words in CLIENTELES.items()},
     } | {Bar(bar): condition for bar, condition in seen.items()}
-    return pl.concat_list(
-        pl.when(applies[bar]).then(pl.lit(bar.value)) for bar in Bar if bar in applies
-    ).list.drop_nulls()
+    found = (pl.when(applies[bar]).then(pl.lit(bar.value)) for bar in Bar if bar in applies)
+    return pl.concat_list(found).list.drop_nulls()
+
+
+def first_bar(bars: pl.Expr, waived: Collection[Bar]) -> pl.Expr:
+    """Return the first of each fund's bars that is not waived, or null."""
+    return bars.list.filter(~pl.element().is_in([bar.value for bar in waived])).list.first()
 
 
 def has_few_shareholders() -> pl.Expr:

@@ -11,7 +11,7 @@ import polars as pl
 from fundpick.quant.features.cash import yearly_lead
 from fundpick.quant.features.indicators import indicators
 from fundpick.quant.groups import DEFAULT_PEERS, PeerGroup
-from fundpick.quant.market.buying import BUYING_FACTS, why_not_buyable
+from fundpick.quant.market.buying import BUYING_FACTS, GUESSES, first_bar, why_not_buyable
 from fundpick.quant.market.facts import FACTS, facts_on, plain
 from fundpick.quant.market.membership import deviations, with_groups
 from fundpick.quant.market.series import Flags, Indices, Market
@@ -20,7 +20,7 @@ from fundpick.quant.vocabulary import INDICATORS, WINDOWS
 FILED_SHARE = 0.95
 GRACE_DAYS = 5  # A fund that is up to this many business days late stays eligible, on its last quota.
 FROZEN_DAYS = 10  # A fund whose quota stood still on this many of the last 21 days is never picked.
-FACTS_USED = [*BUYING_FACTS, "fund_class", "manager", "manager_id", "audience", "category"]
+FACTS_USED = [*BUYING_FACTS, "fund_class", "manager", "manager_id", "audience"]
 
 
 def last_quoted_rows(market: Market, row: int) -> Indices:
@@ -86,7 +86,7 @@ def universe(
     return measured.with_columns(
         manager_key=manager_key(),
         single_stock=is_single_stock(pl.col("category")),
-        barred=why_not_buyable(frozen=pl.col("frozen")).list.first().fill_null(pl.col("unfit")),
+        barred=first_bar(why_not_buyable(frozen=pl.col("frozen")), GUESSES).fill_null(pl.col("unfit")),
     ).drop("frozen", "unfit", *(set(FACTS_USED) - {"audience", "category"}))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fundpick.quant.features.indicators import HISTORY
 from fundpick.quant.market.eligibility import GRACE_DAYS
-from fundpick.quant.market.series import Floats, Indices, Market
+from fundpick.quant.market.series import Flags, Floats, Indices, Market
 
 RUN_DAYS = 42  # A run is measured over this many business days.
 RUN_SHARE = 0.25  # It is the loss of at least this share of the fund's units, or of its shareholders.
@@ -22,7 +22,8 @@ class WarningKind(StrEnum):
     RUN_ON_ASSETS = "run_on_assets"
     RUN_ON_SHAREHOLDERS = "run_on_shareholders"
     MAY_BE_CLOSED = "may_be_closed"
-    FELL_IN_RANKING = "fell_in_ranking"  # This and the next one come from the predictions, and not from the quotes.
+    FELL_IN_RANKING = "fell_in_ranking"  # This and the next two come from the predictions, and not from the quotes.
+    EXPECTED_TO_TRAIL = "expected_to_trail"
     NO_LONGER_ELIGIBLE = "no_longer_eligible"
 
 
@@ -43,6 +44,18 @@ def fund_warnings(market: Market, row: int, statuses: Mapping[str, str | None]) 
         if signs := [*signs, *_from_quotes(market, row, column)]:
             found[fund] = signs
     return found
+
+
+def may_be_closed(market: Market, row: int, columns: Indices) -> Flags:
+    """Return which of these funds have the warning MAY_BE_CLOSED."""
+    recent = slice(max(row + 1 - CLOSED_DAYS, 0), row + 1)
+    # Most funds file a recent subscription, which settles it.
+    closed: Flags = ~(market.quoted[recent, columns] & (market.subscriptions[recent, columns] > 0)).any(axis=0)
+    for place in np.flatnonzero(closed):
+        closed[place] = any(
+            sign.kind == WarningKind.MAY_BE_CLOSED for sign in _from_quotes(market, row, columns[place])
+        )
+    return closed
 
 
 def _from_quotes(market: Market, row: int, column: int) -> Iterator[Sign]:

@@ -38,7 +38,8 @@ def follow_lists(
         for listing, period in _in_force([each for each in listings if each.day == day], signal, end, calendar):
             chosen = select(listing.ranking, listing.rules, periods[-1].funds if periods else (), listing.filtered)
             scores = [pick.score for pick in chosen.picks] if by_score else None
-            periods.append(replace(period, funds=chosen.funds, scores=scores))
+            closed = {pick.fund_id for pick in chosen.picks if not pick.can_buy}
+            periods.append(replace(period, funds=chosen.funds, scores=scores, closed=closed))
     return periods
 
 

@@ -11,11 +11,14 @@ from typing import NamedTuple
 import polars as pl
 
 from fundpick.quant.features.twins import Twins
+from fundpick.quant.market.buying import CLIENTELES, GUESSES, ON_ENTRY_ONLY, Bar
 from fundpick.quant.vocabulary import Criterion
 
 PER_MANAGER = 2
 SINGLE_STOCK_FUNDS = 1
 KEEP_WITHIN = 0.25
+
+type Bars = Mapping[str, Sequence[str]]  # Each fund that has any, with the reasons not to buy it.
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Rules:
     include_single_stock: bool = True
     min_net_assets: float = 0  # A fund that is known to hold fewer reais is not picked.
     prefer_cheaper_twin: bool = False  # When diversifying, a fund gives its place to its cheapest twin.
+    include_closed: bool = True  # A fund that seems closed to new money may be picked.
+    any_clientele: bool = True  # A fund that is named for one kind of client may be picked for anyone.
 
 
 class Candidate(NamedTuple):
@@ -40,12 +45,11 @@ class Candidate(NamedTuple):
     return_1m: float
     volatility_1m: float
     net_assets: float | None
-    barred: str | None
     manager_key: str
     single_stock: bool
 
 
-SELECTION_NEEDS = list(Candidate._fields)
+SELECTION_NEEDS = [*Candidate._fields, "barred"]
 
 
 @dataclass(frozen=True)
@@ -54,23 +58,23 @@ class Ranking:
 
     funds: list[Candidate]
     twins: Twins = field(default_factory=Twins)
+    bars: Bars = field(default_factory=dict)
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, twins: Twins | None = None) -> Ranking:
+    def of(cls, rows: pl.DataFrame, twins: Twins | None = None, bars: Bars | None = None) -> Ranking:
         """Rank one day's rows of SELECTION_NEEDS. A model that expects no particular excess may leave that out."""
         if "expected_excess" not in rows:
             rows = rows.with_columns(expected_excess=None)
-        return cls(list(map(Candidate._make, best_first(rows.select(SELECTION_NEEDS)).rows())), twins or Twins())
+        if bars is None:
+            bars = {fund: [bar] for fund, bar in rows["fund_id", "barred"].drop_nulls().iter_rows()}
+        return cls(
+            list(map(Candidate._make, best_first(rows.select(Candidate._fields)).rows())), twins or Twins(), bars
+        )
 
     @cached_property
     def ranks(self) -> dict[str, int]:
         """Map each fund to its rank, which starts at 1."""
         return {fund.fund_id: rank for rank, fund in enumerate(self.funds, 1)}
-
-    @cached_property
-    def barred(self) -> dict[str, str]:
-        """Map each fund that is never picked to the reason."""
-        return {fund.fund_id: fund.barred for fund in self.funds if fund.barred}
 
     def __getitem__(self, fund_id: str) -> Candidate:
         return self.funds[self.ranks[fund_id] - 1]
@@ -83,6 +87,7 @@ class Pick:
     score: float
     rank: int
     kept: bool  # The holding rule kept it.
+    can_buy: bool  # It is false for a fund that is here only because it is held already.
     filler: bool  # The criterion ran out of class 2, so this fund was taken by its score.
     twins: list[str] = field(default_factory=list)  # These funds were skipped because they copy this one.
 
@@ -119,9 +124,11 @@ def select(
     """Choose up to `rules.count` picks, in the criterion's order.
 
     `filtered` names the funds that fail a caller's filters, each with its reason. The funds in `held` stay under the
-    holding rule, and the free places go to the best of the others.
+    holding rule, and the free places go to the best of the others. A limit on buying never forces a sale.
     """
-    refused = dict(filtered or {}) | ranking.barred
+    unbuyable = _unbuyable(ranking, rules, held, filtered or {})
+    keepable = {fund for fund in held if ON_ENTRY_ONLY.issuperset(ranking.bars.get(fund, ()))}
+    refused = {fund: reason for fund, reason in unbuyable.items() if fund not in keepable}
     order = _in_order([fund for fund in ranking.funds if fund.fund_id not in refused], rules.criterion)
     unsuitable = _unsuitable(order, rules)
 
@@ -148,6 +155,7 @@ def select(
             fund.score,
             ranking.ranks[fund.fund_id],
             kept=fund in kept,
+            can_buy=fund.fund_id not in unbuyable,
             filler=rules.criterion != Criterion.SCORE and fund.predicted_class != 2,
             twins=chosen.twins[fund.fund_id],
         )
@@ -157,6 +165,17 @@ def select(
     for pick in picks:
         excluded.pop(pick.fund_id, None)
     return Selection(picks, excluded)
+
+
+def _unbuyable(ranking: Ranking, rules: Rules, held: Collection[str], filtered: Mapping[str, str]) -> dict[str, str]:
+    """Return the funds that this buyer cannot buy, each with the first reason. Holding a fund shows one's clientele."""
+    clienteles = (
+        CLIENTELES.keys() if rules.any_clientele else {bar for fund in held for bar in ranking.bars.get(fund, ())}
+    )
+    waived = (CLIENTELES.keys() & clienteles) | ({Bar.MAY_BE_CLOSED} if rules.include_closed else set())
+    firsts = {fund: next((bar for bar in bars if bar not in waived), None) for fund, bars in ranking.bars.items()}
+    barred = {fund: bar for fund, bar in firsts.items() if bar}
+    return barred | dict(filtered) | {fund: bar for fund, bar in barred.items() if bar not in GUESSES}
 
 
 def _unsuitable(funds: list[Candidate], rules: Rules) -> dict[str, str]:

@@ -37,6 +37,9 @@ lists = Table(
     Column("published_on", Date, nullable=False),  # The day in Brazil.
     Column("backfilled", Boolean, nullable=False),
     Column("rules", JSONB, nullable=False),  # The fields of `selection.Rules`.
+    Column("bars", JSONB, nullable=False),  # Each fund that has any, with the reasons not to buy it.
+    Column("corrected", Boolean, nullable=False, server_default="false"),  # It mends a list that was made on bad data.
+    Column("filed", JSONB(none_as_null=True)),  # This is `corrections.Filed`, for a list that could yet be corrected.
     Column("twin_month_id", ForeignKey(twin_months.c.id), nullable=False),
     UniqueConstraint("group", "recipe", "horizon", "day", "edition"),
 )

@@ -60,12 +60,18 @@ RECIPE = Recipe(
         include_single_stock=False,
         min_net_assets=10_000_000,
         prefer_cheaper_twin=True,
+        include_closed=False,
     ),
     configurations_tried=43,  # docs/trials.csv lists them.
 )
 
 MULTIMARKET = replace(
-    RECIPE, group=Group.MULTIMARKET, definition=1, feature_sets=(ALPHAS_ABOVE_CDI,), configurations_tried=1
+    RECIPE,
+    group=Group.MULTIMARKET,
+    definition=1,
+    feature_sets=(ALPHAS_ABOVE_CDI,),
+    selection=replace(RECIPE.selection, any_clientele=False),
+    configurations_tried=1,
 )
 
 CASH = replace(
@@ -79,7 +85,7 @@ CASH = replace(
     parameters={**RECIPE.parameters, "max_features": 2, "monotonic_cst": [1, 1, 1], "prior_weights": [1, 0.1, 0.02]},
     reasons=len(CASH_RECORD_FEATURES),
     # Cash funds are meant to be alike, so near copies are welcome.
-    selection=replace(RECIPE.selection, diversify=False, prefer_cheaper_twin=False),
+    selection=replace(RECIPE.selection, diversify=False, prefer_cheaper_twin=False, any_clientele=False),
     configurations_tried=2,
 )
 
