@@ -51,8 +51,18 @@ def test_unknown_cnpjs_are_reported_by_line_and_the_rest_is_loaded(client, funds
     body = f"Lista aprovada\n\nNome;CNPJ\nAção;{funds[0]}\nOutro;{NOBODY}\nSem;\nDe novo;{funds[0]}\n".encode("cp1252")
     answer = client.put("/shelves/file", content=body, headers=ADMIN | {"Content-Type": "text/csv"}).json()
     assert answer["funds"] == [funds[0]]
-    assert answer["unknown"] == [{"cnpj": NOBODY, "line": 5}, {"cnpj": None, "line": 6}]
-    assert client.get("/shelves/file").json()["unknown"] == [{"cnpj": NOBODY, "line": None}]
+    assert [(each["cnpj"], each["line"]) for each in answer["unknown"]] == [(NOBODY, 5), (None, 6)]
+    [kept] = client.get("/shelves/file").json()["unknown"]
+    assert (kept["cnpj"], kept["line"]) == (NOBODY, None)
+
+
+def test_a_shelf_takes_sure_names_and_gives_candidates_for_the_others(client, funds):
+    first, second = (client.get(f"/funds/{fund}").json()["name"] for fund in funds[:2])
+    body = f"Fundo\n{first.lower()}\nZzyzx {second}\n{funds[2]}\n"
+    answer = client.put("/shelves/named", content=body, headers=ADMIN).json()
+    assert answer["funds"] == [funds[0], funds[2]]
+    [unsure] = answer["unknown"]
+    assert (unsure["line"], unsure["name"], unsure["candidates"][0]["id"]) == (3, f"Zzyzx {second}", funds[1])
 
 
 def test_a_shelf_holds_5000_funds_and_no_more(client, funds):

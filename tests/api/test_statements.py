@@ -245,6 +245,11 @@ def test_a_quota_settles_a_name_and_casts_doubt_on_a_sure_one(client):
     assert held(statement("Aurora FIC FIA", 7.0), "fund") == []
 
 
+def test_the_search_knows_the_same_abbreviations(client):
+    found = client.get("/funds", params={"q": "aurora direto fundo de investimento em ações"}).json()["items"]
+    assert [fund["id"] for fund in found] == [CHEAP]
+
+
 def test_the_caller_can_overrule_the_columns(client):
     table = ["Papelada;Grana;Quando;Valor", f"{X};100,00;15/03/2022;7,00"]
     assert read(client, table)["headings"] == ["Papelada", "Grana", "Quando", "Valor"]

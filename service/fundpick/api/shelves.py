@@ -9,17 +9,22 @@ from pydantic import ValidationError
 from fundpick.answers.queries import Paged
 from fundpick.answers.reading import read_answer
 from fundpick.answers.shelves import reader
+from fundpick.answers.shelves.names import load_shelf_from_rows
 from fundpick.answers.shelves.queries import ShelfFunds, ShelfName
 from fundpick.answers.shelves.schemas import Shelf, Shelves
 from fundpick.api.limits import LARGEST_SHELF_BODY
 from fundpick.api.service import ServiceDependency, exported
-from fundpick.sources.fund_lists import read_fund_list
+from fundpick.sources.fund_lists import ListedRow, read_fund_list
 
 router = APIRouter(tags=["Shelves"])
 admin = APIRouter(tags=["Shelves"])
 Name = Annotated[ShelfName, Path(description="The shelf's name. Capitals count.")]
 
-_FILE = {"type": "string", "description": "A table with a column of CNPJs.", "examples": ["cnpj\n11222333000181\n"]}
+_FILE = {
+    "type": "string",
+    "description": "A table with a column of CNPJs or of names.",
+    "examples": ["cnpj\n11222333000181\n"],
+}
 _BODY = {
     "required": True,
     "content": {"application/json": {"schema": ShelfFunds.model_json_schema()}, "text/csv": {"schema": _FILE}},
@@ -48,9 +53,12 @@ def put_shelf(
 ) -> Shelf:
     """Create or replace a shelf of up to 5,000 funds, from JSON or from a CSV or xlsx file of up to 1 MB."""
     is_json = "json" in request.headers.get("Content-Type", "").lower() or body.lstrip().startswith(b"{")
-    entries = list(enumerate(_json_funds(body), 1)) if is_json else read_fund_list("The file", body)
+    if is_json:
+        rows = [ListedRow(place, fund) for place, fund in enumerate(_json_funds(body), 1)]
+    else:
+        rows = read_fund_list("The file", body)
     with service.database.writing() as connection:
-        return read_answer(connection, reader.load_shelf, name, entries)
+        return read_answer(connection, load_shelf_from_rows, name, rows)
 
 
 def _json_funds(body: bytes) -> list[str]:

@@ -12,7 +12,8 @@ from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import read, say, show, table
 from fundpick.errors import InvalidInput
 lazy from fundpick.answers.reading import read_answer
-lazy from fundpick.answers.shelves.reader import load_shelf, remove_shelf, shelves
+lazy from fundpick.answers.shelves.names import load_shelf_from_rows
+lazy from fundpick.answers.shelves.reader import remove_shelf, shelves
 lazy from fundpick.answers.shelves.schemas import Shelf, Shelves
 lazy from fundpick.settings import read_settings
 lazy from fundpick.sources.fund_lists import MAX_LIST_BYTES, read_fund_list
@@ -34,14 +35,14 @@ Name = Annotated[str, typer.Argument(help="The shelf's name.", callback=_checked
 @commands.command()
 def load(
     name: Name,
-    file: Annotated[Path, typer.Argument(help="A CSV or xlsx file with a column of CNPJs.")],
+    file: Annotated[Path, typer.Argument(help="A CSV or xlsx file with a column of CNPJs or of names.")],
     as_json: AsJson = False,
 ) -> None:
     """Create or replace a shelf of up to 5,000 funds."""
     with file.open("rb") as opened:
         entries = read_fund_list(file.name, opened.read(MAX_LIST_BYTES + 1))
     with open_database(read_settings()) as database, database.writing() as connection:
-        loaded = read_answer(connection, load_shelf, name, entries)
+        loaded = read_answer(connection, load_shelf_from_rows, name, entries)
     show(loaded, as_json, _describe_loaded)
 
 
@@ -63,7 +64,11 @@ def _describe_loaded(shelf: Shelf) -> None:
     say(f"Funds on the shelf {shelf.name}: {shelf.fund_count:,}.")
     for entry in shelf.unknown:
         cause = f"no fund has the CNPJ {entry.cnpj}" if entry.cnpj else "it has no CNPJ"
+        if entry.name:
+            cause = f"the name {entry.name} points to no fund for certain"
         say(f"Not counted, line {entry.line}: {cause}.", "yellow")
+        for candidate in entry.candidates:
+            say(f"  {candidate.id} {candidate.name}")
 
 
 def _describe_all(shelves: Shelves) -> None:

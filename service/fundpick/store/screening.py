@@ -54,8 +54,7 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Search:
-    # These are sought in present and former names, and in the manager's. None finds every fund.
-    words: Sequence[str] | None = None
+    named: Collection[str] | None = None  # These funds have the name that is sought. None finds every fund.
     cnpj: str | None = None  # This is a part of the fund's CNPJ, or the whole of the manager's.
     eligible: bool | None = None
     # Each bound is an indicator, a sign and a number.
@@ -144,11 +143,11 @@ def screen(
         listed = listed.where(_OPERATORS[sign](universe_funds.c[name], number))
     if search.eligible is not None:
         listed = listed.where(_IN_UNIVERSE if search.eligible else ~_IN_UNIVERSE)
-    if search.words is not None:
-        found = [sa.and_(*(funds.c.search_text.contains(word) for word in search.words))] if search.words else []
+    if search.named is not None:
+        found = [is_among(funds.c.id, search.named)]
         if search.cnpj:
             found += [funds.c.id.contains(search.cnpj), funds.c.manager_id == search.cnpj]
-        listed = listed.where(sa.or_(sa.false(), *found))
+        listed = listed.where(sa.or_(*found))
     total = connection.execute(listed.with_only_columns(sa.func.count())).scalar_one()
 
     key: sa.ColumnElement[Any] = listed.selected_columns[search.sort.lstrip("-")]

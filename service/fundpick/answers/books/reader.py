@@ -13,6 +13,7 @@ from fundpick.answers.reviews.queries import HoldingList
 from fundpick.answers.reviews.reader import review_many
 from fundpick.answers.reviews.schemas import LeftOutRow, Review, ReviewedHolding
 from fundpick.quant.portfolio.switching import cents
+from fundpick.quant.vocabulary import TaxRegime
 
 type Client = tuple[str | None, str | None]  # A name and an account.
 
@@ -61,7 +62,8 @@ def _alerts(review: Review) -> Iterator[Alert]:
     for holding in review.holdings:
         for warning in holding.warnings:
             yield Alert(kind=warning.kind, fund=holding.fund, code=warning.code, values=warning.values)
-        if holding.action == "check":
+        # A fund that has stopped or cannot be valued calls for a look. One that is merely not ranked does not.
+        if holding.action == "check" and not holding.cash_date and holding.tax_regime is not TaxRegime.PENSION:
             yield Alert(kind="check", fund=holding.fund, code=holding.reason_code, values=holding.reason_values)
     if review.left_out:
         values = {"count": len(review.left_out), "value": cents(sum(row.value or 0 for row in review.left_out))}

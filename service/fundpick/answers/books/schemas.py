@@ -15,7 +15,7 @@ from fundpick.quant.vocabulary import Group
 class Alert(Message):
     """A reason to call a client, apart from fees."""
 
-    kind: str = Field(description="The kind of a fund's warning, or `check`, or `left_out` for rows not reviewed.")
+    kind: str = Field(description="A warning's kind, `check` for a fund that cannot be priced or sold, or `left_out`.")
     fund: FundName | None = Field(description="The fund that it is about. Null for rows left out.")
 
 

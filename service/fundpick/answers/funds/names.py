@@ -1,18 +1,35 @@
 """The index of all the funds' names, which statements, shelves and the search share."""
 
 import threading
+from collections.abc import Mapping
 
 import polars as pl
 from cachetools import LRUCache, cached
+from pydantic import Field
 from sqlalchemy import Connection
 
+from fundpick.answers.base import Answer
 from fundpick.quant.market.facts import asset_class
-from fundpick.quant.names.index import FundEntry, NameIndex
+from fundpick.quant.names.index import FundEntry, Match, NameIndex
+from fundpick.store.funds import fund_rows
 from fundpick.store.names import last_change, read_names
 
 MAX_CANDIDATES = 5
 MAX_NAMES = 5000  # One file may have this many different names, each of which takes a millisecond or two.
 MIN_SHAREHOLDERS = 10  # A master's shareholders are its feeders, and it seldom has as many as this.
+
+
+class Candidate(Answer):
+    id: str = Field(description="The fund's id, which is the 14 characters of its CNPJ.")
+    name: str = Field(description="The fund's name today.")
+
+
+def candidates[Key](connection: Connection, matches: Mapping[Key, Match]) -> dict[Key, list[Candidate]]:
+    likeliest = {key: match.candidates[:MAX_CANDIDATES] for key, match in matches.items()}
+    funds = fund_rows(connection, {fund for ids in likeliest.values() for fund in ids})
+    return {
+        key: [Candidate(id=fund, name=funds[fund]["name"] or fund) for fund in ids] for key, ids in likeliest.items()
+    }
 
 
 @cached(

@@ -78,7 +78,9 @@ class FundsQuery(Paged, Filters):
         DEFAULT_GROUP, description="Keep only the funds of this group. `equity` also has those that have since left it."
     )
     q: Text | None = Field(
-        None, description="Search for words of a present or former name or of a manager, or for part of a CNPJ."
+        None,
+        description="Search for words of a present or former name or of a manager, or for part of a CNPJ. "
+        "Abbreviations such as FIC, FIA and RF are understood.",
     )
     as_of: AsOf = None
     eligible: bool | None = Field(None, description="Keep only the funds that are eligible, or only those that aren't.")

@@ -8,8 +8,9 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection, RowMapping
 
-from fundpick.answers.funds.filters import criteria, is_about_buying, plain_texts
+from fundpick.answers.funds.filters import criteria, is_about_buying
 from fundpick.answers.funds.groups import benchmark_of, shares_of_cdi, why_not_ranked
+from fundpick.answers.funds.names import name_index
 from fundpick.answers.funds.queries import BOUND, FundsQuery
 from fundpick.answers.funds.schemas import Fund, Funds, ListedFund
 from fundpick.answers.queries import unmasked
@@ -61,8 +62,8 @@ def search(connection: Connection, query: FundsQuery) -> Funds:
 
     bounds = [(name, sign, float(number)) for text in query.where for name, sign, number in re.findall(BOUND, text)]
     among = funds_for_sale(connection, day, is_now=not query.as_of) if is_about_buying(query) else None
-    words, cnpj = _words_and_cnpj(query.q or "")
-    wanted = Search(words, cnpj, query.eligible, bounds, query.sort, among, group, day if query.as_of else None)
+    named, cnpj = _named_and_cnpj(connection, query.q or "")
+    wanted = Search(named, cnpj, query.eligible, bounds, query.sort, among, group, day if query.as_of else None)
     total, rows = screen(connection, criteria(connection, query), wanted, when, query.limit, query.offset)
     used = {row["universe_id"] for row in rows}
     cdi = {universe.id: _cdi_until(connection, universe.day) for universe in stored.values() if universe.id in used}
@@ -82,14 +83,17 @@ def _listed_fund(row: RowMapping, cdi: Floats | None) -> ListedFund:
     return ListedFund.of(facts | {"terms": row, "indicators": row, "share_of_cdi": shares_of_cdi(facts, cdi)})
 
 
-def _words_and_cnpj(text: str) -> tuple[list[str] | None, str | None]:
-    """Read a search text. A whole CNPJ identifies the fund, whatever was pasted along with it."""
+def _named_and_cnpj(connection: Connection, text: str) -> tuple[list[str] | None, str | None]:
+    """Return the funds that a text names, and the part of a CNPJ that it may be.
+
+    A whole CNPJ identifies the fund, whatever was pasted along with it.
+    """
     if not text.strip():
         return None, None
     if whole := _WHOLE_CNPJ.search(text):
         return [], unmasked(whole[0])
     part = unmasked(_CNPJ_LABEL.sub("", text))
-    return plain_texts([text])[0].split(), part if re.fullmatch(r"(?=.*\d)[0-9A-Z]{3,14}", part) else None
+    return name_index(connection).search(text), part if re.fullmatch(r"(?=.*\d)[0-9A-Z]{3,14}", part) else None
 
 
 def fund(connection: Connection, fund_id: str) -> Fund:

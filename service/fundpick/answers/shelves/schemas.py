@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import Field
 
 from fundpick.answers.base import Answer, MarketAnswer, Page
+from fundpick.answers.funds.names import Candidate
 
 
 class ShelfSummary(Answer):
@@ -22,6 +23,8 @@ class UnknownFund(Answer):
     line: int | None = Field(
         description="Its line in the file, or its place in the JSON list, counted from 1. Given only when loading."
     )
+    name: str | None = Field(None, description="The name on a row that has no CNPJ, and points to no fund for certain.")
+    candidates: list[Candidate] = Field([], description="Up to five funds that the name may mean, the likeliest first.")
 
 
 class Shelf(ShelfSummary, MarketAnswer):

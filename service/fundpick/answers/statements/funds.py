@@ -8,8 +8,7 @@ from datetime import date, timedelta
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.answers.funds.names import MAX_CANDIDATES, name_index
-from fundpick.answers.statements.schemas import Candidate
+from fundpick.answers.funds.names import Candidate, candidates, name_index
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.names.index import Match
 from fundpick.sources.statements.entries import Entry
@@ -51,9 +50,8 @@ def find_funds(connection: Connection, entries: Sequence[Entry]) -> dict[str, li
     for name, (fund, subclass) in lines.items():
         for entry in named[name]:
             entry.fund, entry.subclass = fund, entry.subclass or subclass or None
-    unsure = {name: match.candidates[:MAX_CANDIDATES] for name, match in matches.items() if name not in lines}
-    ids = {entry.fund for entry in entries if entry.fund}.union(*unsure.values())
-    known = fund_rows(connection, ids)
+    unsure = candidates(connection, {name: match for name, match in matches.items() if name not in lines})
+    known = fund_rows(connection, {entry.fund for entry in entries if entry.fund})
     for entry in entries:
         fund = known.get(entry.fund or "")
         if entry.left_out or (fund and fund["group"]):
@@ -66,7 +64,7 @@ def find_funds(connection: Connection, entries: Sequence[Entry]) -> dict[str, li
             entry.left_out = "several_funds" if unsure.get(entry.text) else "unknown_fund" if entry.text else "no_fund"
             if entry.fault and entry.fault.code == "no_day":  # It may be no fund, and then it needs no day.
                 entry.fault = None
-    return {name: [Candidate(id=id_, name=known[id_]["name"] or id_) for id_ in unsure[name]] for name in unsure}
+    return unsure
 
 
 def _settled_by_quotas(

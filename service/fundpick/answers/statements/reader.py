@@ -7,12 +7,12 @@ from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Message
-from fundpick.answers.funds.names import MAX_NAMES
+from fundpick.answers.funds.names import MAX_NAMES, Candidate
 from fundpick.answers.reviews.movements import Movement, after_movements
 from fundpick.answers.reviews.queries import Holding
 from fundpick.answers.statements.funds import find_funds, names_to_match
 from fundpick.answers.statements.queries import ROLES
-from fundpick.answers.statements.schemas import Candidate, LeftOutEntry, Statement
+from fundpick.answers.statements.schemas import LeftOutEntry, Statement
 from fundpick.errors import RefusedFile
 from fundpick.sources.statements.balances import reconcile
 from fundpick.sources.statements.entries import Entry, Fault

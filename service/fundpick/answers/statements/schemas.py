@@ -5,12 +5,8 @@ from typing import Any
 from pydantic import Field
 
 from fundpick.answers.base import Answer, Message
+from fundpick.answers.funds.names import Candidate
 from fundpick.answers.reviews.queries import Holding
-
-
-class Candidate(Answer):
-    id: str = Field(description="The fund's id, which is the 14 characters of its CNPJ.")
-    name: str = Field(description="The fund's name today.")
 
 
 class LeftOutEntry(Answer):
