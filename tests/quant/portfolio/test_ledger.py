@@ -248,6 +248,16 @@ def test_a_loss_offsets_only_gains_of_its_own_regime():
     assert hold(["A", "B"], quotas, fixed_income).after_tax == pytest.approx(0.2 - 0.15 * 0.4)
 
 
+def test_come_cotas_is_charged_while_a_redemption_waits_and_the_next_fund_starts_a_new_clock():
+    long_term = replace(AT_ONCE, tax_regimes=(TaxRegime.LONG_TERM,))
+    terms = {"A": replace(long_term, conversion_days=62, payment_days=62, in_business_days=False), "B": long_term}
+    outcome = hold(["A", "B"], {"A": {"2024-02-01": 1.2, "2024-06-03": 1.32}, "B": {"2024-06-10": 1.1}}, terms)
+    # Come-cotas takes 0.03 on 31 May. A converts on 3 June, on its day 152, and B is sold on its day 25.
+    cash = 1.17 * 1.1 - (0.225 * (1.17 * 1.1 + 0.03 - 1) - 0.03)
+    assert outcome.after_tax == pytest.approx(cash * (1 + 0.1 * (1 - 0.16) * (1 - 0.225)) - 1)
+    assert total(outcome) == pytest.approx(1.32 * 1.1 - 1)
+
+
 def test_a_pension_fund_leaves_the_tax_unknown():
     assert np.isnan(hold(["AB"], {}, {"A": replace(AT_ONCE, tax_regimes=(TaxRegime.PENSION,))}).after_tax).all()
 

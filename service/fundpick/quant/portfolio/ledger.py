@@ -5,7 +5,7 @@ Arrays have a column per portfolio and, where they have rows, one per place in t
 """
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 
@@ -14,7 +14,7 @@ import numpy as np
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.series import Flags, Floats, Market
 from fundpick.quant.portfolio.holdings import next_quoted_day, silent_funds
-from fundpick.quant.portfolio.tax import COME_COTAS, Gain, Lot, all_tax, come_cotas_days, income_tax
+from fundpick.quant.portfolio.tax import COME_COTAS, Amount, Gain, Lot, all_tax, come_cotas_days, income_tax
 from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.vocabulary import TaxRegime
 
@@ -44,12 +44,13 @@ class Redemption:
     requested: date  # This is the same day, or the end of their lock-up.
     converted: date
     paid: date
-    lots: list[Lot]
+    purchases: list[Purchase]
+    units: Floats
     proceeds: Floats | None = None  # They are net of fees and tax, and known once converted.
 
-    @property
-    def units(self) -> Floats:
-        return np.add.reduce([lot.units for lot in self.lots])
+
+def _units(purchases: Iterable[Purchase]) -> Amount:
+    return sum(purchase.lot.units * purchase.size for purchase in purchases)
 
 
 def split(members: Flags, stakes: Floats) -> Floats:
@@ -95,7 +96,9 @@ class Ledger:
     def holds(self, funds: list[str], members: Flags) -> bool:
         return funds == self.funds and np.array_equal(members, self.members)
 
-    def rebalance(self, day: date, funds: list[str], members: Flags, stakes: Floats, closed: Collection[str] = ()) -> list[Redemption]:
+    def rebalance(
+        self, day: date, funds: list[str], members: Flags, stakes: Floats, closed: Collection[str] = ()
+    ) -> list[Redemption]:
         """Ask to redeem what has left each portfolio, and promise the proceeds to what has entered it.
 
         If nothing has, they go to the funds that stay, except those that are `closed` to new money.
@@ -143,27 +146,27 @@ class Ledger:
         """Ask to redeem these shares of each holding. Units in a lock-up are requested on the day that it ends."""
         requests = []
         for fund, units in zip(self.funds, self.units * shares, strict=True):
-            lots = defaultdict(list)
-            for unlocks, lot in self._take_oldest(fund, units):
-                lots[max(day, unlocks)].append(lot)
-            for requested, sold in lots.items():
+            parts = defaultdict(list)
+            for part in self._take_oldest(fund, units):
+                parts[max(day, part.unlocks)].append(part)
+            for requested, sold in parts.items():
                 settled = self.terms[fund].settlement(requested, self.market.calendar)
-                requests.append(Redemption(fund, day, requested, *settled, sold))
+                requests.append(Redemption(fund, day, requested, *settled, sold, _units(sold)))
         self.units = self.units * (1 - shares)
         self.pending += requests
         return requests
 
-    def _take_oldest(self, fund: str, units: Floats) -> Iterator[tuple[date, Lot]]:
-        """Remove that many units from the fund's purchases, and yield each part with the day on which it unlocks."""
+    def _take_oldest(self, fund: str, units: Floats) -> Iterator[Purchase]:
+        """Remove that many units from the fund's purchases, and yield the part that each gave up."""
         purchases, negligible = self.purchases[fund], units * _ROUNDING
         for purchase in purchases:
             if not (units > negligible).any():
                 break
-            taken = np.minimum(purchase.size, units / purchase.lot.units)
-            taken = np.where(taken > purchase.size * (1 - _ROUNDING), purchase.size, taken)
+            wanted = units / purchase.lot.units
+            taken = np.where(wanted > purchase.size * (1 - _ROUNDING), purchase.size, wanted)
             if taken.any():
-                purchase.size, units = purchase.size - taken, np.maximum(units - taken * purchase.lot.units, 0)
-                yield purchase.unlocks, purchase.lot.scaled(taken)
+                purchase.size, units = purchase.size - taken, np.maximum(wanted - taken, 0) * purchase.lot.units
+                yield Purchase(purchase.lot, taken, purchase.unlocks)
         while purchases and not purchases[0].size.any():
             purchases.popleft()
 
@@ -184,17 +187,19 @@ class Ledger:
         self.pending = [due for due in self.pending if due.paid > day]
 
     def _charge_come_cotas(self, day: date, priced: date) -> None:
-        def charged(fund: str, lot: Lot) -> Lot:
-            quota = self.prices([fund], priced).item()
-            return lot.after_come_cotas(self.terms[fund].tax_regime, quota) if lot.bought < day else lot
+        def charge(fund: str, purchases: Collection[Purchase]) -> Amount:
+            """Charge the purchases, and return the units that they have left."""
+            regime, quota = self.terms[fund].tax_regime, self.prices([fund], priced).item()
+            for purchase in purchases:
+                if purchase.lot.bought < day:
+                    purchase.lot = purchase.lot.after_come_cotas(regime, quota)
+            return _units(purchases)
 
         for place, fund in enumerate(self.funds):
             if self.terms[fund].tax_regime in COME_COTAS:
-                for purchase in self.purchases[fund]:
-                    purchase.lot = charged(fund, purchase.lot)
-                self.units[place] = sum(purchase.lot.units * purchase.size for purchase in self.purchases[fund])
+                self.units[place] = charge(fund, self.purchases[fund])
         for due in self.pending:
-            due.lots = [charged(due.fund, lot) for lot in due.lots]
+            due.units = charge(due.fund, due.purchases)
 
     def _convert(self, day: date) -> None:
         converting = []
@@ -208,17 +213,27 @@ class Ledger:
         for due in converting:
             due.proceeds = due.units * self._sale_price(due.fund, day)
         if self.taxed:
-            sold = [(due, lot) for due in converting for lot in due.lots]
-            gains = [self._gain(due.fund, lot, self._sale_price(due.fund, day), day) for due, lot in sold]
-            taxes, self.losses = income_tax(gains, self.losses)
-            for (due, _), gain, tax in zip(sold, gains, taxes, strict=True):
+            sold = [
+                (due, gain)
+                for due in converting
+                for gain in self._gains(due.fund, due.purchases, self._sale_price(due.fund, day), day)
+            ]
+            taxes, self.losses = income_tax([gain for _, gain in sold], self.losses)
+            for (due, gain), tax in zip(sold, taxes, strict=True):
                 due.proceeds -= tax + gain.iof
 
     def _sale_price(self, fund: str, day: date) -> float:
         return self.prices([fund], day).item() * (1 - (self.terms[fund].exit_fee or 0)) * (1 - self.cost)
 
-    def _gain(self, fund: str, lot: Lot, price: float, day: date) -> Gain:
-        return lot.gain(self.terms[fund].tax_regime, lot.units * price, day)
+    def _gains(self, fund: str, purchases: Iterable[Purchase], price: float, day: date) -> list[Gain]:
+        """Return what selling these purchases realises. The gains at one rate are added up, and so are the losses."""
+        regime = self.terms[fund].tax_regime
+        alike: dict[tuple[float, bool], tuple[Amount, Amount]] = defaultdict(lambda: (0, 0))
+        for purchase in purchases:
+            gain = purchase.lot.gain(regime, purchase.lot.units * price, day)
+            iof, untaxed = alike[kind := (gain.rate, gain.untaxed < 0)]
+            alike[kind] = iof + gain.iof * purchase.size, untaxed + gain.untaxed * purchase.size
+        return [Gain(regime, rate, *sums) for (rate, _), sums in alike.items()]
 
     def _order(self, day: date, amount: Floats, shares: Floats) -> None:
         for fund, spent in zip(self.funds, shares * amount, strict=True):
@@ -269,8 +284,8 @@ class Ledger:
 
     def after_tax(self, day: date) -> Floats:
         """Return the value at the quotas, less the tax that selling everything on the day would cost."""
-        lots = [(due.fund, lot) for due in self.pending if due.proceeds is None for lot in due.lots]
-        lots += [(fund, each.lot.scaled(each.size)) for fund in self.funds for each in self.purchases[fund]]
-        gains = [self._gain(fund, lot, self.prices([fund], day).item(), day) for fund, lot in lots]
+        held = [(due.fund, due.purchases) for due in self.pending if due.proceeds is None]
+        held += [(fund, list(self.purchases[fund])) for fund in self.funds]
+        gains = [gain for fund, own in held for gain in self._gains(fund, own, self.prices([fund], day).item(), day)]
         net: Floats = self.value(day) - all_tax(gains, self.losses)
         return net
