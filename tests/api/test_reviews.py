@@ -113,7 +113,9 @@ def test_what_is_left_out_and_whose_it_is_show_in_the_totals_and_on_the_handout(
     name = {"client": "Ana <b>"}
     body = {
         "holdings": [holding(**name), SAVINGS | name, {"fund": "99999999000199", "value": 700} | name],
-        "left_out": [{"line": 12, "text": "CDB <i>", "value": 52_310.44, "code": "not_a_fund", "candidates": []} | name],
+        "left_out": [
+            {"line": 12, "text": "CDB <i>", "value": 52_310.44, "code": "not_a_fund", "candidates": []} | name
+        ],
     }
     answer = client.post("/reviews", json=body).json()
     totals = answer["portfolio"]
@@ -123,7 +125,9 @@ def test_what_is_left_out_and_whose_it_is_show_in_the_totals_and_on_the_handout(
     page = client.post("/reviews?format=html&language=en", json=body).text
     for shown in ("Ana &lt;b&gt;", "CDB &lt;i&gt;", "R$53,010.44", "to AURORA DIRETO (11.222.333/0002-62)"):
         assert shown in page
-    assert client.post("/reviews", json={"holdings": [], "left_out": body["left_out"]}).json()["portfolio"]["value"] == 0
+    assert (
+        client.post("/reviews", json={"holdings": [], "left_out": body["left_out"]}).json()["portfolio"]["value"] == 0
+    )
 
 
 def test_several_clients_are_sent_to_books(client):
@@ -138,8 +142,12 @@ def test_clients_reviewed_together_get_their_own_reviews(run):
         [holding(CHEAP, bought="2024-05-02"), holding(market.DIVIDED, subclass="B"), {"fund": OTHER, "units": 10}],
     ]
     with run.database.reading() as connection:
-        together = review_many(connection, ReviewOptions(), {at: HoldingList(holdings=own) for at, own in enumerate(clients)}, TODAY)
-        assert list(together.values()) == [review_one(connection, ReviewRequest(holdings=own), TODAY) for own in clients]
+        together = review_many(
+            connection, ReviewOptions(), {at: HoldingList(holdings=own) for at, own in enumerate(clients)}, TODAY
+        )
+        assert list(together.values()) == [
+            review_one(connection, ReviewRequest(holdings=own), TODAY) for own in clients
+        ]
 
 
 def moved(run, holdings, *movements):
@@ -150,8 +158,13 @@ def moved(run, holdings, *movements):
 
 def test_a_redemption_takes_the_oldest_purchases_first(run):
     newer, day = holding(amount=10_000, bought="2023-11-03"), date(2023, 11, 3)
-    assert moved(run, [newer, holding()], Movement(DEAR, day, "redemption", 12_500)) == ([newer, holding(amount=40_000)], [])
-    assert moved(run, [newer, holding()], Movement(DEAR, day, "redemption", units=26_000))[0] == [newer | {"amount": 7500}]
+    assert moved(run, [newer, holding()], Movement(DEAR, day, "redemption", 12_500)) == (
+        [newer, holding(amount=40_000)],
+        [],
+    )
+    assert moved(run, [newer, holding()], Movement(DEAR, day, "redemption", units=26_000))[0] == [
+        newer | {"amount": 7500}
+    ]
     assert moved(run, [holding()], Movement(DEAR, day, "redemption", 62_400)) == ([], [])
     for movement in (Movement(DEAR, day, "redemption", 99_000), Movement(OTHER, day, "redemption", 1)):
         assert moved(run, [holding()], movement) == ([holding()], ["review.more_redeemed_than_held"])
@@ -160,3 +173,6 @@ def test_a_redemption_takes_the_oldest_purchases_first(run):
 def test_a_statements_come_cotas_replaces_the_one_that_is_worked_out(run):
     (left,), _ = moved(run, [SAVINGS], Movement(INCOME, date(2022, 11, 30), "come_cotas", 310))
     assert left == SAVINGS | {"value": 76_690, "valued_on": "2022-11-30", "tax_paid": 310}
+    balance = {"fund": INCOME, "value": 75_000, "valued_on": "2022-10-24"}
+    (left,), _ = moved(run, [balance], Movement(INCOME, date(2022, 11, 30), "come_cotas", 310))
+    assert left == balance | {"value": 76_690, "valued_on": "2022-11-30"}

@@ -47,7 +47,9 @@ class Quotes:
     filed: Mapping[tuple[str, ...], pl.DataFrame]  # These are the quotas in reais, of the lines whose units are stated.
 
     @classmethod
-    def load(cls, connection: Connection, holdings: Collection[Holding], day: date, counted: Collection[str] = ()) -> Quotes:
+    def load(
+        cls, connection: Connection, holdings: Collection[Holding], day: date, counted: Collection[str] = ()
+    ) -> Quotes:
         """`counted` names further funds whose quotas are needed in reais."""
         first_stored, funds = stored_months(connection)[0], {holding.fund for holding in holdings}
         first = first_day_needed(holdings, first_stored, day)
@@ -196,9 +198,9 @@ class HeldFund:
     @cached_property
     def _filed(self) -> dict[date, float]:
         """The valid quotas in reais, by day. Before a class had subclasses, its own quotas count."""
-        fund, filed = self.line[0], {}
+        filed: dict[date, float] = {}
         valid = set(self._market.days[self._market.quoted[:, self._market.columns([self.series])[0]]].tolist())
-        for line in dict.fromkeys([(fund, ""), self.line]):
+        for line in dict.fromkeys([(self.line[0], ""), self.line]):
             if line in self.quotes.filed:
                 filed |= dict(self.quotes.filed[line].select("day", "quota").rows())
         return {day: quota for day, quota in filed.items() if day in valid}

@@ -58,9 +58,9 @@ def after_movements(
         except CannotValue as error:
             failed[movement] = error.reason
             continue
-        for place, holding in zip(held, reduced, strict=True):
-            if holding:
-                left[place] = holding
+        for place, rest in zip(held, reduced, strict=True):
+            if rest:
+                left[place] = rest
             else:
                 del left[place]
     return list(left.values()), failed
@@ -118,7 +118,10 @@ def _reduced(fund: HeldFund, holdings: Sequence[Holding], movement: Movement) ->
 
 
 def _restated(holding: Holding, value: float, tax_paid: float, day: date) -> Holding:
-    return holding.model_copy(update={"value": cents(value), "units": None, "valued_on": day, "tax_paid": cents(tax_paid)})
+    """Without a purchase or a stated tax, the come-cotas paid before the statement began is only a guess."""
+    is_known = holding.bought or holding.tax_paid is not None
+    figures = {"value": cents(value), "units": None, "tax_paid": cents(tax_paid) if is_known else None}
+    return holding.model_copy(update=figures | {"valued_on": day})
 
 
 def _scaled(holding: Holding, share: float) -> Holding:

@@ -11,7 +11,7 @@ from fundpick.quant.market.calendar import month_end, month_ends
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import after_tax, before_tax, first_buying_day, schedule, until_last_quota
 from fundpick.quant.portfolio.following import Listing, follow_lists
-from fundpick.quant.portfolio.tax import Lot, all_tax
+from fundpick.quant.portfolio.tax import Amount, Lot, all_tax
 from fundpick.quant.portfolio.terms import Terms
 
 
@@ -48,7 +48,7 @@ def follow(
     regime = mode(terms[fund].tax_regime for period in periods for fund in period.funds)
     lot = Lot.of(bought, 1, levels[market.row(bought)])
 
-    def average_sold(day: date) -> float:
+    def average_sold(day: date) -> Amount:
         held = lot.held(regime, market, levels, bought, day)
         return (value := held.units * levels[market.row(day)]) - all_tax([held.gain(regime, value, day)])
 
@@ -60,4 +60,4 @@ def follow(
         if (end := month_end(period.end, 0, calendar)) in replaced:
             replaced[end] += share
     months = zip(ends, returns.tolist(), strict=True)
-    return [FollowedMonth(end, *month, replaced[end]) for end, month in months if end in average]
+    return [FollowedMonth._make([end, *month, replaced[end]]) for end, month in months if end in average]

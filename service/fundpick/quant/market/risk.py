@@ -17,4 +17,5 @@ def volatility(returns: Floats, steps_a_year: float = DAYS_A_YEAR) -> Floats:
 
 def drawdowns(values: Floats) -> Floats:
     """Return each value's fall from the highest one so far, as a negative fraction."""
-    return values / np.maximum.accumulate(values) - 1
+    peaks: Floats = np.maximum.accumulate(values)
+    return values / peaks - 1

@@ -38,8 +38,9 @@ class Terms:
     def of(cls, facts: Mapping[Any, Any]) -> Self:
         """Take the terms from a fund's facts, which have the same names."""
         regimes, assumed = _tax_regimes(facts)
-        filed = {term.name: facts.get(term.name) for term in fields(cls)}
-        return cls(**filed | {"tax_regimes": regimes, "tax_regime_assumed": assumed})
+        filed: dict[str, Any] = {term.name: facts.get(term.name) for term in fields(cls)}
+        filed |= {"tax_regimes": regimes, "tax_regime_assumed": assumed}
+        return cls(**filed)
 
     @property
     def tax_regime(self) -> TaxRegime:
