@@ -88,6 +88,10 @@ class SourceFailure(FundpickError):
     title = "Source failure"
 
 
+class SourceUnreachable(SourceFailure):
+    """A source that gave no answer at all, for which this machine's network is often to blame."""
+
+
 class NotReady(FundpickError):
     """The answer does not exist yet; the message gives the progress, or what blocks it."""
 

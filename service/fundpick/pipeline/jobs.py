@@ -118,6 +118,7 @@ def _work(run: Run, job: JobRow, result: dict[str, Any], errors: list[str]) -> N
         if job.kind == Kind.UPDATE:
             report = ingest_sources(run)
             result |= {"files_read": len(report.files), "rows_stored": sum(file.rows_stored for file in report.files)}
+            result["ingest_errors"] = len(report.errors)
             errors += report.errors
         outcome = catch_up(run)
         result |= asdict(outcome)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from stdnum.br import cnpj
 
 from fundpick.quant.market.calendar import Days
-from fundpick.quant.market.facts import EQUITY, FACTS, TIMELINE
+from fundpick.quant.market.facts import EQUITY, FACTS, SIMULATED_MARK, TIMELINE
 from fundpick.quant.market.series import Flags, Floats
 from fundpick.simulator.scenario import Scenario, Signal
 from fundpick.simulator.styles import MULTIMARKET
@@ -71,7 +71,7 @@ def invent_funds(
     brands = [f"{houses[n % len(houses)]} {n // len(houses) or ''}".strip().upper() for n in house]
     kind = "FUNDO DE INVESTIMENTO " + ("EM AÇÕES" if equity else "MULTIMERCADO")
     themes = rng.choice(_THEMES.upper().split(), count)
-    names = [f"SIMULATED {brands[n]} {themes[n]} {n + 1} {kind}" for n in position]
+    names = [f"{SIMULATED_MARK}{brands[n]} {themes[n]} {n + 1} {kind}" for n in position]
     managers = [f"{brand} GESTÃO DE RECURSOS LTDA." for brand in brands]
     if equity:
         for n, suffix in enumerate(scenario.name_suffixes):

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.random import Generator
 
 from fundpick.quant.market.calendar import Days
+from fundpick.quant.market.facts import SIMULATED_MARK
 from fundpick.quant.vocabulary import Group
 from fundpick.simulator.funds import invent_funds
 from fundpick.simulator.scenario import Scenario
@@ -50,7 +51,7 @@ def invent_other_funds(scenario: Scenario, days: Days, rng: Generator) -> pl.Dat
         styles["group"],
         styles["kind"],
         styles["category"],
-        name=pl.format("SIMULATED {} {} {} {}", "brand", themes, pl.int_range(1, count + 1), styles["label"]),
+        name=pl.format(SIMULATED_MARK + "{} {} {} {}", "brand", themes, pl.int_range(1, count + 1), styles["label"]),
         other_class=styles["fund_class"],
         master=master,
         fee=fee,

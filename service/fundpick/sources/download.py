@@ -1,6 +1,7 @@
 """Asks a source politely, retries what may pass, and gives up on a source that is down."""
 
 import io
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from functools import cache
 import httpx
 import stamina
 
-from fundpick.errors import InvalidInput, RefusedFile, SourceFailure
+from fundpick.errors import InvalidInput, RefusedFile, SourceFailure, SourceUnreachable
 from fundpick.settings import Settings
 from fundpick.sources.limits import check_size
 
@@ -31,9 +32,11 @@ class Reply:
 class _Fault(Exception):
     """One attempt failed. The message leaves out the address, which may contain a password."""
 
-    def __init__(self, cause: str, *, answered: bool = False, reached: bool = True) -> None:
+    def __init__(
+        self, cause: str, kind: type[SourceFailure] = SourceFailure, *, answered: bool = False, reached: bool = True
+    ) -> None:
         super().__init__(cause)
-        self.answered, self.reached = answered, reached
+        self.kind, self.answered, self.reached = kind, answered, reached
 
 
 class Source:
@@ -57,7 +60,7 @@ class Source:
             trust_env=not loopback,
             verify=_tls_context(trust_env=not loopback),
         )
-        self.down: str | None = None  # This is the cause, once the source has been given up on.
+        self.down: _Fault | None = None  # This is the cause, once the source has been given up on.
         self._next_request, self._has_answered = 0.0, False
         self._failed = self._unanswered = 0  # These count files in a row.
 
@@ -69,7 +72,7 @@ class Source:
     ) -> Reply:
         """Fetch a path, with retries. `check` raises RefusedFile for a reply that is worth asking for again."""
         if self.down:
-            raise SourceFailure(f"{name}: {self.down}")
+            raise self.down.kind(f"{name}: {self.down}")
         retries = stamina.retry_context(
             on=_Fault,
             attempts=ATTEMPTS if self._failed < PATIENCE else 1,
@@ -86,8 +89,8 @@ class Source:
             self._failed += 1
             self._unanswered = 0 if fault.answered else self._unanswered + 1
             if not fault.reached or self._unanswered >= PATIENCE:
-                self.down = str(fault)
-            raise SourceFailure(f"{name}: {fault}") from None
+                self.down = fault
+            raise fault.kind(f"{name}: {fault}") from None
         self._failed = self._unanswered = 0
         return reply
 
@@ -107,9 +110,11 @@ class Source:
                     raise _Fault(cause)
                 body = self._body(name, response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise _Fault(f"{self.label} could not be reached ({error})", reached=False) from None
+            cause = re.sub(r"^\[Errno -?\d+\] ", "", str(error))
+            raise _Fault(f"{self.label} could not be reached ({cause})", SourceUnreachable, reached=False) from None
         except httpx.TimeoutException:
-            raise _Fault(f"{self.label} did not answer within {self.timeout:g} s", reached=self._has_answered) from None
+            cause = f"{self.label} did not answer within {self.timeout:g} s"
+            raise _Fault(cause, SourceUnreachable, reached=self._has_answered) from None
         except httpx.HTTPError as error:
             cause = f"the reply from {self.label} was cut short ({type(error).__name__})"
             raise _Fault(cause, answered=response is not None) from None

@@ -9,7 +9,7 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from fundpick.quant.market.facts import FACTS, TIMELINE
+from fundpick.quant.market.facts import FACTS, SIMULATED_MARK, TIMELINE
 from fundpick.quant.market.fund_registry import (
     CLASSES,
     FACT_KEY,
@@ -103,6 +103,7 @@ def refresh_funds(connection: Connection, ids: Collection[str]) -> None:
 def _refresh(connection: Connection, ids: list[str]) -> None:
     timeline = read_timeline(connection, ids)
     wide = with_search_text(todays_facts(timeline, ids, FACTS.names()), timeline).rename({"fund_id": "id"})
+    wide = wide.with_columns(simulated=pl.col("name").str.starts_with(SIMULATED_MARK))
     driver(connection).execute(
         f"UPDATE funds SET {', '.join(f'{name} = newest.{name}' for name in wide.columns[1:])}"
         " FROM json_populate_recordset(NULL::funds, %s) AS newest WHERE funds.id = newest.id",

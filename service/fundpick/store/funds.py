@@ -6,16 +6,16 @@ from typing import Literal
 import sqlalchemy as sa
 from sqlalchemy import Connection, RowMapping
 
-from fundpick.store.tables.market import IS_SIMULATED, fund_facts, funds
+from fundpick.store.tables.market import fund_facts, funds
 
-FUND_COLUMNS = [funds.c.id.label("fund_id"), *(column for column in funds.c if column.name != "id")]
+FUND_COLUMNS = [funds.c.id.label("fund_id"), *(column for column in funds.c if column.name not in ("id", "simulated"))]
 
 # The statements that most requests run are built once, since building one takes longer than running it.
 _FUNDS = sa.select(*FUND_COLUMNS).where(funds.c.id == sa.any_(sa.bindparam("ids")))
 _DELAYS = funds.c["conversion_days", "payment_days", "in_business_days", "lockup_days"]
 DELAYS_KEY = sa.cast(sa.func.row(*_DELAYS), sa.Text)  # Funds with equal delays have the same text here.
 _DISTINCT_DELAYS = sa.select(*_DELAYS, DELAYS_KEY.label("key")).group_by(*_DELAYS)
-_ANY_SIMULATED = sa.select(sa.select(funds.c.id).where(IS_SIMULATED).exists())
+_ANY_SIMULATED = sa.select(sa.select(funds.c.id).where(funds.c.simulated).exists())
 
 
 def is_simulated(connection: Connection) -> bool:

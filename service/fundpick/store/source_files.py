@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import insert
 
+from fundpick.errors import FundpickError, SourceUnreachable
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.database import announce
 from fundpick.store.tables.market import benchmarks, quote_months, source_files
@@ -44,6 +45,7 @@ class SourceHealth:
     changed_at: datetime | None  # This is when the source last brought something new.
     failing_since: datetime | None
     error: str | None
+    unreachable: bool | None
 
 
 def read_files(connection: Connection, *conditions: sa.ColumnElement[bool]) -> dict[str, SourceFile]:
@@ -71,10 +73,11 @@ def record_reread(connection: Connection, name: str) -> None:
     announce(connection)
 
 
-def record_failure(connection: Connection, name: str, source: str, error: str) -> None:
+def record_failure(connection: Connection, name: str, source: str, error: FundpickError) -> None:
     now = sa.func.now()
-    new = insert(source_files).values(name=name, source=source, checked_at=now, failing_since=now, error=error)
-    again = {"checked_at": now, "failing_since": sa.func.coalesce(_files.failing_since, now), "error": error}
+    failure = {"checked_at": now, "error": str(error), "unreachable": isinstance(error, SourceUnreachable)}
+    new = insert(source_files).values(name=name, source=source, failing_since=now, **failure)
+    again = failure | {"failing_since": sa.func.coalesce(_files.failing_since, now)}
     connection.execute(new.on_conflict_do_update(index_elements=["name"], set_=again))
 
 
@@ -96,13 +99,14 @@ def source_health(connection: Connection) -> list[SourceHealth]:
         sa.func.max(_files.changed_at),
         sa.func.min(_files.failing_since),
         sa.literal_column("(array_agg(error ORDER BY failing_since, name))[1]", sa.Text),
+        sa.func.bool_and(_files.unreachable).filter(_files.error.is_not(None)),
     )
     states: dict[str, Any] = {source: state for source, *state in connection.execute(summary.group_by(_files.source))}
     newest = {QUOTES: last_quoted_day(connection, sa.select(sa.func.max(quote_months.c.month)).scalar_subquery())}
     for name in BENCHMARKS:
         newest[name] = connection.scalar(sa.select(sa.func.max(benchmarks.c.day)).where(benchmarks.c.name == name))
     return [
-        SourceHealth(source, newest.get(source), *states.get(source, [None] * 4))
+        SourceHealth(source, newest.get(source), *states.get(source, [None] * 5))
         for source in (QUOTES, REGISTRY, *BENCHMARKS)
     ]
 

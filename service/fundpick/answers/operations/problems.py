@@ -1,6 +1,5 @@
 """What needs an operator's attention: one message for each cause, with its next step."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 
@@ -8,15 +7,10 @@ from sqlalchemy import Connection
 
 from fundpick.answers.base import Message
 from fundpick.store import jobs
-from fundpick.store.source_files import QUOTES, REGISTRY, SourceHealth, read_files
+from fundpick.store.source_files import QUOTES, REGISTRY, SourceHealth
 
 PROVIDERS = {QUOTES: "CVM", REGISTRY: "CVM", "cdi": "BCB", "selic": "BCB", "ibovespa": "B3"}
 _SERIES = {REGISTRY: "CVM (cadastro)", "cdi": "BCB (CDI)", "selic": "BCB (Selic)"}
-_UNREACHABLE = re.compile("could not be reached|did not answer")
-
-
-def without_error_numbers(error: str) -> str:
-    return re.sub(r"\[Errno -?\d+\] ", "", error)
 
 
 def update_problems(connection: Connection, sources: Sequence[SourceHealth]) -> list[Message]:
@@ -28,14 +22,11 @@ def update_problems(connection: Connection, sources: Sequence[SourceHealth]) -> 
     if not (last := jobs.last_update(connection)):
         return messages
 
-    source_errors = {file.error for file in read_files(connection).values() if file.error} if failing else set()
-    blockers: list[str] = last.result.get("blockers", [])
     if all(source.newest_day or source.changed_at for source in failing):  # Otherwise their data is what is missing.
-        own = [blocker for blocker in blockers if not any(error in blocker for error in source_errors)]
-        messages += [Message.of("update_blocked", cause=without_error_numbers(blocker)) for blocker in own]
-    errors = [error for error in last.errors if error not in source_errors and error not in " ".join(blockers)]
-    if errors:
-        messages.append(Message.of("update_failed", job=last.id, cause=_clause(errors[0])))
+        messages += [Message.of("update_blocked", cause=blocker) for blocker in last.result.get("blockers", [])]
+    # The errors of ingest come first. A failing source or a blocker has told of them already.
+    if errors := last.errors[last.result.get("ingest_errors", 0) if messages else 0 :]:
+        messages.append(Message.of("update_failed", job=last.id, cause=errors[0].rstrip(".")))
     return messages
 
 
@@ -46,10 +37,10 @@ def _failing_sources(failing: Sequence[SourceHealth]) -> list[Message]:
     for source in failing:
         assert source.failing_since and source.error
         provider, since = PROVIDERS[source.source], source.failing_since.date()
-        if _UNREACHABLE.search(source.error):
+        if source.unreachable:
             unreachable.setdefault(provider, since)
         else:
-            message = Message.of("source_failing", source=provider, since=since, cause=_clause(source.error))
+            message = Message.of("source_failing", source=provider, since=since, cause=source.error.rstrip("."))
             others.setdefault(provider, message)
     messages = [message for provider, message in others.items() if provider not in unreachable]
     if unreachable:
@@ -93,7 +84,3 @@ def progress_without_picks(connection: Connection) -> Message:
         version, gates = next(iter(rejected.items()))
         return Message.of("first_version_rejected", version=version, gates="; ".join(gates))
     return Message.of("no_version_yet")
-
-
-def _clause(error: str) -> str:
-    return without_error_numbers(error).rstrip(".")

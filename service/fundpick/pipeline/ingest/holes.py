@@ -104,7 +104,7 @@ def _failing_files(connection: Connection, first_day: date) -> list[str]:
             covered = set(needed) <= set(stored)
         past = [month for month in needed if month in stored[:-1]]
         if not file.checksum and not covered:
-            found.append(f"{file.error}. It has never been loaded")
+            found.append(f"{file.name} fails, and has never been loaded")
         elif any((source_files.last_quoted_day(connection, month) or month) < month_end(month) for month in past):
-            found.append(f"{file.error}. The stored copy stops before the month's end")
+            found.append(f"{file.name} fails, and the stored copy stops before the month's end")
     return found

@@ -60,7 +60,7 @@ class Loader:
             self.failed.add(name)
             if not name.startswith(LOCAL):
                 with self.transaction() as connection:
-                    source_files.record_failure(connection, name, source, str(error))
+                    source_files.record_failure(connection, name, source, error)
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:

@@ -5,6 +5,8 @@ from datetime import date
 
 import polars as pl
 
+# The simulator starts every name with this, so that the mark survives any way of loading its files.
+SIMULATED_MARK = "SIMULATED "
 EQUITY, FIXED_INCOME, MULTIMARKET, FX = "equity", "fixed_income", "multimarket", "fx"
 # CVM's words for a class have changed over the years, and three of its old classes are now fixed income.
 _CLASS_WORDS = {

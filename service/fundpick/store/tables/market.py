@@ -5,9 +5,6 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from fundpick.store.tables import Id, metadata
 
-# The simulator starts every name with this word, so the mark survives any way of loading its files.
-IS_SIMULATED = text("name LIKE 'SIMULATED %'")
-
 # Every fund in the registry, with today's facts for search and filters. `fund_facts` has their past.
 funds = Table(
     "funds",
@@ -39,7 +36,8 @@ funds = Table(
     Column("purchase_days", Integer),
     Column("filed_on", Date),
     Column("group", Text),  # This is the last group that the fund was in.
-    Index("funds_simulated_idx", "id", postgresql_where=IS_SIMULATED),
+    Column("simulated", Boolean),
+    Index("funds_simulated_idx", "id", postgresql_where=text("simulated")),
 )
 
 fund_facts = Table(
@@ -138,5 +136,6 @@ source_files = Table(
     Column("changed_at", DateTime(timezone=True)),
     Column("failing_since", DateTime(timezone=True)),
     Column("error", Text),
+    Column("unreachable", Boolean),  # The failure, if there is one, was that no answer came.
     Column("outdated", Boolean, nullable=False, server_default="false"),  # A migration wants it read again.
 )
