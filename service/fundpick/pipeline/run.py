@@ -51,3 +51,4 @@ class Run:
     progress: Progress = lambda step, done, total: None
     check_lock: Callable[[], None] = lambda: None  # This raises once another process may have taken over.
     should_give_way: Callable[[], bool] = lambda: False  # This is asked between past versions.
+    errors: list[str] = field(default_factory=list)  # A step that fails adds its cause, and the job may go on.

@@ -31,7 +31,7 @@ _VALUE = ("value", "valor", "close", "fechamento", "último", "taxa", "rate")
 _SIGNS = {"cdi": r"cdi(?![a-z])|sgs\W?12(?!\d)", "selic": r"selic|sgs\W?11(?!\d)", IBOVESPA: r"ibov|bvsp"}
 # Since 2000 the rates have kept between 0.007 and 0.094. A yearly or monthly rate, or a fraction, falls outside.
 _RATE = (0.002, 0.1, "a rate in percent a day, such as 0.043739")
-_PLAUSIBLE = {"cdi": _RATE, "selic": _RATE, IBOVESPA: (1_000, 5_000_000, "a close in points, such as 128481.02")}
+PLAUSIBLE = {"cdi": _RATE, "selic": _RATE, IBOVESPA: (1_000, 5_000_000, "a close in points, such as 128481.02")}
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,12 @@ class Benchmarks:
     set_aside: Counter[str]
 
 
-def fetch_rates(source: Source, name: str, days: list[date], today: date) -> pl.DataFrame:
-    """Fetch a rate for at least these days, which must be sorted."""
+def fetch_benchmark(source: Source, name: str, days: list[date], today: date) -> pl.DataFrame:
+    """Fetch a benchmark for at least these days, which must be sorted."""
+    return _fetch_ibovespa(source, days, today) if name == IBOVESPA else _fetch_rates(source, name, days, today)
+
+
+def _fetch_rates(source: Source, name: str, days: list[date], today: date) -> pl.DataFrame:
     parts = [SCHEMA.to_frame()]
     while days:
         window = [day for day in days if (day - days[0]).days < 365 * YEARS_AT_A_TIME]
@@ -52,7 +56,7 @@ def fetch_rates(source: Source, name: str, days: list[date], today: date) -> pl.
     return pl.concat(parts)
 
 
-def fetch_ibovespa(source: Source, days: list[date], today: date) -> pl.DataFrame:
+def _fetch_ibovespa(source: Source, days: list[date], today: date) -> pl.DataFrame:
     """Fetch the closes of every year that has one of these days."""
     parts = [SCHEMA.to_frame()]
     for year in sorted({day.year for day in days}):
@@ -84,7 +88,12 @@ def _from_reply(name: str, reply: Reply, year: int | None = None) -> pl.DataFram
     if table.rows.is_empty():
         return SCHEMA.to_frame()
     values = _series(table, name, table.need(*_VALUE)).drop_nulls()
-    return values.filter(pl.col("value") > 0) if name == IBOVESPA else values
+    if name == IBOVESPA:
+        values = values.filter(pl.col("value") != 0)  # A zero stands for a day with no session.
+    least, most, expected = PLAUSIBLE[name]
+    for _, day, value in values.filter(~pl.col("value").is_between(least, most)).head(1).iter_rows():
+        raise RefusedFile(name, f"the source gave {value:g} for {day}, which is not {expected}")
+    return values
 
 
 def is_json(data: bytes) -> bool:
@@ -110,7 +119,7 @@ def read_benchmark_file(name: str, body: bytes, today: date) -> Benchmarks:
     parts = []
     for benchmark, column in _benchmark_columns(table).items():
         series = _series(table, benchmark, column)
-        least, most, expected = _PLAUSIBLE[benchmark]
+        least, most, expected = PLAUSIBLE[benchmark]
         if (odd := table.rows[column].filter(~series["value"].is_between(least, most))).len():
             raise table.fault(column, odd[0], f"is not {expected}")
         parts.append(series)

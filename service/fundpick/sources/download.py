@@ -17,6 +17,7 @@ from fundpick.sources.limits import check_size
 ATTEMPTS = 4
 PATIENCE = 3  # After this many unanswered files in a row, the source counts as down.
 CONNECT_SECONDS = 10
+PEEK_BYTES = 1024
 
 _tls_context = cache(httpx.create_ssl_context)  # Reading the certificates takes longer than a conditional request.
 
@@ -68,9 +69,18 @@ class Source:
         self.client.close()
 
     def get(
-        self, name: str, path: str, check: Callable[[Reply], object], headers: Mapping[str, str] | None = None
+        self,
+        name: str,
+        path: str,
+        check: Callable[[Reply], object],
+        headers: Mapping[str, str] | None = None,
+        *,
+        peek: bool = False,
     ) -> Reply:
-        """Fetch a path, with retries. `check` raises RefusedFile for a reply that is worth asking for again."""
+        """Fetch a path, with retries. `check` raises RefusedFile for a reply that is worth asking for again.
+
+        With `peek`, only the first bytes of the body are read.
+        """
         if self.down:
             raise self.down.kind(f"{name}: {self.down}")
         retries = stamina.retry_context(
@@ -84,7 +94,7 @@ class Source:
         try:
             for attempt in retries:
                 with attempt:
-                    reply = self._attempt(name, path, check, headers)
+                    reply = self._attempt(name, path, check, headers, peek)
         except _Fault as fault:
             self._failed += 1
             self._unanswered = 0 if fault.answered else self._unanswered + 1
@@ -95,7 +105,7 @@ class Source:
         return reply
 
     def _attempt(
-        self, name: str, path: str, check: Callable[[Reply], object], headers: Mapping[str, str] | None
+        self, name: str, path: str, check: Callable[[Reply], object], headers: Mapping[str, str] | None, peek: bool
     ) -> Reply:
         time.sleep(max(0, self._next_request - time.monotonic()))
         self._next_request = time.monotonic() + self.interval
@@ -108,7 +118,7 @@ class Source:
                     if response.status_code == 403:
                         cause += ". If that lasts, try another FUNDPICK_USER_AGENT, or load the file from a copy"
                     raise _Fault(cause)
-                body = self._body(name, response)
+                body = next(response.iter_bytes(PEEK_BYTES), b"") if peek else self._body(name, response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             cause = re.sub(r"^\[Errno -?\d+\] ", "", str(error))
             raise _Fault(f"{self.label} could not be reached ({cause})", SourceUnreachable, reached=False) from None

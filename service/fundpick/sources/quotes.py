@@ -27,6 +27,7 @@ AMOUNTS = {
     "shareholders": "NR_COTST",
 }
 MAX_USUAL_QUOTA = 1e9  # A Brazilian spreadsheet can read 27.503335800000 as 27 trillion.
+MIN_ROWS_JUDGED = 100  # A new month may begin with a few rows of zeros, filed on a holiday.
 MAX_UNREADABLE_SHARE = 0.001
 NO_QUOTES = pl.DataFrame(
     schema=dict.fromkeys(["fund_id", "subclass_id", "regime"], pl.String)
@@ -89,10 +90,12 @@ def read_quote_file(name: str, body: bytes, first: date, last: date, *, from_cvm
         if not from_cvm:  # An empty quota must not replace a stored one.
             set_aside["no_quota"] += rows["quota"].null_count()
             rows = rows.drop_nulls("quota")
-            if (rows["quota"] > MAX_USUAL_QUOTA).sum() > rows.height / 2:
-                raise RefusedFile(member, "its quotas have lost their decimal point. Load the file as CVM published it")
         elif rows["quota"].null_count() > rows.height / 2:
             raise RefusedFile(member, f"its column {AMOUNTS['quota']} is mostly empty")
+        if (rows["quota"] > MAX_USUAL_QUOTA).sum() > rows.height / 2:
+            raise RefusedFile(member, "its quotas have lost their decimal point. Load the file as CVM published it")
+        if (rows["quota"] <= 0).sum() > max(rows.height / 2, MIN_ROWS_JUDGED):
+            raise RefusedFile(member, f"its column {AMOUNTS['quota']} is mostly zero or negative")
         for (month,), part in rows.group_by(pl.col("day").dt.month_start().alias("month")):
             parts.setdefault(month, []).append(part)
     if not row_counts and not months_of(name):  # CVM publishes a new month before it has rows.

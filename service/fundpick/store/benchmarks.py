@@ -6,7 +6,7 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from fundpick.store.postgres.frames import driver
+from fundpick.store.postgres.frames import driver, read_frame
 from fundpick.store.tables.market import benchmarks
 
 
@@ -17,6 +17,10 @@ def write_benchmarks(connection: Connection, values: pl.DataFrame) -> int:
         ON CONFLICT (name, day) DO UPDATE SET value = excluded.value
     """
     return driver(connection).execute(upsert, [values.write_json()]).rowcount
+
+
+def stored_values(connection: Connection, name: str) -> pl.DataFrame:
+    return read_frame(connection, sa.select(benchmarks).where(benchmarks.c.name == name).order_by(benchmarks.c.day))
 
 
 def stored_days(connection: Connection, name: str, first: date) -> list[date]:

@@ -105,20 +105,25 @@ class Database:
 
     def migrate(self) -> None:
         """Bring the schema up to date, once however many processes start together."""
-        newest = max(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
         with self.writing(changes_answers=False) as connection:
             connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
             lock_until_commit(connection, "migrations")
             current = schema_revision(connection)
-            if current and current > newest:
-                raise InvalidInput(f"The database has schema {current}, from a newer fundpick. Upgrade fundpick.")
-            if current != newest:
+            if current != (newest := newest_revision(current)):
                 upgrade(connection, newest)
 
 
 def schema_revision(connection: Connection) -> str | None:
     exists = connection.scalar(sa.text("SELECT to_regclass('alembic_version')"))
     return connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if exists else None
+
+
+def newest_revision(current: str | None) -> str:
+    """Return the revision to which a database is upgraded. One that is beyond it is refused."""
+    newest = max(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+    if current and current > newest:
+        raise InvalidInput(f"The database has schema {current}, from a newer fundpick. Upgrade fundpick.")
+    return newest
 
 
 def upgrade(connection: Connection, revision: str) -> None:

@@ -15,6 +15,7 @@ from fundpick.store.database import announce
 from fundpick.store.tables.market import benchmarks, quote_months, source_files
 
 QUOTES, REGISTRY = "cvm_quotes", "cvm_registry"
+PROVIDERS = {QUOTES: "CVM", REGISTRY: "CVM", "cdi": "BCB", "selic": "BCB", "ibovespa": "B3"}
 LOCAL = "local/"  # The name of a user's file starts with this, then gives its kind, its checksum and its own name.
 
 _files = source_files.c

@@ -7,9 +7,9 @@ from sqlalchemy import Connection
 
 from fundpick.answers.base import Message
 from fundpick.store import jobs
-from fundpick.store.source_files import QUOTES, REGISTRY, SourceHealth
+from fundpick.store.source_files import PROVIDERS, REGISTRY, SourceHealth
+from fundpick.texts import catalogue, text
 
-PROVIDERS = {QUOTES: "CVM", REGISTRY: "CVM", "cdi": "BCB", "selic": "BCB", "ibovespa": "B3"}
 _SERIES = {REGISTRY: "CVM (cadastro)", "cdi": "BCB (CDI)", "selic": "BCB (Selic)"}
 
 
@@ -40,13 +40,21 @@ def _failing_sources(failing: Sequence[SourceHealth]) -> list[Message]:
         if source.unreachable:
             unreachable.setdefault(provider, since)
         else:
-            message = Message.of("source_failing", source=provider, since=since, cause=source.error.rstrip("."))
+            cause = source.error.rstrip(".")
+            message = Message.of(
+                "source_failing", source=provider, since=since, cause=cause, setting=_setting(provider)
+            )
             others.setdefault(provider, message)
     messages = [message for provider, message in others.items() if provider not in unreachable]
     if unreachable:
         names, since = ", ".join(unreachable), min(unreachable.values())
-        messages.insert(0, Message.of("sources_unreachable", sources=names, since=since))
+        settings = ", ".join(map(_setting, unreachable))
+        messages.insert(0, Message.of("sources_unreachable", sources=names, since=since, settings=settings))
     return messages
+
+
+def _setting(provider: str) -> str:
+    return f"FUNDPICK_{provider}_URL"
 
 
 def frozen_sources(stale: Iterable[tuple[str, date]], sources: Sequence[SourceHealth]) -> list[Message]:
@@ -76,7 +84,7 @@ def missing_worker(connection: Connection, update_interval: float) -> Message | 
 def progress_without_picks(connection: Connection) -> Message:
     if running := jobs.running(connection):
         return Message.of(
-            "update_running", step=running.step or "Starting", done=running.done, total=running.total or 1
+            "update_running", step=_step_name(running.step or "Starting"), done=running.done, total=running.total or 1
         )
     if not (last := jobs.last_update(connection)):
         return Message.of("no_update_yet")
@@ -84,3 +92,10 @@ def progress_without_picks(connection: Connection) -> Message:
         version, gates = next(iter(rejected.items()))
         return Message.of("first_version_rejected", version=version, gates="; ".join(gates))
     return Message.of("no_version_yet")
+
+
+def _step_name(step: str) -> str:
+    """Put a job's step in the reader's language. What follows its colon names a model or a group, and stays."""
+    words, colon, subject = step.partition(":")
+    codes = (code for code, texts in catalogue().items() if code.startswith("ui.step.") and texts["en"] == words)
+    return next(map(text, codes), words) + colon + subject

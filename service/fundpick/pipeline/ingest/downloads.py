@@ -6,24 +6,26 @@ from datetime import date, timedelta
 from itertools import groupby
 
 from fundpick.errors import SourceFailure
+from fundpick.pipeline.doctor import WAYS_ROUND, check_folders
 from fundpick.pipeline.ingest.cache import File
 from fundpick.pipeline.ingest.holes import gaps, unread_months
 from fundpick.pipeline.ingest.loader import IngestReport, Loader
+from fundpick.pipeline.ingest.plausibility import believed_values, check_benchmark
 from fundpick.pipeline.ingest.quotes import load_quotes
 from fundpick.pipeline.ingest.rereading import reread
 from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import business_days, month_start, months
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.sources.archives import open_zip
-from fundpick.sources.benchmarks import IBOVESPA, fetch_ibovespa, fetch_rates
+from fundpick.sources.benchmarks import IBOVESPA, fetch_benchmark
 from fundpick.sources.cvm_tables import check_last_line
 from fundpick.sources.download import Reply, Source
 from fundpick.sources.limits import check_not_a_page
 from fundpick.sources.quotes import monthly_path, months_of, yearly_path
 from fundpick.sources.registry import FILE_NAMES, PATHS
 from fundpick.store import source_files
-from fundpick.store.benchmarks import stored_days, write_benchmarks
-from fundpick.store.source_files import QUOTES, REGISTRY, SourceFile
+from fundpick.store.benchmarks import write_benchmarks
+from fundpick.store.source_files import PROVIDERS, QUOTES, REGISTRY, SourceFile
 
 RECHECKED_MONTHS = 12  # CVM rewrites this many months.
 RECHECKED_DAYS = timedelta(30)  # A benchmark's newest values may still be corrected.
@@ -31,16 +33,13 @@ LEAD = timedelta(31)  # Benchmarks start this much earlier, since the first day'
 
 
 def ingest_sources(run: Run) -> IngestReport:
-    """Fetch and store what is new. A source that is down or a file that is refused is reported, and the rest loads."""
+    """Fetch and store what is new. A source that is down or a file that is refused is reported, and the rest loads.
+
+    The quotes come last, since they take an hour on a first start, and every other source has answered by then.
+    """
     loader, settings = Loader(run), run.settings
-    with closing(Source("CVM", settings.cvm_url, settings)) as cvm:
-        reread(loader)
-        loader.load_registry(_changed_registry(loader, cvm))
-        load_quotes(loader, _changed_quotes(loader, cvm))
-        if not cvm.down:
-            with loader.transaction() as connection:
-                source_files.clear_failures(connection, QUOTES, loader.failed)
     with (
+        closing(Source("CVM", settings.cvm_url, settings)) as cvm,
         closing(Source("BCB", settings.bcb_url, settings)) as bcb,
         closing(Source("B3", settings.b3_url, settings)) as b3,
     ):
@@ -48,10 +47,33 @@ def ingest_sources(run: Run) -> IngestReport:
             run.progress("Fetching benchmarks", done, len(BENCHMARKS))
             with loader.attempt(name, name):
                 _ingest_benchmark(loader, b3 if name == IBOVESPA else bcb, name)
-    run.progress("Fetching benchmarks", len(BENCHMARKS), len(BENCHMARKS))
+        reread(loader)
+        loader.load_registry(_changed_registry(loader, cvm))
+        if _may_download_quotes(loader):
+            load_quotes(loader, _changed_quotes(loader, cvm))
+            if not cvm.down:
+                with loader.transaction() as connection:
+                    source_files.clear_failures(connection, QUOTES, loader.failed)
+    run.progress("Looking for gaps", 0, 1)
     with run.database.reading() as connection:
-        loader.errors += gaps(connection, settings.first_day) + unread_months(connection, settings.first_day)
+        for gap in gaps(connection, settings.first_day) + unread_months(connection, settings.first_day):
+            loader.fail(gap)
     return loader.finish()
+
+
+def _may_download_quotes(loader: Loader) -> bool:
+    """Stop a first start that lacks a benchmark, the registry or room, since its long download could give no picks."""
+    with loader.run.database.reading() as connection:
+        health = {each.source: each for each in source_files.source_health(connection)}
+    if health.pop(QUOTES).newest_day:
+        return True
+    loader.run.progress("Checking the folders", 0, 1)
+    check_folders(loader.run.settings)
+    # A source has changed once anything of it is stored, whether it was downloaded or loaded from a user's file.
+    lacking = dict.fromkeys(PROVIDERS[name] for name, each in health.items() if not each.changed_at)
+    for provider in lacking:
+        loader.fail(f"The first download of quotes waits for {provider}. {WAYS_ROUND[provider]}")
+    return not lacking
 
 
 def _download(loader: Loader, cvm: Source, path: str, known: SourceFile | None) -> File | bool:
@@ -147,7 +169,7 @@ def _ingest_benchmark(loader: Loader, source: Source, name: str) -> None:
     run = loader.run
     first = run.settings.first_day - LEAD
     with run.database.reading() as connection:
-        stored = set(stored_days(connection, name, first))
+        stored = {day for day in believed_values(connection, name)["day"] if day >= first}
     recent = min(max(stored, default=first), run.today) - RECHECKED_DAYS
     days: list[date] = []
     for is_due, adjacent in groupby(business_days(first, run.today).tolist(), lambda d: d >= recent or d not in stored):
@@ -155,11 +177,12 @@ def _ingest_benchmark(loader: Loader, source: Source, name: str) -> None:
         # The exchange closes on a few business days a year, but never on two in a row.
         if is_due and (name != IBOVESPA or len(span) > 1 or span[0] >= recent):
             days += span
-    values = fetch_ibovespa(source, days, run.today) if name == IBOVESPA else fetch_rates(source, name, days, run.today)
+    values = fetch_benchmark(source, name, days, run.today)
     values = values.filter(values["day"].is_between(first, run.today))
     if days and values.is_empty() and not stored:
         raise SourceFailure(f"{name}: {source.label} has no values from {first} on")
     with loader.transaction() as connection:
+        check_benchmark(connection, name, name, values)
         count = write_benchmarks(connection, values)
         source_files.record_success(connection, name, name, changed=count > 0)
     if count:

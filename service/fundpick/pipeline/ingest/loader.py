@@ -44,6 +44,10 @@ class Loader:
         self.errors: list[str] = []
         self.failed: set[str] = set()
 
+    def fail(self, error: str) -> None:
+        self.errors.append(error)
+        self.run.errors.append(error)
+
     def finish(self) -> IngestReport:
         """Tidy the cache, and report what was loaded."""
         tidy_cache(self.run.settings.cache_folder, self.known().values())
@@ -56,7 +60,7 @@ class Loader:
         try:
             yield
         except (RefusedFile, SourceFailure) as error:
-            self.errors.append(str(error))
+            self.fail(str(error))
             self.failed.add(name)
             if not name.startswith(LOCAL):
                 with self.transaction() as connection:

@@ -10,6 +10,7 @@ import polars as pl
 from fundpick.errors import RefusedFile
 from fundpick.pipeline.ingest.cache import File
 from fundpick.pipeline.ingest.loader import IngestReport, Loader
+from fundpick.pipeline.ingest.plausibility import check_benchmark
 from fundpick.pipeline.ingest.quotes import load_quotes
 from fundpick.pipeline.ingest.rereading import reread
 from fundpick.pipeline.run import Run
@@ -110,6 +111,7 @@ def _load_benchmarks(loader: Loader, file: File) -> None:
     stored = 0
     with loader.transaction() as connection:
         for (name,), own in values.group_by("name"):
+            check_benchmark(connection, file.label, name, own)
             stored += (count := write_benchmarks(connection, own))
             source_files.record_success(connection, f"{LOCAL}{name}", name, changed=count > 0)
     loader.count(file.name, sum(part.values.height for part in parts) + set_aside.total(), stored, 0, set_aside)

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from fundpick.errors import RefusedFile
 from fundpick.pipeline.ingest.cache import File, read_copy
 from fundpick.pipeline.ingest.loader import SAME_SHARE, Loader, refuse_if_shrunken
+from fundpick.pipeline.ingest.plausibility import check_quotes
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.vocabulary import Group
 from fundpick.sources.quotes import NO_QUOTES, Quotes, filed_days, months_of, read_quote_file
@@ -38,6 +39,9 @@ def load_quotes(loader: Loader, files: Iterable[File]) -> None:
                     _forget_superseded(connection, run.settings.cache_folder, file, quotes)
                 else:
                     stored, removed = _replace(connection, file, quotes, run.settings.first_day)
+                # Months are checked once written, so that those of one file meet too. A refusal rolls them back.
+                for month, rows in quotes.months.items():
+                    check_quotes(connection, file.label, month, rows, own=quotes.months.keys())
                 loader.record(connection, file, QUOTES, quotes, stored + removed > 0)
             loader.count(file.name, sum(quotes.row_counts.values()), stored, removed, quotes.set_aside)
 
