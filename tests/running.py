@@ -29,9 +29,9 @@ TODAY = date(2025, 1, 17)
 ADMIN = {"Authorization": "Bearer sesame"}
 
 
-def run_job(settings, kind=Kind.UPDATE, today=TODAY, **arguments):
+def run_job(settings, job_kind=Kind.UPDATE, today=TODAY, **arguments):
     with open_database(settings) as database:
-        job_id = run_now(Run(settings, database, today), kind, arguments, "test")
+        job_id = run_now(Run(settings, database, today), job_kind, arguments, "test")
         with database.reading() as connection:
             return job(connection, job_id)
 

@@ -196,7 +196,7 @@ def test_each_rollback_goes_further_back(new_populated):
     with new_populated(recipes=["peer"]) as settings:
         for expected in ("peer-3m-2024q3", "peer-3m-2024q2"):
             assert read(settings, rollback_target, ModelChoice()).version == expected
-            run_job(settings, Kind.PROMOTE, version=expected, reason="Rollback: a test")
+            run_job(settings, Kind.PROMOTE, version=expected, reason="A test", kind="rollback")
         run_job(settings, Kind.PROMOTE, version="peer-3m-2023q4", reason="By hand")
         assert read(settings, rollback_target, ModelChoice()).version == "peer-3m-2024q2"
 

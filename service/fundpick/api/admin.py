@@ -10,6 +10,7 @@ from fundpick.answers.operations.jobs import Job, job
 from fundpick.answers.queries import Query, Text
 from fundpick.api.models import VersionName
 from fundpick.api.service import Service, ServiceDependency
+from fundpick.quant.vocabulary import PromotionKind
 from fundpick.store.jobs import Kind, queue
 from fundpick.store.versions import read_promotable
 
@@ -20,7 +21,12 @@ NO_REASON = "No reason was given"
 
 class PromotionRequest(Query):
     reason: Text = Field(
-        NO_REASON, description="The reason to record in the promotion log.", examples=["Rollback: bad quotes in 2025Q3"]
+        NO_REASON, description="The reason to record in the promotion log.", examples=["Bad quotes in 2025Q3"]
+    )
+    rollback: bool = Field(
+        False,
+        strict=True,
+        description="Whether this undoes the last promotion, so that `fundpick models rollback` then goes further back.",
     )
 
 
@@ -43,8 +49,9 @@ def promote_model(
     """Make a version live until the next quarter's. A worker, or else the next update, rescores the newest day."""
     with service.database.reading() as connection:
         read_promotable(connection, version)
-    reason = request.reason if request else NO_REASON
-    return _queued(service, response, Kind.PROMOTE, {"version": version, "reason": reason})
+    request = request or PromotionRequest()
+    kind = {"kind": PromotionKind.ROLLBACK} if request.rollback else {}
+    return _queued(service, response, Kind.PROMOTE, {"version": version, "reason": request.reason} | kind)
 
 
 @router.post("/jobs", status_code=202, tags=["Operations"])

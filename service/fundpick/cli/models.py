@@ -9,10 +9,10 @@ from fundpick.cli.options import AsJson, is_alone, with_query
 from fundpick.cli.picks import evidence_in_words
 from fundpick.cli.pipeline import run_job
 from fundpick.cli.terminal import percent, read, say, table
+from fundpick.quant.vocabulary import PromotionKind
 lazy from fundpick.answers.models.reader import list_promotions, list_versions, model_card, rollback_target
 lazy from fundpick.answers.models.schemas import ModelCard, Promotions, Version, Versions
 lazy from fundpick.cli.version_diff import VersionDiff, diff_versions
-lazy from fundpick.store.versions import ROLLBACK
 
 commands = typer.Typer()
 
@@ -49,7 +49,8 @@ def rollback(
     as_json: AsJson = False,
 ) -> None:
     """Go back to the version that was live before the present one. Run it again to go further back."""
-    run_job("promote", {"version": read(rollback_target, query).version, "reason": f"{ROLLBACK}: {reason}"}, as_json)
+    version = read(rollback_target, query).version
+    run_job("promote", {"version": version, "kind": PromotionKind.ROLLBACK, "reason": f"Rollback: {reason}"}, as_json)
 
 
 @commands.command()

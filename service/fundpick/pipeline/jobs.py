@@ -13,8 +13,10 @@ from fundpick.pipeline.promote import promote
 from fundpick.pipeline.retrain import retrain
 from fundpick.pipeline.run import Run
 from fundpick.pipeline.update import catch_up
+from fundpick.quant.vocabulary import PromotionKind
 from fundpick.store import jobs
 from fundpick.store.jobs import JobRow, Kind, State
+from fundpick.store.versions import Cause
 
 log = structlog.get_logger()
 
@@ -109,7 +111,8 @@ def _work(run: Run, job: JobRow, result: dict[str, Any], errors: list[str]) -> N
     """Fill in `result` and `errors` as it goes, so that a later failure loses neither."""
     arguments = job.arguments
     if job.kind == Kind.PROMOTE:
-        promote(run, arguments["version"], arguments["reason"], job.actor, job.queued_at)
+        cause = Cause(PromotionKind(arguments.get("kind", PromotionKind.MANUAL)), arguments["reason"], job.actor)
+        promote(run, arguments["version"], cause, job.queued_at)
     elif job.kind == Kind.RETRAIN:
         outcome = retrain(run, job.actor, job.queued_at, **arguments)
         result |= asdict(outcome)

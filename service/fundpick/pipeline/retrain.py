@@ -9,8 +9,8 @@ from fundpick.pipeline.evaluate import evaluate
 from fundpick.pipeline.history import read_history
 from fundpick.pipeline.run import Outcome, Run
 from fundpick.pipeline.train import complete_set, current_attempts, train
-from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
-from fundpick.store.versions import read_version
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, PromotionKind
+from fundpick.store.versions import Cause, read_version
 
 
 def retrain(run: Run, actor: str, asked_at: datetime, version: str | None = None, **chosen: Any) -> Outcome:
@@ -41,7 +41,8 @@ def retrain(run: Run, actor: str, asked_at: datetime, version: str | None = None
             if key.group == group and all(attempt.trained_at < asked_at for attempt in by_cutoff.get(cutoff, [])):
                 run.progress(f"Retraining {key}", done, len(tried))
                 data = complete_set(history, key, cutoff)
-                outcome.add(*train(run, data, "Retrained on request", actor, backfilled=cutoff < max(by_cutoff)))
+                cause = Cause(PromotionKind.RETRAINED, "Retrained on request", actor)
+                outcome.add(*train(run, data, cause, backfilled=cutoff < max(by_cutoff)))
         evaluate(run, history.market, group)
         del history  # Only one group's market is in memory at a time.
     return outcome

@@ -29,6 +29,7 @@ from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fingerprint
 from fundpick.store.versions import (
     Attempt,
+    Cause,
     add_pending_file,
     attempts,
     log_promotion,
@@ -75,7 +76,7 @@ def current_attempts(connection: Connection, key: ModelKey) -> dict[date, list[A
 
 
 def train(
-    run: Run, data: TrainingSet, reason: str, actor: str, *, backfilled: bool = False, since: date | None = None
+    run: Run, data: TrainingSet, cause: Cause, *, backfilled: bool = False, since: date | None = None
 ) -> tuple[str, list[str]]:
     """Train and register a version. Return its name, and the gates that it failed.
 
@@ -112,7 +113,7 @@ def train(
         if model and not failures:
             version = read_version(connection, name)
             since = since or first_day_for(connection, version)
-            log_promotion(connection, version, since, reason, actor, backfilled=backfilled and not is_retrain)
+            log_promotion(connection, version, since, cause, backfilled=backfilled and not is_retrain)
             publish(run, connection, LoadedVersion(version, model), data.history)
     del model
     _release_memory(file_bytes)

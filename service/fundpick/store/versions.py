@@ -10,13 +10,10 @@ from sqlalchemy import Connection, RowMapping
 from sqlalchemy.dialects.postgresql import insert
 
 from fundpick.errors import Conflict, NotFound
-from fundpick.quant.vocabulary import ModelKey
+from fundpick.quant.vocabulary import ModelKey, PromotionKind
 from fundpick.store.events import EventKind, add_event
 from fundpick.store.tables.jobs import file_faults
 from fundpick.store.tables.models import pending_files, promotions, universe_funds, universes, versions
-
-ROLLBACK = "Rollback"  # A promotion whose reason starts with this undoes the one before it.
-
 
 KEY_COLUMNS = tuple(field.name for field in fields(ModelKey))
 BOUND_KEY = {name: sa.bindparam(name) for name in KEY_COLUMNS}  # A prepared query is run with `vars(key)`.
@@ -52,6 +49,15 @@ class Version:
     file_bytes: int | None
     checksum: str | None
     file_fault: str | None  # Why its file could not be loaded, when it was last tried.
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Why a version goes live, and who asked for it."""
+
+    kind: PromotionKind
+    reason: str
+    actor: str = "pipeline"
 
 
 @dataclass(frozen=True)
@@ -158,10 +164,10 @@ def min_shareholders_in_force(connection: Connection, setting: int) -> int:
 
 def previous_version(connection: Connection, live: Version) -> str | None:
     """Return the version of the same definition that was live before this one, and has not been rolled back from."""
-    query = sa.select(*promotions.c["version", "reason"]).order_by(promotions.c.effective_from, promotions.c.id)
+    query = sa.select(*promotions.c["version", "kind"]).order_by(promotions.c.effective_from, promotions.c.id)
     succession: list[str] = []
-    for name, reason in connection.execute(query.filter_by(**vars(live.key), definition=live.definition)):
-        if reason.startswith(ROLLBACK) and succession[-2:-1] == [name]:
+    for name, kind in connection.execute(query.filter_by(**vars(live.key), definition=live.definition)):
+        if kind == PromotionKind.ROLLBACK and succession[-2:-1] == [name]:
             succession.pop()
         else:
             succession.append(name)
@@ -187,12 +193,12 @@ def register(connection: Connection, card: dict[str, Any]) -> None:
 
 
 def log_promotion(
-    connection: Connection, version: Version, effective_from: date, reason: str, actor: str, *, backfilled: bool
+    connection: Connection, version: Version, effective_from: date, cause: Cause, *, backfilled: bool
 ) -> None:
     subject = vars(version.key) | {"version": version.version}
-    why = {"effective_from": effective_from, "reason": reason, "actor": actor, "backfilled": backfilled}
+    why = vars(cause) | {"effective_from": effective_from, "backfilled": backfilled}
     connection.execute(promotions.insert(), subject | why | {"definition": version.definition})
-    values = {"version": version.version, "day": str(effective_from), "reason": reason}
+    values = {"version": version.version, "day": str(effective_from), "reason": cause.reason, "kind": cause.kind}
     add_event(connection, EventKind.PROMOTION, effective_from, values, backfilled=backfilled, **subject)
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fundpick.answers.base import Answer, MarketAnswer, Page
 from fundpick.answers.evidence.schemas import EvidenceSummary
-from fundpick.quant.vocabulary import Group, Horizon, RecipeName
+from fundpick.quant.vocabulary import Group, Horizon, PromotionKind, RecipeName
 
 
 class Version(Answer):
@@ -72,7 +72,8 @@ class Promotion(Answer):
     definition: int = Field(description="The definition of the recipe that the version follows.")
     version: str = Field(description="The version that went live.")
     effective_from: date = Field(description="The first day that the version answers for, until a later promotion's.")
-    reason: str = Field(description="Why the version went live.")
+    kind: PromotionKind = Field(description="What made the version go live.")
+    reason: str = Field(description="Why the version went live. A reason that a person gave is never translated.")
     actor: str = Field(description="Who promoted it: `pipeline`, `api` or `cli`.")
     backfilled: bool = Field(description="Whether the entry was filled in afterwards, and was not live at the time.")
     promoted_at: datetime = Field(description="The moment at which the entry was written.")

@@ -70,6 +70,7 @@ promotions = Table(
     Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
     Column("version", ForeignKey(versions.c.version), nullable=False),
     Column("effective_from", Date, nullable=False),
+    Column("kind", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Column("actor", Text, nullable=False),
     Column("backfilled", Boolean, nullable=False),
