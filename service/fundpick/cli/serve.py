@@ -14,7 +14,7 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 from types import FrameType
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 lazy import uvicorn
@@ -33,7 +33,15 @@ Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
 
 STOP_SECONDS = 8  # The worker has this long to end its step, which is less than the ten that a container is given.
-DEMO_YEARS = 7
+DEMO_YEARS, SMALL_DEMO_YEARS = 7, 4
+DEMO_FUNDS = {
+    "equity_funds": 200,
+    "cash_funds": 60,
+    "multimarket_funds": 80,
+    "credit_funds": 30,
+    "bond_funds": 18,
+    "fx_funds": 6,
+}
 
 
 def stop_on(*signals: signal.Signals) -> None:
@@ -73,21 +81,16 @@ def worker() -> None:
     _work(read_settings())
 
 
-def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
+def demo(
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    small: Annotated[bool, typer.Option("--small", help="Use fewer funds and years, for a quicker start.")] = False,
+) -> None:
     """Serve a simulated market, offline. Nothing is kept."""
     last_day = shift(today(), -1)
-    first_day = date(last_day.year - DEMO_YEARS, last_day.month, 1)
-    scenario = Scenario(
-        first_day,
-        last_day,
-        equity_funds=200,
-        cash_funds=60,
-        multimarket_funds=80,
-        credit_funds=30,
-        bond_funds=18,
-        fx_funds=6,
-        dirt=True,
-    )
+    years, divisor = (SMALL_DEMO_YEARS, 3) if small else (DEMO_YEARS, 1)
+    counts: dict[str, Any] = {name: count // divisor for name, count in DEMO_FUNDS.items()}
+    scenario = Scenario(date(last_day.year - years, last_day.month, 1), last_day, dirt=True, **counts)
     with tempfile.TemporaryDirectory(prefix="fundpick-demo-") as name:
         folder = Path(name)
         write_market(simulate(scenario), folder / "sources")
