@@ -1,15 +1,17 @@
 """A real Postgres for every test, and settings that can reach nothing but loopback."""
 
+import fcntl
 import os
 import shutil
 import uuid
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 
 import hypothesis
 import psycopg
 import pytest
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.conninfo import make_conninfo
 
 from fundpick.settings import Settings
 from fundpick.simulator import Scenario, simulate, stand_in, write_market
@@ -32,14 +34,46 @@ def _no_settings_from_outside():
 
 
 @pytest.fixture(scope="session")
-def postgres(tmp_path_factory):
-    """The address of a server with a migrated database, `migrated`, to copy from."""
-    with private_postgres(tmp_path_factory.mktemp("postgres")) as url:
-        with psycopg.connect(url, autocommit=True) as connection:
-            connection.execute("CREATE DATABASE migrated")
+def shared_folder(tmp_path_factory):
+    """A folder that all the workers of one run see."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def once(shared_folder):
+    """`once(name, build)`: the path that `build(path)` fills, in whichever worker asks for it first."""
+
+    def get(name, build):
+        path, done = shared_folder / name, shared_folder / f"{name}.done"
+        with (shared_folder / f"{name}.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not done.exists():
+                build(path)
+                done.touch()
+        return path
+
+    return get
+
+
+def administer(url, *statements):
+    with psycopg.connect(url, autocommit=True) as connection:
+        for statement in statements:
+            connection.execute(statement)
+
+
+@pytest.fixture(scope="session")
+def postgres(shared_folder, once):
+    """The address of a server with a migrated database, `migrated`, to copy from. It never waits for the disk."""
+
+    def prepare(_):
+        administer(url, "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()", "CREATE DATABASE migrated")
         template = Database(make_conninfo(url, dbname="migrated"))
         template.migrate()
         template.engine.dispose()
+
+    with private_postgres(shared_folder) as url:
+        once("migrated", prepare)
         yield url
 
 
@@ -50,15 +84,13 @@ def new_settings(postgres, tmp_path_factory):
     @contextmanager
     def new(template="migrated", **overrides):
         name = f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(postgres, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        administer(postgres, f"CREATE DATABASE {name} TEMPLATE {template}")
         defaults = {f"{source}_url": f"{CLOSED_PORT}/{source}" for source in ("cvm", "bcb", "b3")}
         defaults |= {"database_url": make_conninfo(postgres, dbname=name), "data_dir": tmp_path_factory.mktemp("data")}
         try:
             yield Settings(_env_file=None, **(defaults | overrides))
         finally:
-            with psycopg.connect(postgres, autocommit=True) as connection:
-                connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            administer(postgres, f"DROP DATABASE {name} WITH (FORCE)")
 
     return new
 
@@ -91,35 +123,46 @@ def simulation():
 
 
 @pytest.fixture(scope="session")
-def market_folder(simulation, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("market")
-    write_market(simulation, folder)
-    return folder
-
-
-@contextmanager
-def _copies_of_store(new_settings, folder, **common):
-    """Update a store on the market in `folder`, and yield a function that makes copies of it."""
-    with ExitStack() as stack:
-        with stand_in(folder) as sources:
-            original = stack.enter_context(new_settings(**common, **sources.urls))
-            assert run_job(original).errors == []
-        template = conninfo_to_dict(original.database_url.get_secret_value())["dbname"]
-
-        @contextmanager
-        def new(**overrides):
-            with new_settings(template, **(common | overrides)) as settings:
-                shutil.copytree(original.data_dir, settings.data_dir, dirs_exist_ok=True)
-                yield settings
-
-        yield new
+def market_folder(simulation, once):
+    return once("market", lambda folder: write_market(simulation, folder))
 
 
 @pytest.fixture(scope="session")
-def new_populated(new_settings, market_folder):
+def copies_of_store(postgres, new_settings, once):
+    """Update a store on the market in `folder`, once in a run, and return a function that makes copies of it."""
+
+    def get(name, folder, until=None, **common):
+        common |= {"history_start": f"{FIRST_DAY:%Y-%m}"}
+
+        def update(data_dir):
+            administer(postgres, f"DROP DATABASE IF EXISTS {name}", f"CREATE DATABASE {name} TEMPLATE migrated")
+            with stand_in(folder, until) as sources:
+                own = {"database_url": make_conninfo(postgres, dbname=name), "data_dir": data_dir}
+                assert run_job(Settings(_env_file=None, **own, **common, **sources.urls)).errors == []
+
+        data_dir = once(name, update)
+
+        @contextmanager
+        def new(**overrides):
+            with new_settings(name, **(common | overrides)) as settings:
+                shutil.copytree(data_dir, settings.data_dir, dirs_exist_ok=True)
+                yield settings
+
+        return new
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def new_populated(copies_of_store, market_folder):
     """`with new_populated(**overrides) as settings`: a copy, free to change, of a store updated on `simulation`."""
-    with _copies_of_store(new_settings, market_folder, history_start=f"{FIRST_DAY:%Y-%m}") as new:
-        yield new
+    return copies_of_store("populated", market_folder)
+
+
+@pytest.fixture(scope="session")
+def new_early(copies_of_store, market_folder):
+    """Like `new_populated`, for a store of `peer` alone that stops a day before its second quarter's cutoff."""
+    return copies_of_store("early", market_folder, date(2024, 3, 27), recipes="peer")
 
 
 @pytest.fixture(scope="session")
@@ -143,16 +186,14 @@ def mixed_simulation():
 
 
 @pytest.fixture(scope="session")
-def mixed_folder(mixed_simulation, tmp_path_factory):
-    write_market(mixed_simulation, folder := tmp_path_factory.mktemp("mixed"))
-    return folder
+def mixed_folder(mixed_simulation, once):
+    return once("mixed_market", lambda folder: write_market(mixed_simulation, folder))
 
 
 @pytest.fixture(scope="session")
-def new_mixed(new_settings, mixed_folder):
+def new_mixed(copies_of_store, mixed_folder):
     """Like `new_populated`, for a store updated on `mixed_simulation`, with the recipe `peer` alone."""
-    with _copies_of_store(new_settings, mixed_folder, history_start=f"{FIRST_DAY:%Y-%m}", recipes="peer") as new:
-        yield new
+    return copies_of_store("mixed", mixed_folder, recipes="peer")
 
 
 @pytest.fixture(scope="session")

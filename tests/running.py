@@ -1,13 +1,16 @@
 """Ways to run fundpick in a test: a job, a server in a thread, or the command in a process."""
 
+import multiprocessing
 import os
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import contextmanager
 from datetime import date
+from pathlib import Path
 
 import httpx
 import uvicorn
@@ -23,6 +26,7 @@ from fundpick.pipeline.run import Run
 from fundpick.pipeline.worker import work
 from fundpick.store.database import open_database
 from fundpick.store.jobs import Kind
+from tests.forked import run_command
 
 FIRST_DAY, LAST_DAY = date(2020, 10, 1), date(2025, 1, 15)  # of the shared simulated market
 TODAY = date(2025, 1, 17)
@@ -102,8 +106,17 @@ def process_options(settings):
 
 
 def command(settings, *arguments):
-    line = [sys.executable, "-m", "fundpick", *map(str, arguments)]
-    return subprocess.run(line, capture_output=True, timeout=300, **process_options(settings))
+    """Run the command in a process of its own. It is forked with the libraries loaded, which saves two seconds."""
+    forking = multiprocessing.get_context("forkserver")
+    forking.set_forkserver_preload(["tests.forked"])
+    line, options = list(map(str, arguments)), process_options(settings)
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = [Path(folder, name) for name in ("stdout", "stderr")]
+        child = forking.Process(target=run_command, args=[line, options["env"], options["cwd"], outputs])
+        child.start()
+        child.join(300)
+        child.kill()
+        return subprocess.CompletedProcess(line, child.exitcode, *(path.read_text() for path in outputs))
 
 
 @contextmanager

@@ -73,13 +73,8 @@ def test_a_scheduler_adds_each_quarters_versions_once_and_sees_no_later_data(new
                 assert predicted(settings, day, **model) == predicted(populated, day, **model)
 
 
-def test_after_downtime_each_missed_month_gets_its_own_quarters_version(new_settings, market_folder, populated):
-    with (
-        stand_in(market_folder, date(2023, 12, 29)) as sources,
-        new_settings(history_start=START, **sources.urls) as settings,
-    ):
-        run_job(settings)
-        sources.until = date(2024, 7, 3)
+def test_after_downtime_each_missed_month_gets_its_own_quarters_version(new_early, market_folder, populated):
+    with stand_in(market_folder, date(2024, 7, 3)) as sources, new_early(**sources.urls) as settings:
         run_job(settings)
 
         listed = read(settings, list_versions, ModelsQuery(recipe="peer", horizon="3m")).items
@@ -136,7 +131,7 @@ def test_a_hole_in_the_data_blocks_new_answers_and_keeps_the_old(new_populated, 
         job = run_job(settings, Kind.TRAIN)
 
         assert cause in job.result.blockers[0]
-        assert job.result.blockers[0] in read(settings, status, TODAY, settings).problems
+        assert job.result.blockers[0] in [each.detail for each in read(settings, status, TODAY, settings).messages]
         assert len(read(settings, picks, PicksQuery(), TODAY).picks) == 6
 
 
@@ -149,18 +144,13 @@ def test_while_a_source_is_down_the_last_picks_are_served_and_turn_stale(new_pop
         answer, now = read(settings, picks, PicksQuery(), later), read(settings, status, later, settings)
         assert (answer.as_of, answer.stale, len(answer.picks)) == (date(2024, 12, 31), True, 6)
         assert [source.source for source in now.sources if source.failing_since] == ["cdi"]
-        assert "CVM has given nothing new since 2025-01-16." in " ".join(now.problems)
+        assert "CVM has given nothing new since 2025-01-16." in " ".join(each.detail for each in now.messages)
 
 
 def test_a_version_that_fails_its_gates_never_serves_and_is_not_retried_on_the_same_data(
-    new_settings, market_folder, monkeypatch
+    new_early, market_folder, monkeypatch
 ):
-    with (
-        stand_in(market_folder, date(2024, 3, 27)) as sources,
-        new_settings(history_start=START, **sources.urls) as settings,
-    ):
-        run_job(settings)
-        sources.until = date(2024, 4, 2)
+    with stand_in(market_folder, date(2024, 4, 2)) as sources, new_early(**sources.urls) as settings:
         with monkeypatch.context() as patch:
             patch.setattr(gates, "FEWEST_FUNDS", 1000)
             assert "1000 are needed" in run_job(settings).result.rejected["peer-3m-2024q1"][0]
@@ -186,7 +176,7 @@ def test_a_version_that_fails_its_gates_never_serves_and_is_not_retried_on_the_s
 
 
 def test_an_unusable_file_is_reported_and_gets_a_successor(new_populated):
-    with new_populated() as settings:
+    with new_populated(recipes=["peer"]) as settings:
         before = predicted(settings, None)
         for path in settings.models_folder.glob("peer-3m-2024q[34].*"):
             path.write_bytes(path.read_bytes() + b"!")
@@ -234,13 +224,8 @@ def test_the_record_is_append_only(populated, table):
         sql(populated, f"DELETE FROM {table} WHERE false")
 
 
-def test_a_later_history_start_is_too_short_and_breaks_nothing(new_settings, market_folder):
-    with (
-        stand_in(market_folder, date(2024, 3, 27)) as sources,
-        new_settings(history_start=START, **sources.urls) as settings,
-    ):
-        run_job(settings)
-        sources.until = date(2024, 4, 2)
+def test_a_later_history_start_is_too_short_and_breaks_nothing(new_early, market_folder):
+    with stand_in(market_folder, date(2024, 4, 2)) as sources, new_early(**sources.urls) as settings:
         job = run_job(settings.model_copy(update={"history_start": "2021-12"}))
         assert (job.errors, job.result.trained) == ([], [])
         assert "Too short to train" in job.result.blockers[0]
@@ -275,17 +260,12 @@ def test_a_local_file_of_one_fund_neither_moves_the_picks_on_nor_hides_a_hole(ne
 
 
 def test_a_models_folder_that_takes_no_file_is_named_and_the_last_good_version_goes_on(
-    new_settings, market_folder, monkeypatch
+    new_early, market_folder, monkeypatch
 ):
     def full(path, mode):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    with (
-        stand_in(market_folder, date(2024, 3, 27)) as sources,
-        new_settings(history_start=START, recipes=["peer"], **sources.urls) as settings,
-    ):
-        run_job(settings)
-        sources.until = date(2024, 4, 10)
+    with stand_in(market_folder, date(2024, 4, 10)) as sources, new_early(**sources.urls) as settings:
         with monkeypatch.context() as patch:
             patch.setattr(model_files, "whole_file", full)
             (error,) = run_job(settings).errors
