@@ -86,7 +86,7 @@ def test_status_and_metrics_agree(served):
     status, values = served.get("/status").json(), metrics(served)
     live = status["models"][0]
 
-    assert (status["ready"], status["stale"], status["problems"]) == (True, False, [])
+    assert (status["ready"], status["stale"], status["messages"]) == (True, False, [])
     assert values["fundpick_eligible_funds",] == status["eligible_funds"] == served.get("/predictions").json()["total"]
     assert values["fundpick_model_age_days", "3m", "peer", "peer-3m-2024q4"] == live["age_days"] == 17
     assert values["fundpick_rank_ic", "3m", "peer", "peer-3m-2024q4"] == live["evidence"]["rank_ic"]

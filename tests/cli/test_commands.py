@@ -50,17 +50,20 @@ def test_update_fails_only_if_a_fetch_does_and_promote_rolls_back(new_populated,
     with stand_in(market_folder) as sources, new_populated(**sources.urls) as settings:
         old = command(settings, "update")
         assert (old.returncode, "which is stale" in old.stdout) == (0, True)
+        assert command(settings, "status").returncode == 0
 
         sources.fail("sgs.11", Reply(400))
         failed = command(settings, "update", "--json")
         assert (failed.returncode, json.loads(failed.stdout)["state"]) == (1, "failed")
+        told = command(settings, "status")
+        assert (told.returncode, "failed at: Fetching benchmarks" in told.stdout) == (1, True)
 
         assert command(settings, "models", "promote", "peer-3m-2024q3", "--reason", "Testing").returncode == 0
         assert "peer-3m-2024q3" in command(settings, "picks").stdout
 
 
 def test_the_demo_goes_from_nothing_to_picks_and_stops_cleanly(settings):
-    with process(settings, "demo", "--port", 0) as demo, client_of(demo) as client:
+    with process(settings, "demo", "--small", "--port", 0) as demo, client_of(demo) as client:
         picks = eventually(lambda: (reply := client.get("/picks")).is_success and reply.json())
         request_id = client.get("/picks?key=hunter2").headers["x-request-id"]
         demo.terminate()

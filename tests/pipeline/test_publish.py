@@ -143,7 +143,7 @@ def test_a_deserted_pick_is_warned_of_and_then_leaves_with_its_reason(story):
 
 def test_a_horizon_that_waits_for_more_history_says_so_itself_and_is_no_problem(story):
     assert "Too short to train peer 12m" in story.client.get("/picks?horizon=12m").json()["detail"]
-    assert not any("Too short" in problem for problem in story.client.get("/status").json()["problems"])
+    assert not any("Too short" in each["detail"] for each in story.client.get("/status").json()["messages"])
 
 
 def test_a_poller_sees_every_event_once_and_in_order(story):

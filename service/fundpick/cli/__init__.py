@@ -9,6 +9,7 @@ import typer
 from fundpick.cli import (
     backtest,
     backup,
+    doctor,
     evidence,
     models,
     picks,
@@ -40,6 +41,7 @@ def create_cli() -> typer.Typer:
     cli.add_typer(models.commands, name="models")
     cli.add_typer(shelves.commands, name="shelves")
     cli.command()(status.status)
+    cli.command()(doctor.doctor)
     cli.command()(status.groups)
     cli.command()(research.study)
     cli.command()(research.compare)

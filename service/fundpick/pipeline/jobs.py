@@ -86,10 +86,11 @@ def _drain(run: Run, lane: Lane, own: int | None = None) -> list[State]:
 def _run(run: Run, job: JobRow) -> State:
     result: dict[str, Any] = {}
     errors: list[str] = []
+    steps = _Steps(run, job.id, errors)
     started = time.monotonic()
     log.info("job started", job=job.id, kind=job.kind)
     try:
-        _work(_reporting(run, job.id), job, result, errors)
+        _work(replace(run, progress=steps.report, errors=errors), job, result)
     except (FundpickError, OSError) as error:
         errors.append(str(error))
     except Exception as error:
@@ -99,7 +100,7 @@ def _run(run: Run, job: JobRow) -> State:
     run.check_lock()  # If the lock is lost, another process marks and resumes the job.
     state = State.FAILED if errors else State.SUCCEEDED
     with run.database.writing(changes_answers=False) as connection:
-        ended = {"step": None, "done": 0, "total": 0} if state == State.SUCCEEDED else {}
+        ended = (steps.failed or steps.current) if errors else {"step": None, "done": 0, "total": 0}
         jobs.finish(connection, job.id, state, result=to_jsonable_python(result), errors=errors, **ended)
         jobs.prune(connection)
     seconds = round(time.monotonic() - started, 3)
@@ -107,8 +108,8 @@ def _run(run: Run, job: JobRow) -> State:
     return state
 
 
-def _work(run: Run, job: JobRow, result: dict[str, Any], errors: list[str]) -> None:
-    """Fill in `result` and `errors` as it goes, so that a later failure loses neither."""
+def _work(run: Run, job: JobRow, result: dict[str, Any]) -> None:
+    """Fill in `result` and the run's errors as it goes, so that a later failure loses neither."""
     arguments = job.arguments
     if job.kind == Kind.PROMOTE:
         cause = Cause(PromotionKind(arguments.get("kind", PromotionKind.MANUAL)), arguments["reason"], job.actor)
@@ -116,29 +117,32 @@ def _work(run: Run, job: JobRow, result: dict[str, Any], errors: list[str]) -> N
     elif job.kind == Kind.RETRAIN:
         outcome = retrain(run, job.actor, job.queued_at, **arguments)
         result |= asdict(outcome)
-        errors += [f"{version} failed its gates: {'; '.join(gates)}" for version, gates in outcome.rejected.items()]
+        run.errors.extend(f"{name} failed its gates: {'; '.join(gates)}" for name, gates in outcome.rejected.items())
     else:
         if job.kind == Kind.UPDATE:
             report = ingest_sources(run)
             result |= {"files_read": len(report.files), "rows_stored": sum(file.rows_stored for file in report.files)}
             result["ingest_errors"] = len(report.errors)
-            errors += report.errors
-        outcome = catch_up(run)
-        result |= asdict(outcome)
-        errors += outcome.errors
+        result |= asdict(catch_up(run))
 
 
-def _reporting(run: Run, job_id: int) -> Run:
-    """Return a run that also writes its progress to the job's row, at each new step and twice a second."""
-    last_step, last_time = "", 0.0
+class _Steps:
+    """Writes a job's progress to its row, at each new step and twice a second, and remembers the step that failed."""
 
-    def progress(step: str, done: int, total: int) -> None:
-        nonlocal last_step, last_time
-        run.check_lock()
-        run.progress(step, done, total)
-        if step != last_step or time.monotonic() > last_time + 0.5:
-            last_step, last_time = step, time.monotonic()
-            with run.database.writing(changes_answers=False) as connection:
-                jobs.change(connection, job_id, step=step, done=done, total=total)
+    def __init__(self, run: Run, job_id: int, errors: list[str]) -> None:
+        self.run, self.job_id, self.errors = run, job_id, errors
+        self.current: dict[str, Any] = {}
+        self.failed: dict[str, Any] = {}
+        self.written_at = 0.0
 
-    return replace(run, progress=progress)
+    def report(self, step: str, done: int, total: int) -> None:
+        self.run.check_lock()
+        self.run.progress(step, done, total)
+        if self.errors and not self.failed:  # A job goes on after most errors, so its last step is rarely to blame.
+            self.failed = self.current
+        is_due = step != self.current.get("step") or time.monotonic() > self.written_at + 0.5
+        self.current = {"step": step, "done": done, "total": total}
+        if is_due:
+            self.written_at = time.monotonic()
+            with self.run.database.writing(changes_answers=False) as connection:
+                jobs.change(connection, self.job_id, **self.current)

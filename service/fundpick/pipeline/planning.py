@@ -33,7 +33,7 @@ def read_group(run: Run, group: Group, outcome: Outcome) -> History | None:
     if _is_first(run, group) and not outcome.latest_complete_day:
         outcome.latest_complete_day, outcome.cleaning_notes = history.market.last_day, history.market.notes
         if history.min_shareholders != run.settings.min_shareholders:
-            outcome.errors.append(
+            run.errors.append(
                 f"FUNDPICK_MIN_SHAREHOLDERS is {run.settings.min_shareholders}, but this database's versions and "
                 f"evidence are for {history.min_shareholders}, which stays in use. "
                 "Set it back, or start a new database."

@@ -39,7 +39,7 @@ def retrain(run: Run, actor: str, asked_at: datetime, version: str | None = None
         for done, (key, by_cutoff) in enumerate(tried.items()):
             cutoff = named.cutoff if named else max(by_cutoff)
             if key.group == group and all(attempt.trained_at < asked_at for attempt in by_cutoff.get(cutoff, [])):
-                run.progress(f"Retraining {key}", done, len(tried))
+                run.progress(f"Retraining: {key}", done, len(tried))
                 data = complete_set(history, key, cutoff)
                 cause = Cause(PromotionKind.RETRAINED, "Retrained on request", actor)
                 outcome.add(*train(run, data, cause, backfilled=cutoff < max(by_cutoff)))

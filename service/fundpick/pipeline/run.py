@@ -31,7 +31,6 @@ class Outcome:
     rejected: dict[str, list[str]] = field(default_factory=dict)  # This maps a version to the gates that it failed.
     blockers: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)  # These say why a model other than the default has no version.
-    errors: list[str] = field(default_factory=list)
     groups: dict[Group, GroupOutcome] = field(default_factory=dict)
     can_save: bool = True  # This is cleared once the models folder has refused a file.
     gave_way: bool = False  # Some past versions were left for later, because other work was waiting.

@@ -1,9 +1,12 @@
+from dataclasses import replace
 from datetime import date
 
 from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.operations.status import status
+from fundpick.pipeline.jobs import run_now
 from fundpick.simulator import Reply, stand_in
 from fundpick.store.jobs import Kind
+from tests.pipeline.small_sources import small_sources
 from tests.running import LAST_DAY, TODAY, read, run_job, sql
 
 
@@ -22,14 +25,15 @@ def test_a_first_start_without_a_network_is_one_message(settings):
     answer = now(settings)
     [message] = answer.messages
     assert (message.code, message.values["sources"]) == ("sources_unreachable", "CVM, BCB, B3")
-    assert answer.problems == [message.detail] == [read(settings, why_not_ready)]
+    assert message.detail == read(settings, why_not_ready)
     assert "Errno" not in message.detail + "".join(source.error or "" for source in answer.sources)
 
 
 def test_one_failing_provider_is_one_message(new_populated, market_folder):
     with stand_in(market_folder) as sources, new_populated(**sources.urls) as settings:
         sources.fail("sgs", Reply(400))
-        assert len(run_job(settings).errors) == 2
+        job = run_job(settings)
+        assert (len(job.errors), job.step, job.result.latest_complete_day) == (2, "Fetching benchmarks", LAST_DAY)
         [message] = now(settings).messages
         assert (message.code, message.values["source"]) == ("source_failing", "BCB")
         assert "400" in message.detail
@@ -78,4 +82,22 @@ def test_it_shows_while_past_versions_are_being_filled_in(new_populated):
 
 def test_a_blocker_is_shown_once(settings):
     [blocker] = run_job(settings, Kind.TRAIN).result.blockers
-    assert now(settings).problems == [blocker]
+    assert [message.detail for message in now(settings).messages] == [blocker]
+
+
+def test_a_first_start_shows_progress_and_no_alarm_but_a_frozen_source_stays_one(new_settings, tmp_path):
+    today, seen = date(2024, 6, 3), []
+
+    def look(step, done, total):
+        if step.startswith(("Fetching", "Storing")):
+            answer = now(settings, today)
+            seen.append(({message.code for message in answer.messages}, any(each.stale for each in answer.sources)))
+
+    with small_sources(new_settings, tmp_path) as sources:
+        settings, run = sources.run.settings, replace(sources.run, today=today, progress=look)
+        run_now(run, Kind.UPDATE, {}, "test")
+        assert len(seen) > 10 and all(each == ({"update_running"}, False) for each in seen)
+
+        seen.clear()
+        run_now(run, Kind.UPDATE, {}, "test")
+        assert seen and all("source_frozen" in codes and stale for codes, stale in seen)

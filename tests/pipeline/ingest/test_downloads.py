@@ -281,7 +281,7 @@ def test_an_empty_answer_for_the_past_is_asked_for_again(sources, part, empty):
 
 def test_a_source_that_refuses_the_user_agent_can_be_sent_another(sources):
     sources.server.refused_agents = {"fundpick"}
-    assert all("FUNDPICK_USER_AGENT" in error for error in sources.ingest().errors[-3:])
+    assert all("FUNDPICK_USER_AGENT" in error for error in sources.ingest().errors[:4])
     assert sources.data()["benchmarks"] == []
     assert sources.ingest(user_agent="Mozilla/5.0 (compatible; fundpick)").errors == []
 

@@ -8,6 +8,7 @@ from fundpick.answers.models.schemas import ModelCard, Promotion, Promotions, Ve
 from fundpick.answers.queries import ModelChoice
 from fundpick.errors import NotFound
 from fundpick.store.versions import live_version, previous_version, promotion_rows, read_version, version_rows
+from fundpick.texts import asked_language, catalogue, text
 
 
 def list_versions(connection: Connection, query: ModelsQuery) -> Versions:
@@ -30,8 +31,17 @@ def model_card(connection: Connection, name: str) -> ModelCard:
 
 def list_promotions(connection: Connection, query: PromotionsQuery) -> Promotions:
     rows = promotion_rows(connection, query.chosen, query.as_of)
-    items = [Promotion(**row) for row in rows[query.offset :][: query.limit]]
+    items = [
+        Promotion(**{**row, "reason": promotion_reason(row["kind"], row["reason"])})
+        for row in rows[query.offset :][: query.limit]
+    ]
     return Promotions(total=len(rows), items=items)
+
+
+def promotion_reason(kind: str | None, stored: str) -> str:
+    """The pipeline writes its reasons in English, so a Portuguese reader gets the catalogue's in their place."""
+    code = f"promotion.{kind}"
+    return text(code) if asked_language() == "pt" and code in catalogue() else stored
 
 
 def rollback_target(connection: Connection, query: ModelChoice) -> ModelCard:

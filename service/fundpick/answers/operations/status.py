@@ -26,7 +26,10 @@ class Source(Answer):
     newest_day: date | None = Field(
         description="The newest day in its stored data. For the fund registry, it is the day of the last change."
     )
-    stale: bool = Field(description="True if it has given nothing new for over five business days, or nothing at all.")
+    loading: bool = Field(description="True while a running update has yet to read it, or is catching up with it.")
+    stale: bool = Field(
+        description="True if it is not loading, and has given nothing new for over five business days, or ever."
+    )
     checked_at: datetime | None = Field(description="When it was last asked, whether or not it answered.")
     changed_at: datetime | None = Field(description="When it last gave something new.")
     failing_since: datetime | None = Field(description="When it began to fail, if it is failing.")
@@ -43,7 +46,6 @@ class Status(MarketAnswer):
     latest_complete_day: date | None = Field(description="The newest day on which enough funds have filed.")
     as_of: date | None = Field(description="The newest day that every live model has scored.")
     stale: bool = Field(description="True if `as_of` is more than five business days ago, or there are no picks.")
-    problems: list[str] = Field(description="The English sentences of `messages`. It is empty when all is well.")
     messages: list[Message] = Field(description="What needs attention: one message for each cause, with its next step.")
     eligible_funds: int = Field(description="The number of funds that were eligible on the newest day that had any.")
     cleaning_notes: dict[str, int] = Field(
@@ -65,8 +67,8 @@ def status(connection: Connection, today: date, settings: Settings) -> Status:
     groups = [group_status(connection, today, settings, group) for group in ranked_groups(settings)]
     first = groups[0]
     health = source_health(connection)
-    sources = [_source(each, today) for each in health]
     running, last = (row and job_of(row) for row in (jobs.running(connection), jobs.last_update(connection)))
+    sources = [_source(each, today, running) for each in health]
     ready, stale = first.ready, first.stale or not first.ready
     paused = jobs.paused_until(connection)
     no_worker = problems.missing_worker(connection, settings.update_interval)
@@ -79,7 +81,7 @@ def status(connection: Connection, today: date, settings: Settings) -> Status:
         messages += problems.frozen_sources(frozen, health)
     # What the first group lacks is among the update's problems already.
     messages += model_problems(connection, first.models, first.group)
-    if not messages and not ready:
+    if not messages and (not ready or (stale and any(source.loading for source in sources))):
         messages.append(problems.progress_without_picks(connection))
     elif not messages and stale:
         messages.append(Message.of("answers_stale", as_of=first.as_of))
@@ -89,7 +91,6 @@ def status(connection: Connection, today: date, settings: Settings) -> Status:
         latest_complete_day=first.latest_complete_day,
         as_of=first.as_of,
         stale=stale,
-        problems=[message.detail for message in messages],
         messages=messages,
         eligible_funds=first.eligible_funds,
         cleaning_notes=last.result.cleaning_notes if last else {},
@@ -104,9 +105,17 @@ def status(connection: Connection, today: date, settings: Settings) -> Status:
     )
 
 
-def _source(health: SourceHealth, today: date) -> Source:
+def _source(health: SourceHealth, today: date, running: Job | None) -> Source:
     newest = health.newest_day or (health.changed_at.date() if health.changed_at else None)
-    error = health.error and problems.without_error_numbers(health.error)
-    return Source(
-        **asdict(health) | {"newest_day": newest, "error": error}, stale=not newest or is_stale(newest, today)
-    )
+    is_behind = not newest or is_stale(newest, today)
+    loading = is_behind and not health.failing_since and _is_being_read(health, today, running)
+    return Source(**asdict(health) | {"newest_day": newest}, loading=loading, stale=is_behind and not loading)
+
+
+def _is_being_read(health: SourceHealth, today: date, running: Job | None) -> bool:
+    """A source that was asked lately and gave nothing does not count, or each hourly update would silence its alarm."""
+    if running is None or running.kind != jobs.Kind.UPDATE:
+        return False
+    if health.checked_at is None or is_stale(health.checked_at.date(), today):
+        return True
+    return health.changed_at is not None and health.changed_at >= running.queued_at

@@ -55,7 +55,7 @@ def _reread_registry(loader: Loader, outdated: list[SourceFile]) -> None:
                     loader.count(file.name, registry.rows_read, changes.stored, changes.removed)
                     changed.update(changes.funds)
             elif known.is_local:
-                loader.errors.append(f"{known.name.rpartition('/')[2]}: this release reads more from it. Load it again")
+                loader.fail(f"{known.name.rpartition('/')[2]}: this release reads more from it. Load it again")
             if known.is_local:  # Only its user can mend a local file, so its fault is reported once.
                 source_files.record_reread(connection, known.name)
         refresh_funds(connection, changed)
