@@ -58,7 +58,7 @@ def test_the_table_the_curves_and_the_points_tell_one_story(served):
     assert curves["best"] == curves["portfolios"][answer["best_portfolio"]]
     assert curves["best"][-1] == max(points["total_return"]) <= answer["total"]["highest"] + 1e-7
     assert answer["simulated"]
-    assert all(word in " ".join(answer["notes"]) for word in ("backfilled", "hindsight", "today's"))
+    assert all(word in str(answer["messages"]) for word in ("backfilled", "hindsight", "today's"))
 
 
 def test_weights_by_score_give_the_weighted_mean_of_daily_returns(served):
@@ -120,7 +120,7 @@ def test_the_csv_has_the_periods_and_says_what_is_hindsight(served):
     rows = list(csv.DictReader(served.get("/backtests", params=SPAN | {"format": "csv"}).text.splitlines()))
     periods = get(served, "/backtests", **SPAN)["periods"]
     assert [float(row["highest"]) for row in rows] == [period["highest"] for period in periods]
-    assert all("hindsight" in row["notes"] and row["simulated"] == "true" for row in rows)
+    assert all("hindsight" in row["messages"] and row["simulated"] == "true" for row in rows)
 
 
 def test_one_fund_is_one_portfolio(served):
@@ -141,8 +141,7 @@ def test_benchmarks_run_over_the_days_held_except_in_the_paper(served, assumptio
     assert answer["total"]["cdi"] == pytest.approx(math.prod(1 + day["cdi"] for day in days[1:]) - 1)
     yearly = (1 + answer["total"]["all_funds"]) ** (252 / (len(days) - 1)) - 1
     assert answer["measures"]["all_funds"]["annual_return"] == pytest.approx(yearly)
-    assert answer["notes"] == [message["detail"] for message in answer["messages"]]
-    assert any("skips each period's first day" in note for note in answer["notes"]) == (assumptions == "paper")
+    assert any("skips each period's first" in each["detail"] for each in answer["messages"]) == (assumptions == "paper")
 
 
 @pytest.mark.parametrize(("left", "names"), [(2, ["AB"]), (5, ["ABCD", "ABCE", "ABDE", "ACDE", "BCDE"])])

@@ -27,7 +27,6 @@ _BESIDE = (
     "uses_todays_terms",
     "evidence",
     "assumptions",
-    "notes",
 )
 _BYTE_ORDER_MARK = "\ufeff"  # Excel needs it to recognise UTF-8.
 _MOST_FUNDS_IN_NAME = 3
@@ -55,6 +54,8 @@ def to_csv(answer: Answer, locale: CsvLocale = "en") -> str:
     whole, fields, dialect = from_json(answer.model_dump_json()), type(answer).model_fields, _DIALECTS[locale]
     listed = next(name for name in _LISTS if name in fields)
     beside = [name for name in _BESIDE if name in fields]
+    if listed == "periods":  # A backtest's figures must not travel without what it assumed.
+        beside.append("messages")
     columns = _columns(get_args(fields[listed].annotation)[0], "")
     columns += [column for name in beside for column in _columns(fields[name].annotation, name)]
     text = io.StringIO()

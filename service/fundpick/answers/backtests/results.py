@@ -96,7 +96,6 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
         "benchmark": "ibovespa" if any(PEER_GROUPS[group].benchmark == "ibovespa" for group in groups) else "cdi",
         "start": f"{shift(periods[0].signal, 1):%Y-%m}",
         "end": f"{periods[-1].end:%Y-%m}",
-        "notes": [note.detail for note in notes],
         "messages": notes,
         "periods": [
             period

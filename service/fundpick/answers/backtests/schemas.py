@@ -129,8 +129,7 @@ class Backtest(MarketAnswer):
     benchmark: Literal["ibovespa", "cdi"] = Field(description="The Ibovespa if any of the funds is an equity fund.")
     start: str = Field(description="The first month.", examples=["2024-10"])
     end: str = Field(description="The last month.", examples=["2025-09"])
-    notes: list[str] = Field(description="What is hindsight, backfilled or assumed in this answer. Show them with it.")
-    messages: list[Message] = Field(description="The notes again, with the codes by which a client can translate them.")
+    messages: list[Message] = Field(description="What is hindsight, backfilled or assumed here. Show them with it.")
     periods: list[BacktestPeriod] = Field(description="The funds and returns of each quarter or month.")
     total: BacktestTotal = Field(description="The periods' returns, compounded.")
     sum_of_quarters: BacktestReturns = Field(
