@@ -47,6 +47,11 @@ def test_the_language_of_one_request_does_not_reach_the_next(client):
         ("GET", "/picks?recipe=paper&horizon=12m", None),
         ("GET", "/backtests/custom?start=2024", None),
         ("GET", "/shelves/nothing", None),
+        ("GET", "/picks", None),
+        ("GET", "/backtests/naive", None),
+        ("GET", "/jobs/7", None),
+        ("GET", "/models/peer-3m-2024q1", None),
+        ("GET", "/events?after=7", None),
         ("POST", "/jobs", {"kind": "dance"}),
         ("POST", "/jobs", {"kind": "update", "padding": "x" * 5000}),
         ("POST", "/reviews", {"holdings": [{"fund": "11222333000181"}, {"amount": "much", "colour": 1}, 3]}),
@@ -74,3 +79,27 @@ def test_any_other_language_is_refused(client, query, message):
 def test_the_other_parameters_arrive_as_they_were_sent(client):
     [fault] = client.get("/picks?language=pt&funds=a%C3%A7%C3%A3o+%26%2B").json()["errors"]
     assert fault["values"]["input"] == "ação &+"
+
+
+@pytest.mark.parametrize("body", [b"", b"<html>", b"\x00\x01\x02", b"PK\x03\x04 cut short", b"%PDF", b"x" * 70_000])
+@pytest.mark.parametrize(("method", "path"), [("POST", "/holdings"), ("PUT", "/shelves/mine")])
+def test_a_file_is_refused_in_portuguese(client, method, path, body):
+    reply = client.request(method, f"{path}?language=pt", content=body, headers=ADMIN)
+    assert reply.status_code == 422 and not ENGLISH.search(reply.json()["detail"])
+
+
+def sentences(answer):
+    if isinstance(answer, dict):
+        found = (answer.get(name) for name in ("detail", "reason"))
+        yield from (each for each in found if isinstance(each, str) and " " in each)  # Some reasons are codes.
+    for part in answer.values() if isinstance(answer, dict) else answer if isinstance(answer, list) else []:
+        yield from sentences(part)
+
+
+@pytest.mark.parametrize(
+    "address", ["/picks?n=20&max_days_to_redeem=5", "/backtests?", "/evidence?", "/promotions?", "/events?", "/groups?"]
+)
+def test_every_sentence_of_an_answer_is_translated_whichever_language_was_cached_first(served, address):
+    english, portuguese, again = (list(sentences(served.get(address + end).json())) for end in ("", "&language=pt", ""))
+    assert english and english == again and len(portuguese) == len(english)
+    assert [sentence for sentence in portuguese if sentence in english or ENGLISH.search(sentence)] == []

@@ -46,15 +46,14 @@ def checked_entries(name: str, body: bytes, max_members: int = MAX_MEMBERS) -> l
     """Return a zip's members, if their number and their sizes are within the limits. Nothing is unpacked."""
     # Listing a zip takes time and memory too, so its members are counted by the mark that opens each one's entry.
     if body.count(b"PK\1\2") > max_members:
-        raise RefusedFile(name, f"it has more than the limit of {max_members:,} members")
+        raise RefusedFile.because(name, "file.too_many_members", limit=max_members)
     entries = [entry for entry in open_zip(name, body).infolist() if not entry.is_dir()]
     unpacked = sum(entry.file_size for entry in entries)
     check_size(f"{name}, unpacked", unpacked, MAX_UNPACKED)
     for entry in entries:
         check_size(f"{name}, {entry.filename}", entry.file_size)
     if unpacked > max(HARMLESS_BYTES, MAX_EXPANSION * len(body)):
-        cause = f"it unpacks to {unpacked // len(body):,} times its size, and the limit is {MAX_EXPANSION} times"
-        raise RefusedFile(name, cause)
+        raise RefusedFile.because(name, "file.expands", times=unpacked // len(body), limit=MAX_EXPANSION)
     return entries
 
 
@@ -72,14 +71,14 @@ def open_zip(name: str, body: bytes) -> zipfile.ZipFile:
     try:
         return zipfile.ZipFile(io.BytesIO(body))
     except zipfile.BadZipFile, NotImplementedError, ValueError:
-        kind = "an xlsx workbook, or has a password" if name.lower().endswith(".xlsx") else "a zip"
-        raise RefusedFile(name, f"it is cut short, or is not {kind}") from None
+        code = "file.not_a_workbook" if name.lower().endswith(".xlsx") else "file.not_a_zip"
+        raise RefusedFile.because(name, code) from None
 
 
 def unpack(name: str, body: bytes, entry: zipfile.ZipInfo, most: int = MAX_BYTES) -> bytes:
     """Inflate with ISA-L, which `zipfile` cannot use. The ingest benchmark measures what that saves."""
     if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise RefusedFile(name, f"{entry.filename} is encrypted or compressed in an unusual way. Unzip it first")
+        raise RefusedFile.because(name, "file.encrypted", member=entry.filename)
     try:
         # The data follows a header of 30 bytes, which ends with the lengths of two more fields.
         start = entry.header_offset + 30 + sum(struct.unpack_from("<HH", body, entry.header_offset + 26))
@@ -92,4 +91,4 @@ def unpack(name: str, body: bytes, entry: zipfile.ZipInfo, most: int = MAX_BYTES
             return data
     except isal_zlib.error, struct.error:  # type: ignore[misc]
         pass
-    raise RefusedFile(name, f"it is damaged: {entry.filename} does not match its checksum")
+    raise RefusedFile.because(name, "file.bad_checksum", member=entry.filename)

@@ -14,18 +14,17 @@ _OTHER_FORMATS = {rb"\s*%PDF": "file.pdf", rb"\xd0\xcf\x11\xe0": "file.xls", rb"
 
 def check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
     if size > limit:
-        raise RefusedFile(name, f"it is larger than the limit of {limit // 10**6:,} MB")
+        raise RefusedFile.because(name, "file.too_large", limit=limit // 10**6)
 
 
 def check_cells(name: str, count: int, limit: int = MAX_CELLS) -> None:
     if count > limit:
-        cause = f"it spans {count:,} cells, and the limit is {limit:,}"
-        raise RefusedFile(name, f"{cause}. Split it, or delete what lies outside the table")
+        raise RefusedFile.because(name, "file.too_many_cells", cells=count, limit=limit)
 
 
 def check_not_a_page(name: str, data: bytes) -> None:
     if re.match(rb"(\xef\xbb\xbf)?\s*<(!|\?|html|head|body|h1|div|meta|script|title)", data, re.IGNORECASE):
-        raise RefusedFile(name, "it is an HTML page, not data")
+        raise RefusedFile.because(name, "file.html")
 
 
 def check_text(name: str, data: bytes) -> None:
@@ -38,4 +37,4 @@ def check_text(name: str, data: bytes) -> None:
     while len(data) - start > MAX_LINE_BYTES:
         end = start + MAX_LINE_BYTES + 1
         if not (start := 1 + data.rfind(b"\n", start, end) or 1 + data.rfind(b"\r", start, end)):
-            raise RefusedFile(name, f"it has a line longer than the limit of {MAX_LINE_BYTES:,} bytes")
+            raise RefusedFile.because(name, "file.long_line", limit=MAX_LINE_BYTES)

@@ -10,6 +10,7 @@ import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.sources import spellings
+from fundpick.texts import text
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Table:
     def need(self, *names: str) -> str:
         if column := self.find(*names):
             return column
-        raise RefusedFile(self.name, f"it has no column {' or '.join(names)}")
+        raise RefusedFile.because(self.name, "file.no_column", names=f" {text('invalid.or')} ".join(names))
 
     def filter(self, keep: pl.Series) -> Table:
         return replace(self, rows=self.rows.filter(keep), lines=self.lines.filter(keep))

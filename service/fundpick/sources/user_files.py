@@ -50,8 +50,8 @@ def read_user_file(
         overflow = records.gather(table.lines - above - 1).list.slice(len(columns)).list.join("")
         ragged |= is_data & (overflow.str.strip_chars() != "")
     if ragged.any() and not skip_ragged:
-        cause = f"line {table.lines.filter(ragged)[0]} has {lengths.filter(ragged)[0]} fields"
-        raise RefusedFile(name, f"{cause}, and the header has {len(columns)}")
+        line, fields = table.lines.filter(ragged)[0], lengths.filter(ragged)[0]
+        raise RefusedFile.because(name, "file.ragged", line=line, fields=fields, columns=len(columns))
     return replace(table.filter(is_data & ~ragged), ragged=int(ragged.sum()), totals=totals)
 
 
@@ -66,7 +66,7 @@ def read_sheets(name: str, data: bytes, most_cells: int, is_heading: Callable[[s
 def decode(name: str, data: bytes) -> str:
     matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     if not matches:
-        raise RefusedFile(name, "it is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV")
+        raise RefusedFile.because(name, "file.encoding")
     return str(max(matches, key=lambda match: match.encoding == "utf_8"))  # Text is never valid UTF-8 by chance.
 
 
@@ -75,7 +75,7 @@ def _read_text(
 ) -> tuple[str, pl.Series]:
     """Return the separator, which sets most headings apart or else splits most rows alike, and each row's cells."""
     if "\0" in text:
-        raise RefusedFile(name, "it is not a text file. Save it as CSV or xlsx")
+        raise RefusedFile.because(name, "file.not_text")
     data = text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     check_cells(name, data.count(b"\n"), most_cells)
     lines = pl.read_lines(data).to_series()
@@ -106,7 +106,7 @@ def _read_sheet(name: str, data: bytes, wanted: set[str], most_cells: int) -> tu
     """Return the name and rows of the first visible sheet that has a wanted column, or else of the first with cells."""
     sheets = [sheet for sheet in read_workbook(name, data, most_cells) if sheet.visible]
     if not sheets:
-        raise RefusedFile(name, "no visible sheet holds anything: it is empty, or damaged")
+        raise RefusedFile.because(name, "file.no_sheet")
     sheet = max(sheets, key=lambda sheet: any(fold(cell) in wanted for row in sheet.rows[:HEAD_ROWS] for cell in row))
     width = max(map(len, sheet.rows))
     rows = pl.Series(["\0".join(row) + "\0" * (width - max(len(row), 1)) for row in sheet.rows])
@@ -118,7 +118,7 @@ def _header(name: str, records: pl.Series, wanted: set[str]) -> tuple[int, list[
     head = [[" ".join(cell.split()) for cell in row] for row in records.head(HEAD_ROWS).to_list()]
     filled = [sum(map(bool, row)) for row in head]
     if not any(filled):
-        raise RefusedFile(name, "it is empty")
+        raise RefusedFile.because(name, "file.empty")
     usual = max(multimode(filter(None, filled)))
     named = [len(wanted.intersection(map(fold, row))) for row in head]
     at = max(range(len(head)), key=lambda at: (named[at], filled[at] if named[at] else filled[at] >= usual))
@@ -127,9 +127,9 @@ def _header(name: str, records: pl.Series, wanted: set[str]) -> tuple[int, list[
     columns = [cell if cell and not is_data else f"column {place}" for place, cell in enumerate(head[at], 1)]
     for column, count in Counter(map(str.lower, columns)).items():
         if count > 1:
-            raise RefusedFile(name, f"it has two columns named {column!r}")
+            raise RefusedFile.because(name, "file.repeated_column", column=repr(column))
         if re.fullmatch(r"\*|\^.*\$", column):  # polars would read the name as a pattern.
-            raise RefusedFile(name, f"a column may not be named {column!r}. Rename it")
+            raise RefusedFile.because(name, "file.column_name", column=repr(column))
     return at if is_data else at + 1, columns
 
 

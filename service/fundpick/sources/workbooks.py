@@ -49,7 +49,7 @@ def read_workbook(name: str, data: bytes, max_cells: int = MAX_CELLS) -> list[Sh
     try:
         return _Workbook(name, data, max_cells).sheets()
     except expat.ExpatError, LookupError, ValueError:
-        raise RefusedFile(name, "it is damaged, or is not an xlsx workbook. Save it again as xlsx or CSV") from None
+        raise RefusedFile.because(name, "file.damaged_workbook") from None
 
 
 class _Workbook:
@@ -74,7 +74,7 @@ class _Workbook:
             elif tag == "sheet":
                 listed.append({key.rpartition(":")[2]: value for key, value in attributes.items()})
                 if len(listed) > MAX_SHEETS:
-                    raise RefusedFile(self.name, f"it has more than the limit of {MAX_SHEETS} sheets")
+                    raise RefusedFile.because(self.name, "file.too_many_sheets", limit=MAX_SHEETS)
         paths = {}
         for tag, link, _ in self._elements("xl/_rels/workbook.xml.rels"):
             if tag == "Relationship":
@@ -180,8 +180,7 @@ class _Workbook:
         # Attributes take time too, and an honest sheet has fewer than two to an element.
         self.elements += max(xml.count(b"<") - xml.count(b"</"), xml.count(b"=") // 2)
         if self.elements > self.max_elements:
-            cause = f"it has more than the limit of {self.max_elements:,} cells, texts and styles"
-            raise RefusedFile(self.name, f"{cause}. Copy the table to a new workbook, or save it as CSV")
+            raise RefusedFile.because(self.name, "file.too_many_elements", limit=self.max_elements)
         return _parse(xml)
 
 

@@ -107,7 +107,7 @@ def read_version(connection: Connection, version: str) -> Version:
     if row := connection.execute(query.where(versions.c.version == version)).first():
         own = {name: value for name, value in row._asdict().items() if name not in KEY_COLUMNS}
         return Version(key=ModelKey.of(row), **own)
-    raise NotFound(f"There is no version {version!r}. /models and `fundpick models` list them.")
+    raise NotFound.of("no_such_version", version=repr(version))
 
 
 def version_rows(connection: Connection, chosen: Mapping[str, str]) -> Sequence[RowMapping]:
@@ -131,7 +131,7 @@ def promotion_rows(connection: Connection, chosen: Mapping[str, str], as_of: dat
 def read_promotable(connection: Connection, name: str) -> Version:
     version = read_version(connection, name)
     if version.failed_gates:
-        raise Conflict(f"{name} failed its gates and cannot go live: {'; '.join(version.failed_gates)}.")
+        raise Conflict.of("version_cannot_go_live", version=name, gates="; ".join(version.failed_gates))
     return version
 
 

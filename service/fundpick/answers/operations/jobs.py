@@ -76,7 +76,7 @@ def list_jobs(connection: Connection, query: JobsQuery) -> Jobs:
 def job(connection: Connection, job_id: int) -> Job:
     if row := jobs.read_job(connection, job_id):
         return job_of(row)
-    raise NotFound(f"There is no job {job_id}. Routine updates are kept for {jobs.ROUTINE_JOBS_KEPT.days} days.")
+    raise NotFound.of("no_such_job", job=job_id, days=jobs.ROUTINE_JOBS_KEPT.days)
 
 
 def group_result(connection: Connection, group: Group) -> GroupResult:
