@@ -10,7 +10,15 @@ from fundpick.pipeline.publish import PROMOTIONS_LOCK, publish
 from fundpick.pipeline.run import Run
 from fundpick.store.database import lock_until_commit
 from fundpick.store.predictions import newest_scored_day
-from fundpick.store.versions import Version, attempts, live_version, log_promotion, read_promotable, set_file_fault
+from fundpick.store.versions import (
+    Cause,
+    Version,
+    attempts,
+    live_version,
+    log_promotion,
+    read_promotable,
+    set_file_fault,
+)
 
 
 def first_day_for(connection: Connection, version: Version) -> date:
@@ -18,7 +26,7 @@ def first_day_for(connection: Connection, version: Version) -> date:
     return max(version.cutoff, newest_scored_day(connection, version.key, version.definition))
 
 
-def promote(run: Run, name: str, reason: str, actor: str, asked_at: datetime) -> None:
+def promote(run: Run, name: str, cause: Cause, asked_at: datetime) -> None:
     """Make a version live, and publish its edition of the current list."""
     with run.database.reading() as connection:
         version = read_promotable(connection, name)
@@ -37,5 +45,5 @@ def promote(run: Run, name: str, reason: str, actor: str, asked_at: datetime) ->
             )
         set_file_fault(connection, name, None)
         if live_version(connection, version.key) != name:
-            log_promotion(connection, version, first_day_for(connection, version), reason, actor, backfilled=False)
+            log_promotion(connection, version, first_day_for(connection, version), cause, backfilled=False)
             publish(run, connection, LoadedVersion(version, model))

@@ -28,13 +28,11 @@ from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import last_month_end, quarter
 from fundpick.quant.market.history import History
 from fundpick.quant.recipes.recipe import recipe_of
-from fundpick.quant.vocabulary import Group, ModelKey
+from fundpick.quant.vocabulary import Group, ModelKey, PromotionKind
 from fundpick.store import model_files
 from fundpick.store.database import lock_until_commit
 from fundpick.store.universes import fund_counts
-from fundpick.store.versions import live_version, read_version, set_file_fault, take_pending_files
-
-PIPELINE = "pipeline"  # This is the actor in promotions that nobody asked for.
+from fundpick.store.versions import Cause, live_version, read_version, set_file_fault, take_pending_files
 
 log = structlog.get_logger()
 
@@ -47,7 +45,7 @@ def catch_up(run: Run) -> Outcome:
     # The registry alone says which funds are equity funds, so their picks need not wait for the others to be measured.
     early = [group for group in groups if PEER_GROUPS[group].benchmark != "cdi"]
     unfinished = [group for group in early if _update_group(run, group, outcome)]
-    with _failure_noted("Sorting funds into groups", outcome):
+    with _failure_noted(run, "Sorting funds into groups"):
         update_groups(run)
         unfinished += [group for group in groups if group not in early and _update_group(run, group, outcome)]
     for group in [] if outcome.gave_way else unfinished:
@@ -56,18 +54,18 @@ def catch_up(run: Run) -> Outcome:
 
 
 @contextmanager
-def _failure_noted(step: str, outcome: Outcome) -> Iterator[None]:
+def _failure_noted(run: Run, step: str) -> Iterator[None]:
     """Turn a step's failure into an error of the job, so that the steps which do not need it still run."""
     try:
         yield
     except DatabaseUnavailable:
         raise
     except (FundpickError, OSError) as error:
-        outcome.errors.append(f"{step}: {error}")
+        run.errors.append(f"{step}: {error}")
     except Exception as error:
         # An unforeseen message may hold anything, so only the log gets it.
         log.exception("step broke", step=step)
-        outcome.errors.append(f"{step}: unexpected {type(error).__name__}. The worker's log has the trace.")
+        run.errors.append(f"{step}: unexpected {type(error).__name__}. The worker's log has the trace.")
 
 
 def _update_group(run: Run, group: Group, outcome: Outcome, *, every_recipe: bool = False) -> bool:
@@ -78,7 +76,7 @@ def _update_group(run: Run, group: Group, outcome: Outcome, *, every_recipe: boo
     """
     run.check_lock()
     outcome.groups[group] = GroupOutcome()
-    with _failure_noted(f"The group {group}", outcome):
+    with _failure_noted(run, f"The group {group}"):
         if (history := read_group(run, group, outcome)) is None:
             return False
         latest = history.market.last_day
@@ -108,7 +106,8 @@ def _update_group(run: Run, group: Group, outcome: Outcome, *, every_recipe: boo
         _fill_in_the_past(run, history, {key: plan[key] for key in plan if key.recipe not in later}, outcome)
         run.progress(f"Evidence: {group}", 0, 1)
         evaluate(run, history.market, group)
-        outcome.errors += [error for error in left_with_nothing(run, plan) if error not in outcome.errors]
+        run.progress(f"Checking the live versions: {group}", 0, 1)
+        run.errors.extend([error for error in left_with_nothing(run, plan) if error not in run.errors])
         return bool(later)
     return False
 
@@ -157,20 +156,20 @@ def _has_a_live_version(run: Run, plan: Plan, recipe: str) -> bool:
 
 
 def _train(
-    run: Run, data: TrainingSet, reason: str, outcome: Outcome, *, backfilled: bool = False, since: date | None = None
+    run: Run, data: TrainingSet, cause: Cause, outcome: Outcome, *, backfilled: bool = False, since: date | None = None
 ) -> None:
     """Train a version that is due. A full models folder stops training, but it must not stop scoring."""
     if not outcome.can_save:
         return
     try:
-        outcome.add(*train(run, data, reason, PIPELINE, backfilled=backfilled, since=since))
+        outcome.add(*train(run, data, cause, backfilled=backfilled, since=since))
     except UnwritableModel as error:
-        outcome.errors.append(str(error))
+        run.errors.append(str(error))
         outcome.can_save = False
 
 
-def _quarterly(cutoff: date) -> str:
-    return f"The version for {cutoff.year}Q{quarter(cutoff)} passed its gates"
+def _quarterly(cutoff: date) -> Cause:
+    return Cause(PromotionKind.QUARTERLY, f"The version for {cutoff.year}Q{quarter(cutoff)} passed its gates")
 
 
 def _train_newest(run: Run, history: History, key: ModelKey, cutoff: date, outcome: Outcome) -> None:
@@ -210,4 +209,4 @@ def _score_due(run: Run, history: History, key: ModelKey, outcome: Outcome) -> N
             data, last = complete_set(history, key, version.cutoff), tried[version.cutoff][-1]
             if not (last.failed_gates and last.data_fingerprint == data.fingerprint):
                 since = due[name][0].day if name in due else None
-                _train(run, data, f"Succeeds {name}: {fault}", outcome, since=since)
+                _train(run, data, Cause(PromotionKind.SUCCESSOR, f"Succeeds {name}: {fault}"), outcome, since=since)

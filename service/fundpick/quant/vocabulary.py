@@ -73,6 +73,14 @@ class ModelKey:
         return f"{self.group} {self.recipe} {self.horizon}".removeprefix(f"{DEFAULT_GROUP} ")
 
 
+class PromotionKind(StrEnum):
+    QUARTERLY = "quarterly"
+    RETRAINED = "retrained"
+    SUCCESSOR = "successor"  # It takes the place of a version whose file cannot be used.
+    MANUAL = "manual"
+    ROLLBACK = "rollback"  # It undoes the promotion before it, so that the next rollback goes further back.
+
+
 class Criterion(StrEnum):
     """The order in which funds are picked."""
 

@@ -10,8 +10,8 @@ from sqlalchemy import Connection, RowMapping
 from sqlalchemy.dialects.postgresql import insert
 
 from fundpick.errors import Conflict, NotFound
-from fundpick.quant.vocabulary import ModelKey, PromotionKind
-from fundpick.store.events import EventKind, add_event
+from fundpick.quant.vocabulary import EventKind, ModelKey, PromotionKind
+from fundpick.store.events import add_event
 from fundpick.store.tables.jobs import file_faults
 from fundpick.store.tables.models import pending_files, promotions, universe_funds, universes, versions
 

@@ -116,7 +116,7 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
     if query.weights and len(query.weights) != len(funds):
         raise InvalidInput.of("backtest.weights_mismatch", funds=len(funds), weights=len(query.weights))
     if not (months := stored_months(connection)):
-        raise NotReady(f"No quotes are stored yet. {why_not_ready(connection)}")
+        raise NotReady.of("not_ready.quotes", why=why_not_ready(connection))
     read_funds(connection, funds)
     market = load_market(connection, funds, months[0], month_end(months[-1]))
     quoted = {fund: market.days[market.quoted[:, column]].tolist() for column, fund in enumerate(market.funds)}
@@ -124,7 +124,7 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
         raise NotFound.of("fund.no_quota", funds=", ".join(unquoted))
     benchmarked = market.days[np.isfinite(market.cdi + market.ibovespa)].tolist()
     if not benchmarked:
-        raise NotReady(f"No CDI or no Ibovespa is stored for these quotes. {why_not_ready(connection)}")
+        raise NotReady.of("not_ready.benchmarks", why=why_not_ready(connection))
 
     # Each fund must have begun, and not have stopped, by the start.
     youngest, first_to_stop = (
@@ -186,7 +186,7 @@ def _latest_day(connection: Connection, group: Group = DEFAULT_GROUP) -> date:
     if newest := universe_as_of(connection, None, group):
         day: date = newest.day
         return day
-    raise NotReady(f"No day has eligible funds yet. {why_not_ready(connection, group)}")
+    raise NotReady.of("not_ready.funds", why=why_not_ready(connection, group))
 
 
 def _spans(
@@ -203,7 +203,7 @@ def _spans(
     """
     signals = sorted(day for day in known if day == month_end(day) and day < last_day)
     if not signals:
-        raise NotFound(f"No month-end before {last_day}, the latest complete day, has {what}.")
+        raise NotFound.of("not_ready.month_end", day=last_day)
     start, end = (date.fromisoformat(f"{month}-01") if month else None for month in (query.start, query.end))
     stop = month_end(end) if end else last_day
     if start and end and start > end:

@@ -49,7 +49,7 @@ def find_list(connection: Connection, model: ModelChoice, as_of: date | None, nu
     if not recent:
         if as_of and (span := list_span(connection, model.key)):
             raise NotFound.of("picks.none_so_old", day=as_of, first=span[0], last=span[1])
-        raise NotReady(f"There are no {model.key} picks yet. {why_not_ready(connection, model.group)}")
+        raise NotReady.of("not_ready.picks", model=str(model.key), why=why_not_ready(connection, model.group))
     day = recent[-1].day
     own = [each for each in recent if each.day == day]
     if number and number > len(own):

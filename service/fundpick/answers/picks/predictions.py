@@ -26,7 +26,7 @@ def find_scoring(connection: Connection, choice: ModelChoice, as_of: date | None
         return scoring
     if stored := read_scorings(connection, choice.key):
         raise NotFound.of("picks.none_so_old", day=as_of, first=stored[0].day, last=stored[-1].day)
-    raise NotReady(f"There are no {choice.key} picks yet. {why_not_ready(connection, choice.group)}")
+    raise NotReady.of("not_ready.picks", model=str(choice.key), why=why_not_ready(connection, choice.group))
 
 
 def predictions(connection: Connection, query: PredictionsQuery, today: date) -> Predictions:
