@@ -38,13 +38,14 @@ VAST = {
     "a far cell": (lambda: written(cell("A", 1) + cell("Z", 1_000_000)), "26,000,000 cells"),
     "a far row in other quotes": (lambda: written(cell("A", 10**12).replace('"', "'")), "cells, and the limit"),
     "a wide row with no places": (
-        lambda: written(f"<row>{'<c/>' * 9000}<c><v>1</v></c></row>" + cell("A", 3000)),
+        lambda: written(f"<row>{'<c/>' * 900}<c><v>1</v></c></row>" + cell("A", 30_000)),
         "cells, and the limit",
     ),
+    "a few wide rows": (lambda: written(cell("XFD", 1) + cell("XFD", 29)), "16,384 columns"),
     "far cells on many sheets": (lambda: written(cell("Z", 15_000), sheets=400), "cells, and the limit"),
     "a repeated text": (
         lambda: written('<row><c t="s"><v>0</v></c></row>' * 60_000, texts=f"<si><t>{'x' * 32_000}</t></si>"),
-        "as text: it is larger than the limit of 20 MB",
+        "as text: it is larger than the limit of 10 MB",
     ),
     "one long text": (lambda: written(texts=f"<si><t>{'x' * 10**7}</t></si>"), "damaged"),
     "many texts": (lambda: written(texts="<si/>" * 2 * 10**6), "cells, texts and styles"),

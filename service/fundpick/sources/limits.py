@@ -7,6 +7,7 @@ from fundpick.errors import RefusedFile
 MAX_BYTES = 500 * 10**6  # This bounds a file, and each member of a zip. CVM's largest month unpacks to 58 MB.
 MAX_CELLS = 30_000_000  # A month of CVM's quotes has 6 million.
 MAX_UPLOAD_CELLS = 500_000  # This bounds a statement or a shelf, which may come over HTTP.
+MAX_COLUMNS = 1000  # Each column has a cost of its own, however few its rows.
 MAX_LINE_BYTES = 2**16
 
 _OTHER_FORMATS = {rb"\s*%PDF": "file.pdf", rb"\xd0\xcf\x11\xe0": "file.xls", rb"PK\x03\x04": "file.zip"}
@@ -20,6 +21,11 @@ def check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
 def check_cells(name: str, count: int, limit: int = MAX_CELLS) -> None:
     if count > limit:
         raise RefusedFile.because(name, "file.too_many_cells", cells=count, limit=limit)
+
+
+def check_columns(name: str, count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise RefusedFile.because(name, "file.too_many_columns", columns=count, limit=MAX_COLUMNS)
 
 
 def check_not_a_page(name: str, data: bytes) -> None:

@@ -13,7 +13,7 @@ import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.sources.archives import is_workbook
-from fundpick.sources.limits import MAX_CELLS, check_cells, check_text
+from fundpick.sources.limits import MAX_CELLS, check_cells, check_columns, check_text
 from fundpick.sources.spellings import cnpj
 from fundpick.sources.tables import Table, fold
 from fundpick.sources.workbooks import Sheet, read_workbook
@@ -92,6 +92,7 @@ def _read_text(
     separator = max(SEPARATORS, key=lambda separator: (headings(separator), rows_alike(separator)))
     check_cells(name, len(lines) + data.count(separator.encode()), most_cells)
     records = lines.str.split(separator)
+    check_columns(name, records.list.len().to_numpy().max(initial=0))
     # CVM does not quote, so in its files a quotation mark is ordinary text, and must not join two whole rows.
     if '"' in text:
         with suppress(csv.Error):
@@ -109,8 +110,8 @@ def _read_sheet(name: str, data: bytes, wanted: set[str], most_cells: int) -> tu
         raise RefusedFile.because(name, "file.no_sheet")
     sheet = max(sheets, key=lambda sheet: any(fold(cell) in wanted for row in sheet.rows[:HEAD_ROWS] for cell in row))
     width = max(map(len, sheet.rows))
-    rows = pl.Series(["\0".join(row) + "\0" * (width - max(len(row), 1)) for row in sheet.rows])
-    return f"{name}, sheet {sheet.name}", rows.str.split("\0")
+    cells = pl.Series([cell for row in sheet.rows for cell in (*row, *[""] * (width - len(row)))])
+    return f"{name}, sheet {sheet.name}", cells.reshape((-1, width)).arr.to_list()
 
 
 def _header(name: str, records: pl.Series, wanted: set[str]) -> tuple[int, list[str]]:

@@ -16,13 +16,13 @@ from xml.parsers import expat
 
 from fundpick.errors import RefusedFile
 from fundpick.sources.archives import checked_entries, unpack
-from fundpick.sources.limits import MAX_CELLS, check_cells, check_size
+from fundpick.sources.limits import MAX_CELLS, check_cells, check_columns, check_size
 
 # An honest workbook takes a few bytes for each cell, so a larger file may have as many cells as bytes.
 CELLS_OF_ANY_WORKBOOK = 500_000
 MAX_SHEETS = 500
 MAX_XML_BYTES_PER_CELL = 100
-MAX_CHARACTERS_PER_CELL = 40  # This is an average. A shared text counts each time that it is used.
+MAX_CHARACTERS_PER_CELL = 20  # This is an average. A shared text counts each time that it is used.
 MAX_TAG_BYTES = 2**18
 MAX_DEPTH = 50
 
@@ -122,6 +122,7 @@ class _Workbook:
                         raise ValueError("The rows are out of order.")
                     width = max(width, (end := max(cells) + 1))
                     self._check_extent((row + 1) * width)
+                    check_columns(self.name, width)
                     sheet.rows += [[]] * (row - len(sheet.rows))
                     sheet.rows.append([cells.get(at, "") for at in range(end)])
                     if attributes.get("hidden") in ("1", "true"):

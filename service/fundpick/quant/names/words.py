@@ -18,8 +18,8 @@ CLASSES = frozenset({"equity", "fixed_income", "multimarket", "fx", "receivables
 _REWRITES = {
     r"subclasse\b.*": "",
     r"(de )?res?p(onsabilidade|ons)? ?(i?lim\w*|ltda)|responsabilidade|r ?l$|rl": "|",
-    r"(fic|fiq|cic|fc) ?(fi[amf]?|firf)": "fic $2",
-    r"(fi[cf]?|cic|ci|classes|cotas) multi": "$1 multimercado",
+    r"(fic|fiq|cic|fc) ?(fi[amf]?|firf)": r"fic \2",
+    r"(fi[cf]?|cic|ci|classes|cotas) multi": r"\1 multimercado",
     r"[fc]ia": "| acoes",
     r"[fc]im": "| multimercado",
     r"[fc]irf": "| rf",
@@ -80,10 +80,11 @@ class Name:
 
 
 def parse_names(texts: Sequence[str]) -> list[Name]:
-    rewritten = whole = pl.select(plain(pl.lit(pl.Series(texts, dtype=pl.String)))).to_series()
+    whole = pl.select(plain(pl.lit(pl.Series(texts, dtype=pl.String)))).to_series().to_list()
+    rewritten = "".join(f"{text}\n" for text in whole)
     for pattern, replacement in _REWRITES.items():
-        rewritten = rewritten.str.replace_all(rf"\b(?:{pattern})\b", replacement)
-    return [_name(text, tokens.split()) for text, tokens in zip(whole, rewritten, strict=True)]
+        rewritten = re.sub(rf"\b(?:{pattern})\b", replacement, rewritten, flags=re.ASCII | re.MULTILINE)
+    return [_name(text, tokens.split()) for text, tokens in zip(whole, rewritten.splitlines(), strict=True)]
 
 
 def _name(text: str, tokens: list[str]) -> Name:
