@@ -6,6 +6,29 @@ from alembic import op
 revision = "0013"
 down_revision = "0012"
 
+# Schema 0003, whose universes alone have further inputs, chose picks on every day. Those of the days between month-ends
+# are kept as editions numbered 0, before their near copies move.
+KEEP_DAILY_PICKS = """
+    INSERT INTO lists (
+        "group", recipe, horizon, day, edition, scoring_id, effective_from, published_at, published_on,
+        backfilled, rules
+    )
+    SELECT DISTINCT ON (recipe, horizon, answer.day)
+        answer."group", recipe, horizon, answer.day, 0, answer.id, answer.day, answer.created_at,
+        (answer.created_at AT TIME ZONE 'America/Sao_Paulo')::date, backfilled,
+        CASE recipe
+            WHEN 'peer' THEN '{"criterion": "score", "diversify": true}'::jsonb
+            ELSE '{"criterion": "low_vol_high_return", "diversify": false}'
+        END
+    FROM scorings AS answer JOIN universes ON universes.id = universe_id
+    WHERE further_inputs <> '{}' AND definition = 1 AND version = (
+        SELECT version FROM promotions
+        WHERE (recipe, horizon, definition) = (answer.recipe, answer.horizon, 1) AND effective_from <= answer.day
+        ORDER BY effective_from DESC, id DESC LIMIT 1
+    ) AND NOT EXISTS (SELECT FROM lists WHERE (recipe, horizon, day) = (answer.recipe, answer.horizon, answer.day))
+    ORDER BY recipe, horizon, answer.day, answer.id DESC
+"""
+
 # Each universe that has a list gets a measurement of its own, so that the list keeps its picks.
 MOVE_TWINS = """
     UPDATE twin_pairs AS pair SET month_id = placed.id, place = placed.place
@@ -60,6 +83,7 @@ def upgrade() -> None:
         op.alter_column("twin_pairs", name, nullable=True)
     op.add_column("lists", sa.Column("twin_month_id", sa.Integer()))
 
+    op.execute(KEEP_DAILY_PICKS)
     op.execute(MOVE_TWINS)
 
     op.alter_column("twin_pairs", "kind", server_default=None)

@@ -124,3 +124,4 @@ class EventKind(StrEnum):
     VERSION_REJECTED = "version_rejected"
     MONTH_REVISED = "month_revised"
     SHELF_CHANGED = "shelf_changed"
+    RESTORED = "restored"

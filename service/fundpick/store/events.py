@@ -27,17 +27,30 @@ def events_after(
 ) -> tuple[int, list[RowMapping]]:
     """Count the events after an id whose columns have `wanted` values, and return the first `limit` of them.
 
-    An event that concerns no model belongs to every group.
+    An event that concerns no model belongs to every group. No filter hides a restore, which every client must hear of.
     """
-    later = sa.and_(events.c.id > after, *(events.c[name].in_(values) for name, values in wanted.items()))
+    chosen = sa.and_(sa.true(), *(events.c[name].in_(values) for name, values in wanted.items()))
+    later = (events.c.id > after) & (chosen | (events.c.kind == EventKind.RESTORED))
     if group:
         later &= (events.c.group == group) | events.c.recipe.is_(None)
     total = connection.execute(sa.select(sa.func.count()).where(later)).scalar_one()
     return total, list(connection.execute(sa.select(events).where(later).order_by(events.c.id).limit(limit)).mappings())
 
 
-def last_event_id(connection: Connection) -> int:
-    return connection.scalar(sa.select(sa.func.max(events.c.id))) or 0
+def log_restore(connection: Connection, taken_on: date) -> None:
+    """Log that a backup was restored, under an id above any that a client may hold: the time in milliseconds."""
+    now = sa.cast(sa.func.extract("epoch", sa.func.clock_timestamp()) * 1000, sa.BigInteger)
+    newest = sa.select(sa.func.max(events.c.id)).scalar_subquery()
+    sequence = sa.func.pg_get_serial_sequence(events.name, "id")
+    connection.execute(sa.select(sa.func.setval(sequence, sa.func.greatest(now, newest))))
+    add_event(connection, EventKind.RESTORED, taken_on, {"day": str(taken_on)})
+
+
+def is_of_another_history(connection: Connection, event_id: int) -> bool:
+    """Return whether this id is beyond the newest event, or among those that a restore skipped."""
+    following = sa.select(events.c.id, events.c.kind).where(events.c.id >= event_id).order_by(events.c.id).limit(1)
+    row = connection.execute(following).first()
+    return row is None or (row.id > event_id and row.kind == EventKind.RESTORED)
 
 
 def warnings_logged(connection: Connection, key: ModelKey, since: date) -> set[tuple[str, ...]]:

@@ -50,11 +50,15 @@ _OWN = lists.c[
     "rules",
 ]
 _SCORING_FIELDS = [column.name for column in SCORING_COLUMNS]
-_EDITIONS = (
+_ROWS = (
     sa.select(*_OWN, *SCORING_COLUMNS)
     .select_from(lists.join(scorings).join(versions))
     .where(of_model(lists, BOUND_KEY))
 )
+# Schema 0003 chose picks on every day. Those of the days between month-ends are editions numbered 0, of no list.
+_IS_MONTHLY = lists.c.edition > 0
+_EDITIONS = _ROWS.where(_IS_MONTHLY)
+_OF_DAY = _ROWS.where(~_IS_MONTHLY, lists.c.day == sa.bindparam("day"))
 _MONTHS = (
     sa.select(lists.c.day)
     .where(of_model(lists, BOUND_KEY))
@@ -72,6 +76,10 @@ _OF_DEFINITION = _EDITIONS.where(scorings.c.definition == sa.bindparam("definiti
 def recent_editions(connection: Connection, key: ModelKey, as_of: date | None = None, months: int = 1) -> list[Edition]:
     """Return every edition of the newest `months` lists up to a day, oldest first."""
     return _read(connection, _RECENT, key, as_of=as_of or date.max, months=months)
+
+
+def daily_edition(connection: Connection, key: ModelKey, day: date) -> Edition | None:
+    return next(iter(_read(connection, _OF_DAY, key, day=day)), None)
 
 
 def definition_editions(connection: Connection, key: ModelKey, definition: int | None) -> list[Edition]:
@@ -103,7 +111,7 @@ def _read(
 
 def list_span(connection: Connection, key: ModelKey) -> tuple[date, date] | None:
     """Return the days of the first and the newest list."""
-    query = sa.select(sa.func.min(lists.c.day), sa.func.max(lists.c.day)).filter_by(**vars(key))
+    query = sa.select(sa.func.min(lists.c.day), sa.func.max(lists.c.day)).filter_by(**vars(key)).where(_IS_MONTHLY)
     first, last = connection.execute(query).one()
     return (first, last) if first else None
 

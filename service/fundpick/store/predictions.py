@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 import polars as pl
@@ -29,6 +29,7 @@ class Scoring:
     backfilled: bool
     base_score: float
     drift: float | None
+    created_at: datetime
     key: ModelKey
 
 

@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Sequence
+from datetime import datetime
 
 from cachetools import LRUCache
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection
 
 from fundpick.quant.features.twins import Twins
 from fundpick.quant.market.warnings import Sign, WarningKind
@@ -17,32 +18,33 @@ from fundpick.store.twins import CHEAPER, NEAR_COPY, twins_of_lists
 MAX_FUNDS_KEPT = 120_000  # These take about 60 MB, and are every monthly list of two models for eight years.
 FAR_DOWN = 0.4  # A pick has fallen far once it is this share of the eligible funds below its rank on the list.
 
-# By database, scoring and list.
-_kept: LRUCache[tuple[Engine, Scoring, int], Ranking] = LRUCache(MAX_FUNDS_KEPT, lambda ranking: len(ranking.funds))
+# A restore gives old ids to new rows, so each key also holds the moment at which its row was written.
+_kept: LRUCache[tuple[Scoring, int, datetime], Ranking] = LRUCache(MAX_FUNDS_KEPT, lambda ranking: len(ranking.funds))
 _lock = threading.Lock()
 
 
 def list_rankings(connection: Connection, editions: Sequence[Edition]) -> list[Ranking]:
-    return _rankings(connection, [(edition.scoring, edition.id) for edition in editions])
+    return _rankings(connection, [(edition.scoring, edition.id, edition.published_at) for edition in editions])
 
 
 def daily_ranking(connection: Connection, scoring: Scoring) -> Ranking:
-    return _rankings(connection, [(scoring, 0)])[0]
+    return _rankings(connection, [(scoring, 0, scoring.created_at)])[0]
 
 
-def _rankings(connection: Connection, wanted: list[tuple[Scoring, int]]) -> list[Ranking]:
+def _rankings(connection: Connection, wanted: list[tuple[Scoring, int, datetime]]) -> list[Ranking]:
     """Return the ranking of each scoring, with the twins and bars of a list. No list has the id 0."""
     with _lock:
-        found = {(scoring, list_id): _kept.get((connection.engine, scoring, list_id)) for scoring, list_id in wanted}
+        found = {key: _kept.get(key) for key in wanted}
     if missing := [key for key in wanted if found[key] is None]:
-        rows = read_predictions(connection, [scoring.id for scoring, _ in missing], ["scoring_id", *SELECTION_NEEDS])
-        by_scoring, list_ids = rows.partition_by("scoring_id", as_dict=True), [list_id for _, list_id in missing]
+        rows = read_predictions(connection, [scoring.id for scoring, *_ in missing], ["scoring_id", *SELECTION_NEEDS])
+        by_scoring, list_ids = rows.partition_by("scoring_id", as_dict=True), [list_id for _, list_id, _ in missing]
         twins, bars = twins_of_lists(connection, list_ids), read_bars(connection, list_ids)
-        for scoring, list_id in missing:
+        for key in missing:
+            scoring, list_id, _ = key
             own = Twins(twins[list_id, NEAR_COPY], twins[list_id, CHEAPER])
-            ranking = found[scoring, list_id] = Ranking.of(by_scoring[scoring.id,], own, bars.get(list_id))
+            ranking = found[key] = Ranking.of(by_scoring[scoring.id,], own, bars.get(list_id))
             with _lock:
-                _kept[connection.engine, scoring, list_id] = ranking
+                _kept[key] = ranking
     return [ranking for key in wanted if (ranking := found[key])]
 
 

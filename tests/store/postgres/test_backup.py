@@ -18,23 +18,24 @@ MODELS = {"first.skops": b"one forest" * 50, "second.skops": b"another forest" *
 MARKET = r"""
 INSERT INTO funds (id, name, management_fee) VALUES ('1', E'AÇÕES "x";\n\\.', 0.1::float + 0.2), ('2', '', NULL);
 INSERT INTO benchmarks VALUES ('cdi', '2024-01-02', 'NaN');
-INSERT INTO jobs (kind, arguments, actor, state) VALUES ('update', '{}', 'cli', 'succeeded');
 """
+JOB = "INSERT INTO jobs (kind, arguments, actor, state) VALUES ('update', '{}', 'cli', 'succeeded')"
 VERSION = """
 INSERT INTO versions (
     version, recipe, horizon, cutoff, revision, backfilled, training_seconds, row_count, fund_count, first_month,
     last_month, class_limits, class_counts, parameters, inputs, importances, drift_reference, data_fingerprint,
-    libraries, failed_gates, file, checksum
+    libraries, failed_gates, file, checksum, "group"
 ) VALUES (
     :file, 'peer', '3m', '2024-03-28', :revision, false, 1, 1, 1, '2024-01-01', '2024-01-01', '{}', '{}', '{}', '{}',
-    '{}', '{}', '', '{}', '{}', :file, :checksum
+    '{}', '{}', '', '{}', '{}', :file, :checksum, 'equity'
 )
 """
 
 
 def contents(database):
+    """Every row, but for the months' marks, which are random, and the events, to which a restore adds its own."""
     with database.reading() as connection:
-        names = set(sa.inspect(connection).get_table_names()) - {"changed_months"}  # Its marks are random.
+        names = set(sa.inspect(connection).get_table_names()) - {"changed_months", "events"}
         return {name: sorted(connection.scalars(sa.text(f"SELECT t::text FROM {name} t"))) for name in names}
 
 
@@ -53,7 +54,7 @@ def rewritten(archive, path, change):
 def filled(database, settings):
     settings.models_folder.mkdir()
     with database.writing() as connection:
-        connection.exec_driver_sql(MARKET)
+        connection.exec_driver_sql(MARKET + JOB)
         for revision, (name, content) in enumerate(MODELS.items()):
             (settings.models_folder / name).write_bytes(content)
             values = {"file": name, "revision": revision, "checksum": hashlib.sha256(content).hexdigest()}

@@ -3,13 +3,15 @@
 from datetime import date, datetime
 
 from pydantic import Field
-from sqlalchemy import Connection
+from sqlalchemy import Connection, RowMapping
 
 from fundpick.answers.base import MarketAnswer, Message
+from fundpick.answers.models.reader import promotion_reason
 from fundpick.answers.picks.queries import EventsQuery
 from fundpick.errors import NotFound
 from fundpick.quant.vocabulary import EventKind, Group, Horizon
-from fundpick.store.events import events_after, last_event_id
+from fundpick.store.events import events_after, is_of_another_history
+from fundpick.texts import Value
 
 
 class Event(Message):
@@ -18,7 +20,7 @@ class Event(Message):
     kind: EventKind = Field(description="What kind of event it is.")
     day: date = Field(
         description="The list's month-end, a promotion's first day, a version's cutoff, a revised month's first "
-        "day, or the day on which a shelf changed."
+        "day, the day on which a shelf changed, or that on which a restored backup was taken."
     )
     group: Group | None = Field(description="The group that the event concerns, if it concerns a model.")
     recipe: str | None = Field(description="The recipe that the event concerns, if it concerns one.")
@@ -41,10 +43,15 @@ def events(connection: Connection, query: EventsQuery) -> Events:
     }
     wanted = asked | ({"kind": query.kind} if query.kind else {})
     group = None if query.group == "all" else query.group
+    if query.after and is_of_another_history(connection, query.after):
+        raise NotFound.of("events.start_again", after=query.after)
     total, rows = events_after(connection, query.after, query.limit, group, wanted)
-    if not rows and query.after > (last := last_event_id(connection)):
-        raise NotFound(
-            f"The newest event is {last}, so after={query.after} is of another database. Start again from 0."
-        )
-    items = [Event(**{**row, "group": row["recipe"] and row["group"]}) for row in rows]
+    items = [Event(**{**row, "group": row["recipe"] and row["group"], "values": _values(row)}) for row in rows]
     return Events(total=total, items=items, last_id=items[-1].id if items else query.after)
+
+
+def _values(row: RowMapping) -> dict[str, Value]:
+    values = dict(row["values"])
+    if row["kind"] == EventKind.PROMOTION:
+        values["reason"] = promotion_reason(values.get("kind"), values["reason"])
+    return values

@@ -17,10 +17,10 @@ from fundpick.answers.queries import ModelChoice
 from fundpick.answers.shelves.reader import shelf_caveat
 from fundpick.errors import NotFound, NotReady
 from fundpick.quant.market.buying import Bar
-from fundpick.quant.market.calendar import is_stale, month_end
+from fundpick.quant.market.calendar import is_stale, last_month_end, month_end
 from fundpick.quant.portfolio import selection
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules
-from fundpick.store.lists import Edition, list_span, recent_editions
+from fundpick.store.lists import Edition, daily_edition, list_span, recent_editions
 from fundpick.store.predictions import Scoring, scoring_as_of
 from fundpick.store.rankings import list_rankings
 
@@ -107,12 +107,15 @@ class Answered:
 def answer_list(connection: Connection, query: PicksQuery, today: date, *, with_previous: bool = False) -> Answered:
     require_funds(connection, query.held)
     found = find_list(connection, query, query.as_of, query.edition)
+    daily = scoring_as_of(connection, query.key, query.as_of) or found.edition.scoring
+    # A past day keeps the picks that it was given, even by the release that chose them anew each day.
+    if query.as_of and not query.edition and (served := daily_edition(connection, query.key, daily.day)):
+        found = FoundList(served, found.edition)
     edition = found.edition
     editions = [found.previous, edition] if with_previous and found.previous else [edition]
     *previous, choice = choose(connection, editions, query, query.held)
-    daily = scoring_as_of(connection, query.key, query.as_of) or edition.scoring
     newest = (scoring_as_of(connection, query.key) or daily) if query.as_of else daily
-    next_review = month_end(edition.day, 1)
+    next_review = month_end(last_month_end(edition.day), 1)
     fields = {
         "horizon": query.horizon,
         "as_of": edition.day,

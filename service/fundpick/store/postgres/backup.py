@@ -22,6 +22,7 @@ from sqlalchemy import Connection
 from fundpick.errors import Conflict, InvalidInput, NotFound, RefusedFile
 from fundpick.files import whole_file
 from fundpick.store.database import MIGRATIONS, Database, lock_until_commit, schema_revision, upgrade
+from fundpick.store.events import log_restore
 from fundpick.store.postgres.frames import driver
 
 CHUNK = 1 << 20
@@ -100,6 +101,7 @@ def restore(database: Database, models_folder: Path, path: Path) -> Manifest:
         try:
             with database.writing() as connection, ExitStack() as undo:
                 _load_tables(connection, archive, manifest)
+                log_restore(connection, manifest.taken_at.date())
                 # Files go first, so that no committed version lacks its own.
                 for name in manifest.models:
                     if _place_model(archive, name, models_folder):
