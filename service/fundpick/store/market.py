@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from functools import partial
 
 import polars as pl
 import sqlalchemy as sa
@@ -71,7 +72,8 @@ def _cleaned_batches(
     def cleaned(ids: list[str], since: date) -> Iterator[pl.DataFrame]:
         batches = [ids[start : start + FUNDS_AT_A_TIME] for start in range(0, len(ids), FUNDS_AT_A_TIME)]
         with ThreadPoolExecutor(1) as reader:  # Postgres fetches the next batch while this one is cleaned.
-            for filed in reader.map(lambda batch: read_quotes(connection, batch, since, last, CLEANING_NEEDS), batches):
+            read = partial(read_quotes, connection, first_month=since, last_month=last, amounts=CLEANING_NEEDS)
+            for filed in reader.map(read, batches, buffersize=2):
                 yield clean(with_min_scales(filed, classes), index)
 
     lead = month_start(first, -LEAD_MONTHS)
