@@ -31,11 +31,11 @@ def _in_pandas(market: Market, funds: list[str]) -> pd.DataFrame:
     for fund in funds:
         gaps = returns.sub(returns[fund], axis=0)
         tracking_error = gaps.std() * twins.YEAR**0.5
-        close = gaps.loc[:, tracking_error < twins.MOST_TRACKING_ERROR]
+        close = gaps.loc[:, tracking_error < twins.MAX_TRACKING_ERROR]
         trimmed = (close.sum() - close.max() - close.min()) / (close.count() - 2)
         saving = np.minimum(close.mean(), trimmed) * twins.YEAR
         for twin, gap in saving.sort_values(ascending=False).items():
-            if max(tracking_error[twin], twins.LEAST_SAVING) <= gap <= twins.MOST_SAVING:
+            if max(tracking_error[twin], twins.MIN_SAVING) <= gap <= twins.MAX_SAVING:
                 found.append((fund, twin, np.expm1(gap), tracking_error[twin]))
     return pd.DataFrame(found, columns=list(twins.PAIRS))
 

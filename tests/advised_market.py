@@ -15,6 +15,7 @@ from fundpick.store.benchmarks import write_benchmarks
 from fundpick.store.database import open_database
 from fundpick.store.facts import track, write_facts
 from fundpick.store.quote_changes import write_month
+from fundpick.store.standings import store_standings
 
 FIRST, LATEST = date(2022, 1, 3), date(2024, 6, 28)
 DAYS = business_days(FIRST, LATEST)
@@ -35,7 +36,11 @@ def _path(seed, anchors, noise=0.01):
 
 PORTFOLIO = _path(1, {"2022-03-15": 2.0, "2023-11-03": 2.5, "2024-06-28": 2.4})
 ELSEWHERE = _path(2, {"2023-01-02": 10.0, "2024-06-28": 9.0})
-STEADY = _path(5, {"2022-01-03": 70, "2022-10-24": 75, "2022-11-30": 77, "2023-05-31": 83, "2023-06-30": 84, "2024-06-28": 94}, 1e-5)
+STEADY = _path(
+    5,
+    {"2022-01-03": 70, "2022-10-24": 75, "2022-11-30": 77, "2023-05-31": 83, "2023-06-30": 84, "2024-06-28": 94},
+    1e-5,
+)
 
 
 def saving(yearly):
@@ -125,4 +130,6 @@ def advised_market(new_settings, measured_until=LATEST):
                 write_benchmarks(connection, pl.DataFrame({"name": name, "day": DAYS, "value": values}))
         run = Run(settings, database, LATEST)
         update_twins(run, FIRST, measured_until)
+        with database.writing() as connection:
+            store_standings(connection)
         yield run

@@ -221,6 +221,20 @@ def test_the_command_reviews_a_file_and_writes_the_handout(advised, tmp_path):
     assert "would overwrite the holdings" in command(advised, "review", file, "--report", file).stderr
 
 
+def test_a_run_on_a_twin_stops_a_switch_from_the_day_that_it_shows(new_settings):
+    with advised_market(new_settings) as run:
+        units = np.where(np.datetime64("2024-06-04") <= market.DAYS, 6e6, 1e7)
+        sql(run.settings, f"DELETE FROM quote_months WHERE fund_id = '{CHEAP}'")
+        with run.database.writing() as connection:
+            market.store_quotes(connection, market.quotes(CHEAP, market.saving(0.015), units=units))
+        with serving(run.settings) as client:
+            options = {"funds": [CHEAP]}
+            before, after = (review(client, holding(), as_of=day, **options) for day in ("2024-06-03", "2024-06-11"))
+            (item,) = alternatives(client, as_of="2024-06-11", **options)["items"]
+    assert (before["holdings"][0]["action"], after["holdings"][0]["alternative"]) == ("switch", None)
+    assert [warning["kind"] for warning in item["warnings"]] == ["run_on_assets"]
+
+
 def test_old_twins_are_not_served_while_the_newer_ones_are_being_measured(new_settings):
     with advised_market(new_settings, date(2023, 6, 30)) as run, serving(run.settings) as client:
         assert client.get(f"/funds/{DEAR}/alternatives").status_code == 503

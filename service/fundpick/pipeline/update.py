@@ -23,14 +23,15 @@ from fundpick.pipeline.predict import (
 from fundpick.pipeline.publish import PROMOTIONS_LOCK, apply_new_rules, awaits_list, publish
 from fundpick.pipeline.run import GroupOutcome, Outcome, Run
 from fundpick.pipeline.train import TrainingSet, complete_set, current_attempts, train, training_set
-from fundpick.pipeline.twins import update_twins
+from fundpick.pipeline.twins import update_twins, update_unranked_twins
 from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import last_month_end, quarter
 from fundpick.quant.market.history import History
 from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import Group, ModelKey, PromotionKind
 from fundpick.store import model_files
-from fundpick.store.database import lock_until_commit
+from fundpick.store.database import announce, lock_until_commit
+from fundpick.store.standings import store_standings
 from fundpick.store.universes import fund_counts
 from fundpick.store.versions import Cause, live_version, read_version, set_file_fault, take_pending_files
 
@@ -48,6 +49,13 @@ def catch_up(run: Run) -> Outcome:
     with _failure_noted(run, "Sorting funds into groups"):
         update_groups(run)
         unfinished += [group for group in groups if group not in early and _update_group(run, group, outcome)]
+        for group in (group for group in Group if group not in groups and not outcome.gave_way):
+            with _failure_noted(run, f"The group {group}"):
+                update_unranked_twins(run, group)
+    with _failure_noted(run, "Checking what can be bought"), run.database.writing(changes_answers=False) as connection:
+        run.progress("Checking what can be bought", 0, 1)
+        if store_standings(connection):
+            announce(connection)
     for group in [] if outcome.gave_way else unfinished:
         _update_group(run, group, outcome, every_recipe=True)
     return outcome
@@ -96,11 +104,12 @@ def _update_group(run: Run, group: Group, outcome: Outcome, *, every_recipe: boo
             last_month_end(latest),
             *stored,
         }  # These are scored together, so a model is loaded once.
-        update_twins(run, history.market.first_day, latest, group)
+        update_twins(run, history.market.first_day, latest, group, only_recent=True)
         store_universes(run, history, recent)
         store_notices(run, history, recent)
         _make_todays_picks(run, history, {key: plan[key] for key in plan if key.recipe not in unborn}, outcome)
 
+        update_twins(run, history.market.first_day, latest, group)
         store_universes(run, history, due - recent)
         store_notices(run, history, set(history.month_ends) - recent)
         _fill_in_the_past(run, history, {key: plan[key] for key in plan if key.recipe not in later}, outcome)

@@ -21,18 +21,28 @@ class PeerGroup:
     history_days: int = WINDOWS["24m"]  # A fund is eligible once it has this many business days of quotas.
     max_lead: float = math.inf  # A fund that led the CDI by more over the last year is never picked.
     min_deviation: float = 0  # Nor is one whose deviation from the CDI is smaller.
+    # A fund that moves less around the CDI has no twins, since closeness would not show a shared portfolio.
+    min_twin_volatility: float = 0
+    near_copy_correlation: float = 0.99  # Funds that move with one market are this close only if they are copies.
+    interchangeable: bool = False  # Any cheaper member that is as safe and as liquid will do, so no twins are sought.
+    twin_rules_tried: int = 1  # This counts every form of the rule for cheaper funds whose record has been looked at.
 
 
 PEER_GROUPS = {
     group.name: group
     for group in [
-        PeerGroup(Group.EQUITY, benchmark="ibovespa"),
+        PeerGroup(Group.EQUITY, benchmark="ibovespa", min_twin_volatility=0.05, twin_rules_tried=2),
         # A deviation reads a year of five-day returns.
-        PeerGroup(Group.CASH, history_days=WINDOWS["12m"] + 5, max_lead=MAX_LEAD_OVER_CDI),
-        PeerGroup(Group.MULTIMARKET, min_deviation=MIN_MULTIMARKET_DEVIATION),
-        PeerGroup(Group.CREDIT),
-        PeerGroup(Group.BONDS),
-        PeerGroup(Group.FX),
+        PeerGroup(Group.CASH, history_days=WINDOWS["12m"] + 5, max_lead=MAX_LEAD_OVER_CDI, interchangeable=True),
+        PeerGroup(
+            Group.MULTIMARKET,
+            min_deviation=MIN_MULTIMARKET_DEVIATION,
+            min_twin_volatility=MIN_MULTIMARKET_DEVIATION,
+            near_copy_correlation=0.95,
+        ),
+        PeerGroup(Group.CREDIT, min_twin_volatility=0.001),
+        PeerGroup(Group.BONDS, min_twin_volatility=0.005),
+        PeerGroup(Group.FX, min_twin_volatility=0.05),
     ]
 }
 DEFAULT_PEERS = PEER_GROUPS[Group.EQUITY]

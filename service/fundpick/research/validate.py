@@ -198,8 +198,8 @@ def validate(
 
 def _twins(history: History, request: Request) -> TwinRecord:
     first, last, stored = request.first, request.last, request.twins
-    tallies = twin_record.walk_forward(history.market, first, last) if stored is None else stored
-    return TwinRecord.of({day: tally for day, tally in tallies.items() if first <= day <= last})
+    tallies = twin_record.walk_forward(history.market, first, last, history.group) if stored is None else stored
+    return TwinRecord.of({day: tally for day, tally in tallies.items() if first <= day <= last}, history.group.name)
 
 
 def _notes(recipe: Recipe) -> list[str]:

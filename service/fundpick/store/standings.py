@@ -1,53 +1,113 @@
-"""How each fund stands for a buyer on a day: its facts and size, and what bars it from being bought."""
+"""How each fund stands for a buyer on a day: its facts and size, its warnings, and what bars it from being bought."""
 
+import json
 from collections.abc import Collection, Mapping
+from dataclasses import asdict
 from datetime import date
+from itertools import batched
+from typing import Any
 
 import polars as pl
+import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from fundpick.quant.features.indicators import HISTORY
-from fundpick.quant.market.buying import GUESSES, first_bar, has_few_shareholders, why_not_buyable
+from fundpick.quant.market.buying import CLIENTELES, GUESSES, has_few_shareholders, why_not_buyable
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import FACTS_USED, GRACE_DAYS, manager_key
 from fundpick.quant.market.facts import FACTS, facts_on
-from fundpick.quant.market.warnings import Sign, fund_warnings
+from fundpick.quant.market.warnings import fund_warnings
 from fundpick.store.facts import read_timeline
-from fundpick.store.subclasses import last_filings, load_with_subclasses, series_name
+from fundpick.store.funds import is_among
+from fundpick.store.postgres.frames import write_frame
+from fundpick.store.subclasses import last_filed_day, last_filings, load_with_subclasses, series_name
+from fundpick.store.tables.models import universes
+from fundpick.store.tables.standings import standings
+from fundpick.store.tables.twins import twin_months
 
 type Line = tuple[str, str]  # A fund's id, and one of its subclasses or "" for the class itself.
+type Facts = dict[str, Any]
+
+FUNDS_AT_A_TIME = 1000  # This bounds memory while warnings are looked for.
 
 _LINE = {"fund_id": pl.String, "subclass_id": pl.String}
-
-
-def standings(connection: Connection, lines: Collection[Line] | None, day: date, *, is_now: bool) -> pl.DataFrame:
-    """Return FACTS_USED, `manager_key`, `net_assets` and `bars` for these lines, or for all that filed lately.
-
-    For a question about now, a fact counts even if it is dated after the last day with quotes.
-    """
-    funds = None if lines is None else list({fund for fund, _ in lines})
-    rows = last_filings(connection, funds, day)
-    if lines is not None:
-        rows = pl.DataFrame(list(lines), _LINE, orient="row").join(rows, on=list(_LINE), how="left")
-    timeline = read_timeline(connection, funds, FACTS_USED)
-    rows = facts_on(
-        timeline, rows.with_columns(day=date.max if is_now else day), {name: FACTS[name] for name in FACTS_USED}
+_KEPT = ["fund_class", "status", "audience", "exclusive", "closed_end", "pension", "net_assets"]
+_NEWEST_DAYS = sa.select(
+    *(
+        sa.select(sa.func.max(table.c.day)).filter_by(group="equity").scalar_subquery()
+        for table in (universes, twin_months)
     )
-    stopped = pl.col("filed").is_null() | (pl.col("filed") < shift(day, -GRACE_DAYS))
-    bars = why_not_buyable(stopped=stopped, too_few_shareholders=has_few_shareholders())
-    return rows.select(*_LINE, *FACTS_USED, "net_assets", manager_key=manager_key(), bars=bars)
+)
+
+
+def latest_day(connection: Connection) -> date | None:
+    """Return the latest complete day. Where no equity fund is eligible of late, the newest filing stands in for it."""
+    scored, measured = connection.execute(_NEWEST_DAYS).one()
+    return scored if scored and scored >= (measured or date.min) else last_filed_day(connection)
+
+
+def read_standings(connection: Connection, lines: Collection[Line], day: date, *, is_now: bool) -> dict[Line, Facts]:
+    """Return these lines' dated facts, `manager_key` and `bars`. A stored line may have `warnings` too."""
+    found = {}
+    if is_now:
+        wanted = is_among(standings.c.fund_id, {fund for fund, _ in lines})
+        rows = connection.execute(sa.select(*standings.c[*_LINE, "facts"]).filter_by(day=day).where(wanted))
+        found = {(fund, subclass): facts for fund, subclass, facts in rows if (fund, subclass) in lines}
+    missing = [line for line in lines if line not in found]
+    return found | _measure(connection, missing, day, is_now=is_now) if missing else found
 
 
 def funds_for_sale(connection: Connection, day: date, *, is_now: bool) -> list[str]:
     """Return the funds with a line that can be bought. Whoever searches for a fund is not held to our guesses."""
-    lines = standings(connection, None, day, is_now=is_now)
-    return lines.filter(first_bar(pl.col("bars"), GUESSES).is_null())["fund_id"].to_list()
+    if is_now and (
+        stored := connection.scalars(sa.select(standings.c.fund_id).filter_by(day=day, for_sale=True)).all()
+    ):
+        return list(stored)
+    lines = _measure(connection, None, day, is_now=is_now)
+    return [fund for (fund, _), facts in lines.items() if GUESSES.issuperset(facts["bars"])]
 
 
-def line_warnings(connection: Connection, statuses: Mapping[Line, str | None], day: date) -> dict[Line, list[Sign]]:
-    """Return the warnings that these lines have on a day, given each one's status in the fund registry."""
-    if not statuses:
-        return {}
-    market = load_with_subclasses(connection, {fund for fund, _ in statuses}, shift(day, -HISTORY), day)
-    signs = fund_warnings(market, market.row(day), {series_name(*line): status for line, status in statuses.items()})
-    return {line: signs.get(series_name(*line), []) for line in statuses}
+def with_warnings(connection: Connection, lines: Mapping[Line, Facts], day: date) -> dict[Line, Facts]:
+    """Give every line the `warnings` that it has on the day, each as the fields of a `Sign`."""
+    found = dict(lines)
+    for batch in batched(
+        sorted(line for line in lines if "warnings" not in lines[line]), FUNDS_AT_A_TIME, strict=False
+    ):
+        market = load_with_subclasses(connection, {fund for fund, _ in batch}, shift(day, -HISTORY), day)
+        signs = fund_warnings(market, market.row(day), {series_name(*line): lines[line]["status"] for line in batch})
+        found |= {
+            line: lines[line] | {"warnings": list(map(asdict, signs.get(series_name(*line), [])))} for line in batch
+        }
+    return found
+
+
+def store_standings(connection: Connection) -> bool:
+    """Store the answers about now, so that a request need not load quotes. Return whether they have changed."""
+    if not (day := latest_day(connection)):
+        return False
+    lines = _measure(connection, None, day, is_now=True)
+    suggestible = {line: facts for line, facts in lines.items() if CLIENTELES.keys() >= set(facts["bars"])}
+    lines |= with_warnings(connection, suggestible, day)
+    stored = connection.execute(sa.select(*standings.c[*_LINE, "facts"]).filter_by(day=day))
+    if lines == {(fund, subclass): facts for fund, subclass, facts in stored}:
+        return False
+    rows = [(*line, GUESSES.issuperset(facts["bars"]), json.dumps(facts)) for line, facts in lines.items()]
+    frame = pl.DataFrame(rows, _LINE | {"for_sale": pl.Boolean, "facts": pl.String}, orient="row")
+    connection.execute(standings.delete())
+    write_frame(connection, standings, frame.with_columns(day=day))
+    return True
+
+
+def _measure(connection: Connection, lines: list[Line] | None, day: date, *, is_now: bool) -> dict[Line, Facts]:
+    """Measure these lines, or all that filed lately. For now, even a fact dated after the last quota counts."""
+    funds = None if lines is None else list({fund for fund, _ in lines})
+    rows = last_filings(connection, funds, day)
+    if lines is not None:
+        rows = pl.DataFrame(lines, _LINE, orient="row").join(rows, on=list(_LINE), how="left")
+    timeline = read_timeline(connection, rows["fund_id"].unique().to_list(), FACTS_USED)
+    dated = rows.with_columns(day=date.max if is_now else day)
+    stopped = pl.col("filed").is_null() | (pl.col("filed") < shift(day, -GRACE_DAYS))
+    bars = why_not_buyable(stopped=stopped, too_few_shareholders=has_few_shareholders())
+    facts = facts_on(timeline, dated, {name: FACTS[name] for name in FACTS_USED}).lazy()
+    measured = facts.select(*_LINE, *_KEPT, manager_key=manager_key(), bars=bars).collect().to_dicts()
+    return {(row["fund_id"], row["subclass_id"]): row for row in measured}

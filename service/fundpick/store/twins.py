@@ -1,7 +1,7 @@
 """The one store of twins, which lists, alternatives and reviews all read."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from uuid import UUID
@@ -11,9 +11,10 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from fundpick.quant.evaluation.twin_record import Tally
+from fundpick.quant.features.cheaper_cash import CashYear
 from fundpick.quant.features.twins import PAIRS
 from fundpick.quant.market.calendar import month_start
-from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
+from fundpick.quant.vocabulary import Group
 from fundpick.store.funds import is_among
 from fundpick.store.postgres.frames import write_frame
 from fundpick.store.tables.lists import lists
@@ -21,7 +22,7 @@ from fundpick.store.tables.market import changed_months, quote_months
 from fundpick.store.tables.models import scorings, universe_funds
 from fundpick.store.tables.twins import twin_months, twin_outcomes, twin_pairs
 
-NEAR_COPY, CHEAPER = "near_copy", "cheaper"
+NEAR_COPY, CHEAPER, OFFERED = "near_copy", "cheaper", "offered"
 
 _MEASURED = twin_months.c.filings.is_not(None)
 
@@ -31,8 +32,8 @@ class Basis:
     """What a month-end's twins were measured on. The table `twin_months` explains the fields."""
 
     settled: bool
-    filings: int
-    mark: UUID | None
+    filings: int = 0
+    mark: UUID | None = None
 
 
 def measured_months(connection: Connection, group: Group) -> dict[date, Basis]:
@@ -67,12 +68,13 @@ def add_month(
     basis: Basis,
     compared: Mapping[str, str],
     pairs: Mapping[str, pl.DataFrame],
+    cash_years: Sequence[CashYear],
 ) -> None:
     """Store a measurement in place of the month-end's earlier ones. Those that a list was chosen with stay."""
     in_use = sa.exists().where(lists.c.twin_month_id == twin_months.c.id)
     replaced = twin_months.delete().filter_by(group=group, day=day).where(~in_use).returning(twin_months.c.id)
     connection.execute(twin_pairs.delete().where(twin_pairs.c.month_id.in_(connection.scalars(replaced).all())))
-    heading = {"group": group, "day": day, "compared": compared, **asdict(basis)}
+    heading = {"group": group, "day": day, "compared": compared, "cash_years": cash_years, **asdict(basis)}
     month_id = connection.scalar(twin_months.insert().returning(twin_months.c.id), heading)
     for kind, rows in pairs.items():
         place = pl.int_range(pl.len()).over("fund")
@@ -86,9 +88,14 @@ def read_compared(connection: Connection, month_id: int, series: Collection[str]
     return dict(connection.execute(query.where(twin_months.c.id == month_id, is_among(each.c.key, series))).all())
 
 
-def read_cheaper(connection: Connection, month_id: int, series: Collection[str] | None = None) -> pl.DataFrame:
-    """Return the PAIRS of these series or of all, with each one's cheapest twin first."""
-    query = sa.select(*twin_pairs.c[tuple(PAIRS)]).filter_by(month_id=month_id, kind=CHEAPER)
+def read_cash_years(connection: Connection, month_id: int) -> list[CashYear]:
+    years = connection.scalars(sa.select(twin_months.c.cash_years).filter_by(id=month_id)).one()
+    return list(map(CashYear._make, years))
+
+
+def read_pairs(connection: Connection, month_id: int, kind: str, series: Collection[str] | None = None) -> pl.DataFrame:
+    """Return the PAIRS of these series or of all, with each one's cheapest first."""
+    query = sa.select(*twin_pairs.c[tuple(PAIRS)]).filter_by(month_id=month_id, kind=kind)
     if series is not None:
         query = query.where(is_among(twin_pairs.c.fund, series))
     rows = connection.execute(query.order_by(twin_pairs.c.fund, twin_pairs.c.place))
@@ -102,7 +109,7 @@ def twins_of_lists(connection: Connection, list_ids: Collection[int]) -> dict[tu
     query = (
         sa.select(*keys, sa.func.array_agg(twin_pairs.c.twin).aggregate_order_by(twin_pairs.c.place))
         .select_from(lists.join(scorings).join(twin_pairs, twin_pairs.c.month_id == lists.c.twin_month_id))
-        .where(lists.c.id.in_(list_ids), sa.exists().where(on_list))
+        .where(lists.c.id.in_(list_ids), twin_pairs.c.kind != OFFERED, sa.exists().where(on_list))
     )
     found: dict[tuple[int, str], dict[str, list[str]]] = defaultdict(dict)
     for list_id, kind, fund, twins in connection.execute(query.group_by(*keys)):
@@ -115,6 +122,6 @@ def write_outcome(connection: Connection, group: Group, day: date, tally: Tally)
     connection.execute(twin_outcomes.insert(), {"group": group, "day": day, **asdict(tally)})
 
 
-def read_outcomes(connection: Connection, group: Group = DEFAULT_GROUP) -> dict[date, Tally]:
+def read_outcomes(connection: Connection, group: Group) -> dict[date, Tally]:
     rows = connection.execute(sa.select(twin_outcomes).filter_by(group=group))
     return {day: Tally(*sums) for _, day, *sums in rows}

@@ -1,33 +1,44 @@
-from collections import defaultdict
 from dataclasses import replace
 from datetime import date
 
 import pytest
 
-from fundpick.answers.alternatives.reader import Compared, Twin
+from fundpick.answers.alternatives.cheaper import Cheaper
 from fundpick.answers.funds.schemas import Terms as FiledTerms
-from fundpick.answers.reviews.decisions import Adviser
+from fundpick.answers.reviews.decisions import Adviser, Shop
 from fundpick.answers.reviews.outlook import Outlook
 from fundpick.answers.reviews.positions import Position
 from fundpick.quant.evaluation.evidence import Verdict
-from fundpick.quant.market.warnings import Sign, WarningKind
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Candidate, Ranking, Rules
 from fundpick.quant.portfolio.switching import Held, Sale
 from fundpick.quant.portfolio.tax import Lot
 from fundpick.quant.portfolio.terms import Terms
-from fundpick.quant.vocabulary import Criterion, TaxRegime
+from fundpick.quant.vocabulary import Criterion, Horizon, TaxRegime
 
 LINES = [(f"{rank:014}", "") for rank in range(1, 61)]
 FACTS = {
     line: dict.fromkeys([*FiledTerms.model_fields, "name", "manager", "audience", "net_assets"])
-    | {"fund_class": "equity", "fund_id": line[0], "warnings": []}
+    | {"fund_class": "equity", "group": "equity", "fund_id": line[0], "manager_key": line[0], "warnings": []}
     for line in LINES
 }
 FUNDS = [
     Candidate(fund, -place, 1, 0.02 - place / 1500, 0, 0, None, fund, False) for place, (fund, _) in enumerate(LINES)
 ]
+QUICK = Terms(1, 3, True)
 RULES = Rules(Criterion.SCORE, diversify=True, keep_within=KEEP_WITHIN)
-OUTLOOK = Outlook(date(2024, 6, 28), date(2024, 9, 30), False, Ranking(FUNDS), RULES, LINES[:6], Verdict.SKILL)
+ALIKE = {(held, pick) for held, _ in LINES for pick, _ in LINES[:6]}
+OUTLOOK = Outlook(
+    Horizon.THREE_MONTHS,
+    date(2024, 6, 28),
+    date(2024, 9, 30),
+    False,
+    Ranking(FUNDS),
+    RULES,
+    LINES[:6],
+    Verdict.SKILL,
+    Verdict.SKILL,
+    ALIKE,
+)
 
 
 def sale_of(paid, terms):
@@ -35,18 +46,24 @@ def sale_of(paid, terms):
     return Sale([[Held(lot, TaxRegime.EQUITY, 1.0)]], terms, date(2024, 6, 28), date(2024, 7, 1))
 
 
-def decide(*ranks, paid=100_000, terms=Terms(1, 3, True), outlook=OUTLOOK, twins=(), refused=(), facts=FACTS):  # noqa: B008
+def decide(*ranks, paid=100_000, terms=QUICK, outlook=OUTLOOK, twins=(), refused=(), facts=FACTS, warned=()):
+    """`twins` are those of every held fund, or of each."""
     held = [LINES[rank - 1] for rank in ranks]
-    sale = sale_of(paid, terms)
-    compared = {line: Compared("", [twin for twin in twins if twin.line != line]) for line in held}
-    return Adviser(compared, outlook, facts, lambda line: line not in refused, held).decide(
-        [Position(line, sale=sale) for line in held]
+    cheaper = (
+        twins if isinstance(twins, dict) else {line: [each for each in twins if each.line != line] for line in held}
     )
+    dealing = {line: Terms.of(own) for line, own in facts.items()}
+    shop = Shop(
+        cheaper, dict.fromkeys(("equity", "cash"), outlook), facts, dealing, [LINES[rank - 1] for rank in warned]
+    )
+    positions = [Position(line, sale=sale_of(paid, terms)) for line in held]
+    return Adviser(shop, lambda line: line not in refused, held).decide(positions)
 
 
-def closed_at(rank):
-    warnings = [Sign(WarningKind.MAY_BE_CLOSED, {"since": "2024-01-02"})]
-    return FACTS | {LINES[rank - 1]: FACTS[LINES[rank - 1]] | {"warnings": warnings}}
+def in_group(group, **managers):
+    """`managers` gives the ranks of each manager's funds."""
+    keys = {LINES[rank - 1]: {"manager_key": name} for name, ranks in managers.items() for rank in ranks}
+    return {line: own | {"group": group} | keys.get(line, {}) for line, own in FACTS.items()}
 
 
 def targets(decisions):
@@ -65,7 +82,7 @@ def test_a_switch_on_the_model_says_so_and_counts_only_what_is_left_of_one_forec
 
 
 def test_switches_are_spread_over_picks_that_are_not_held_refused_or_in_trouble():
-    assert targets(decide(1, 59, 60, refused=[LINES[1]], facts=closed_at(3)))[1:] == [5, 4]
+    assert targets(decide(1, 59, 60, refused=[LINES[1]], warned=[3]))[1:] == [5, 4]
     assert targets(decide(60, refused=LINES[:6])) == ["review.keep_no_pick"]
 
 
@@ -94,33 +111,31 @@ def test_an_unproven_model_must_clear_the_costs_by_a_margin():
 def test_a_harmful_model_decides_nothing_but_a_twin_still_does():
     harmful = replace(OUTLOOK, verdict=Verdict.HARMFUL)
     assert targets(decide(1, 60, outlook=harmful)) == ["review.model_harmful"] * 2
-    assert targets(decide(60, outlook=harmful, twins=[Twin(LINES[50], 0.01, 0.001)])) == [51]
+    assert targets(decide(60, outlook=harmful, twins=[Cheaper(LINES[50], 0.01, 0.001)])) == [51]
 
 
 def test_a_twin_comes_before_the_model_and_one_that_may_be_closed_is_only_mentioned():
-    closed = Twin(LINES[40], 0.02, 0.001)
-    (decision,) = decide(60, twins=[closed, Twin(LINES[50], 0.01, 0.001)], facts=closed_at(41))
+    closed = Cheaper(LINES[40], 0.02, 0.001)
+    (decision,) = decide(60, twins=[closed, Cheaper(LINES[50], 0.01, 0.001)], warned=[41])
     assert (targets([decision]), decision.messages[-1].code) == ([51], "review.twin_ranks_low")
-    (decision,) = decide(10, twins=[closed], facts=closed_at(41))
+    (decision,) = decide(10, twins=[closed], warned=[41])
     assert (decision.action, decision.messages[0].code) == ("keep", "review.twin_has_warning")
 
 
 def test_a_fund_that_one_holding_moves_to_is_not_sold_whatever_the_order():
-    twins = [Twin(LINES[50], 0.01, 0.001)]
+    twins = [Cheaper(LINES[50], 0.01, 0.001)]
     assert targets(decide(60, 51, twins=twins)) == [51, "review.keep_receives"]
     assert targets(decide(51, 60, twins=twins)) == ["review.keep_receives", 51]
 
 
 def test_a_pick_that_is_sold_for_its_twin_takes_no_other_holding():
-    sale = sale_of(100_000, Terms(1, 3, True))
-    held, twins = [LINES[59], LINES[0]], {LINES[0]: Compared("", [Twin(LINES[50], 0.01, 0.001)])}
-    adviser = Adviser(twins, OUTLOOK, FACTS, lambda line: line not in LINES[1:6], held)
-    assert targets(adviser.decide([Position(line, sale=sale) for line in held])) == ["review.keep_no_pick", 51]
+    twins = {LINES[0]: [Cheaper(LINES[50], 0.01, 0.001)]}
+    assert targets(decide(60, 1, twins=twins, refused=LINES[1:6])) == ["review.keep_no_pick", 51]
 
 
 def test_a_twin_with_a_steep_exit_fee_gives_way_to_the_next():
     facts = FACTS | {LINES[40]: FACTS[LINES[40]] | {"exit_fee": 0.05}}
-    twins = [Twin(LINES[40], 0.02, 0.001), Twin(LINES[50], 0.01, 0.001)]
+    twins = [Cheaper(LINES[40], 0.02, 0.001), Cheaper(LINES[50], 0.01, 0.001)]
     assert targets(decide(60, twins=twins, facts=facts)) == [51]
 
 
@@ -133,21 +148,49 @@ def test_a_switch_says_if_the_new_fund_is_slow_to_redeem(days, said):
 
 
 def test_a_twin_that_does_not_pay_is_only_mentioned():
-    (decision,) = decide(1, paid=20_000, twins=[Twin(LINES[50], 0.004, 0.001)])
+    (decision,) = decide(1, paid=20_000, twins=[Cheaper(LINES[50], 0.004, 0.001)])
     assert (decision.action, decision.messages[0].code) == ("keep", "review.twin_does_not_pay")
 
 
-def test_a_review_agrees_with_the_published_list(served):
-    picks = served.get("/picks").json()
-    day = picks["as_of"]
-    ranked = served.get("/predictions", params={"as_of": day}).json()["items"]
-    holdings = [{"fund": each["fund"]["id"], "amount": 200_000, "bought": day} for each in ranked]
-    answer = served.post("/reviews", json={"holdings": holdings[6:]}).json()
-    assert [each["rank"] for each in answer["holdings"]] == list(range(7, len(ranked) + 1))
-    suggested = defaultdict(set)
-    for each in answer["holdings"]:
-        if switch := each["alternative"]:
-            suggested[switch["rests_on"]].add(switch["fund"]["id"])
-    assert suggested["model"]
-    assert suggested["model"] <= {pick["fund"]["id"] for pick in picks["picks"]}
-    assert served.get("/evidence").json()["twins"] == answer["twin_record"]
+def test_a_ranking_that_has_not_shown_skill_moves_no_money():
+    unproven = replace(OUTLOOK, verdict=Verdict.INCONCLUSIVE, ranking_verdict=Verdict.INCONCLUSIVE)
+    (decision,) = decide(60, outlook=unproven)
+    assert (decision.action, decision.reason.code, decision.reason.values["rank"]) == (
+        "keep",
+        "review.keep_unproven",
+        60,
+    )
+
+
+def test_the_model_switches_only_like_for_like():
+    outlook = replace(OUTLOOK, alike={(LINES[59][0], LINES[3][0])})
+    assert targets(decide(59, 60, outlook=outlook)) == ["review.keep_none_alike", 4]
+
+
+def test_a_cash_fund_switches_on_cost_alone_and_is_told_of_its_own_managers_best():
+    facts, cheaper = in_group("cash", bank=[60, 41, 42]), [Cheaper(LINES[rank - 1], 1 / rank) for rank in (40, 41, 42)]
+    (decision,) = decide(60, twins=cheaper, facts=facts)
+    switch = decision.alternative
+    assert (int(switch.fund.id), switch.rests_on, switch.yearly_saving) == (40, "cash", 2500)
+    assert (int(switch.own_manager.fund.id), switch.own_manager.saving_in_reais) == (41, 2439.02)
+    assert targets(decide(60, facts=facts)) == ["review.keep_no_cheaper_cash"]
+
+
+def test_a_fund_of_an_unranked_group_is_kept_only_if_it_could_be_compared():
+    decisions = decide(1, 2, facts=in_group("bonds"), twins={LINES[0]: []})
+    assert [(each.action, each.reason.code) for each in decisions] == [
+        ("keep", "review.keep_no_cheaper_twin"),
+        ("check", "review.not_compared"),
+    ]
+
+
+def test_a_review_shows_the_published_ranks_of_the_longest_horizon(served_mixed):
+    day = served_mixed.get("/picks").json()["as_of"]
+    replies = (served_mixed.get("/predictions", params={"as_of": day, "horizon": each}) for each in ("12m", "3m"))
+    ranked = next(reply.json() for reply in replies if reply.is_success)
+    holdings = [{"fund": each["fund"]["id"], "amount": 200_000, "bought": day} for each in ranked["items"]]
+    answer = served_mixed.post("/reviews", json={"holdings": holdings}).json()
+    assert answer["horizon"] == ranked["horizon"]
+    assert [each["rank"] for each in answer["holdings"]] == list(range(1, len(holdings) + 1))
+    assert "review.keep_unproven" in {each["reason_code"] for each in answer["holdings"]}
+    assert served_mixed.get("/evidence").json()["twins"] == answer["twin_record"]

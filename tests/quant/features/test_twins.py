@@ -7,7 +7,9 @@ import pytest
 
 from fundpick.quant.evaluation.twin_record import Tally, walk_forward
 from fundpick.quant.features.twins import Twins, cheaper_pairs, comparable_funds
+from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import business_days
+from fundpick.quant.vocabulary import Group
 from tests.quant.small_markets import cut, random_market
 
 DAYS = business_days(date(2022, 1, 3), date(2024, 2, 29))
@@ -98,3 +100,10 @@ def test_a_twin_that_stops_is_judged_up_to_its_last_quota():
     total = Tally.total(walk_forward(market).values())
     assert (total.cases, total.wins, total.cut_short) == (2, 2, 2)
     assert total.delivered == pytest.approx(total.promised)
+
+
+@pytest.mark.parametrize(("noise", "is_twin"), [(0.000005, True), (0.0001, False)])
+def test_calm_funds_are_twins_only_if_they_are_close_for_their_own_size_of_moves(noise, is_twin):
+    market = pair(FEE + np.random.default_rng(2).normal(0, noise, len(DAYS)), scale=0.01)
+    market = replace(market, cdi=np.zeros(len(DAYS)))
+    assert bool(Twins.among(market, DAY, market.funds, PEER_GROUPS[Group.CREDIT]).cheaper) == is_twin

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from fundpick.quant.market.buying import why_not_buyable
+from fundpick.quant.market.buying import Buyer, why_not_buyable
 
 OPEN_FUND = {"name": "AURORA FIC FIA", "subclass_id": "", "status": "active", "exclusive": False, "closed_end": False}
 OPEN_FUND |= {"category": "Ações Livre", "pension": False}
@@ -47,3 +47,14 @@ def test_a_master_with_many_feeders_is_known_by_its_name(name, expected):
 )
 def test_a_name_or_a_category_shows_who_a_fund_is_for(facts, expected):
     assert bars(**facts) == expected
+
+
+def test_a_fund_for_one_kind_of_client_is_offered_from_a_shelf_or_to_a_holder_of_that_kind():
+    def fund(*bars, group="cash"):
+        return {"audience": "general", "group": group, "bars": bars}
+
+    corporate, institutional = fund("for_companies"), fund("for_institutions")
+    assert Buyer.of([fund("for_private_banking")]).refusal(corporate) == "for_companies"
+    assert Buyer.of([fund("for_companies", group="bonds")]).refusal(corporate) is None
+    assert Buyer.of([fund()], has_shelf=True).refusal(institutional) is None
+    assert Buyer.of([fund("for_institutions", group="equity")]).refusal(institutional) == "for_institutions"

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Self
 
 from sqlalchemy import Connection
 
@@ -14,18 +13,12 @@ from fundpick.answers.funds.queries import Filters
 from fundpick.answers.funds.schemas import Terms
 from fundpick.answers.picks.schemas import FundWarning
 from fundpick.errors import NotReady
+from fundpick.quant.market.buying import CLIENTELES, Buyer
 from fundpick.quant.market.calendar import shift
-from fundpick.quant.vocabulary import DEFAULT_GROUP, Audience
+from fundpick.quant.market.warnings import Sign
 from fundpick.store.funds import fund_rows
 from fundpick.store.groups import groups_on
-from fundpick.store.standings import Line, line_warnings, standings
-from fundpick.store.subclasses import last_filed_day
-from fundpick.store.twins import measured_as_of
-from fundpick.store.universes import universe_as_of
-
-Facts = dict[str, Any]
-
-_AUDIENCES = [str(audience) for audience in Audience]  # They run from the most open to the least.
+from fundpick.store.standings import Facts, Line, latest_day, read_standings
 
 
 @dataclass(frozen=True)
@@ -38,50 +31,39 @@ class When:
     @classmethod
     def of(cls, connection: Connection, as_of: date | None) -> When:
         """Take the last business day up to `as_of`, but none after the latest complete day."""
-        universe, measured = universe_as_of(connection, None), measured_as_of(connection, DEFAULT_GROUP, None)
-        is_current = universe and (not measured or universe.day >= measured.day)
-        latest = universe.day if universe and is_current else last_filed_day(connection)
-        if latest is None:
+        if (latest := latest_day(connection)) is None:
             raise NotReady.of("review.no_quotes_stored")
         return cls(shift(max(min(as_of or latest, latest), date(1990, 1, 2)), 0), as_of)
 
 
-def line_facts(connection: Connection, lines: Collection[Line], when: When) -> dict[Line, Facts]:
-    """Return the facts and `bars` of those lines whose funds are known. Names and terms are today's."""
-    todays = fund_rows(connection, {fund for fund, _ in lines})
-    known = [line for line in lines if line[0] in todays]
-    rows = standings(connection, known, when.day, is_now=not when.as_of).drop("name", "manager").to_dicts()
+def fund_facts(connection: Connection, funds: Collection[str], when: When) -> dict[str, Facts]:
+    """Return today's names and terms of those funds that are known, with the group that each was in on the day."""
+    todays = fund_rows(connection, funds)
     then = groups_on(connection, todays, when.day) if when.as_of else {}
-    funds = {fund: {**own, "group": then.get(fund, own["group"])} for fund, own in todays.items()}
-    return {(row["fund_id"], row["subclass_id"]): funds[row["fund_id"]] | row for row in rows}
+    return {fund: {**own, "group": then.get(fund, own["group"])} for fund, own in todays.items()}
 
 
-def with_warnings(connection: Connection, facts: Mapping[Line, Facts], when: When) -> dict[Line, Facts]:
-    """Add each line's `warnings`, as of the day itself."""
-    signs = line_warnings(connection, {line: own["status"] for line, own in facts.items()}, when.day)
-    return {line: own | {"warnings": signs[line]} for line, own in facts.items()}
+def line_facts(connection: Connection, lines: Collection[Line], when: When) -> dict[Line, Facts]:
+    """Return the facts and `bars` of those lines whose funds are known."""
+    funds = fund_facts(connection, {fund for fund, _ in lines}, when)
+    known = {line for line in lines if line[0] in funds}
+    standings = read_standings(connection, known, when.day, is_now=not when.as_of)
+    return {line: funds[line[0]] | own for line, own in standings.items()}
 
 
 def refusals(connection: Connection, facts: Mapping[Line, Facts], filters: Filters) -> dict[Line, str]:
-    """Return the lines that cannot be bought or fail the filters, each with its reason."""
-    barred = {line: own["bars"][0] for line, own in facts.items() if own["bars"]}
-    return line_exclusions(connection, filters, facts) | barred
+    """Return the lines that nobody can buy, or that fail the filters, each with its reason."""
+    bars = {line: [bar for bar in own["bars"] if bar not in CLIENTELES] for line, own in facts.items()}
+    return line_exclusions(connection, filters, facts) | {line: own[0] for line, own in bars.items() if own}
 
 
-@dataclass(frozen=True)
-class Buyer:
-    """Who may buy what, as far as the filters and the funds that are held already show."""
+def has_shelf(filters: Filters) -> bool:
+    """Whoever lists the funds to choose from knows that they can be bought."""
+    return bool(filters.shelf or filters.funds)
 
-    audiences: Collection[str | None]
 
-    @classmethod
-    def of(cls, filters: Filters, held: Collection[Facts]) -> Self:
-        """A caller who names no audience is offered nothing more restricted than a fund that is held."""
-        shown = max((_AUDIENCES.index(each["audience"]) for each in held if each["audience"]), default=0)
-        return cls({None, *(_AUDIENCES if filters.audience else _AUDIENCES[: shown + 1])})
-
-    def refusal(self, facts: Facts) -> str | None:
-        return None if facts["audience"] in self.audiences else "audience"
+def buyer_of(filters: Filters, held: Collection[Facts]) -> Buyer:
+    return Buyer.of(held, names_audience=bool(filters.audience), has_shelf=has_shelf(filters))
 
 
 def offer(facts: Facts) -> Offer:
@@ -90,5 +72,5 @@ def offer(facts: Facts) -> Offer:
         audience=facts["audience"],
         net_assets=facts["net_assets"],
         terms=Terms(**facts),
-        warnings=list(map(FundWarning.of_sign, facts["warnings"])),
+        warnings=[FundWarning.of_sign(Sign(**sign)) for sign in facts["warnings"]],
     )

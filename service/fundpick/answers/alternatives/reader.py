@@ -1,73 +1,33 @@
-"""The funds that hold a fund's portfolio for less."""
+"""The funds that cost less than a fund, and that the caller can buy."""
 
 from collections import Counter
-from collections.abc import Collection
-from datetime import date
-from typing import NamedTuple
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
-from fundpick.answers.alternatives.offers import Buyer, Facts, When, line_facts, offer, refusals, with_warnings
+from fundpick.answers.alternatives.cheaper import Cheaper, current_month, described, mismatches, read_cheaper
+from fundpick.answers.alternatives.offers import When, buyer_of, fund_facts, has_shelf, line_facts, refusals
 from fundpick.answers.alternatives.queries import AlternativesQuery
-from fundpick.answers.alternatives.schemas import Alternatives, CheaperTwin
+from fundpick.answers.alternatives.record import kind_in, stored_twin_record
+from fundpick.answers.alternatives.schemas import Alternatives, CheaperFund
 from fundpick.answers.base import FundName, Message
-from fundpick.answers.funds.filters import require_funds
+from fundpick.answers.funds.filters import line_exclusions
 from fundpick.answers.funds.schemas import Terms
+from fundpick.answers.shelves.reader import shelf_caveat
 from fundpick.errors import NotFound, NotReady
-from fundpick.quant.market.calendar import month_end
-from fundpick.quant.vocabulary import DEFAULT_GROUP
-from fundpick.store import twins
-from fundpick.store.standings import Line
-from fundpick.store.subclasses import filed_subclasses, fund_of, series_name
-
-
-class Twin(NamedTuple):
-    line: Line
-    yearly_saving: float
-    tracking_error: float
-
-
-class Compared(NamedTuple):
-    subclass: str  # This is the subclass whose quotas were compared.
-    twins: list[Twin]  # The cheapest comes first.
-
-
-def _current_month(connection: Connection, when: When) -> Row[int, date] | None:
-    """Return the newest month-end with twins up to the day. While the past is being filled in, it may be too old."""
-    month = twins.measured_as_of(connection, DEFAULT_GROUP, when.day)
-    return month if month and month.day >= month_end(when.day, -2) else None
-
-
-def stored_twins(connection: Connection, lines: Collection[Line], when: When) -> dict[Line, Compared]:
-    """Return the cheaper twins of those lines that were compared on the newest stored month-end up to the day.
-
-    A line with no subclass stands for the fund's usual series.
-    """
-    if not (month := _current_month(connection, when)):
-        return {}
-    names = {name for line in lines for name in (line[0], series_name(*line))}
-    pairs = twins.read_cheaper(connection, month.id, names)
-    subclasses = twins.read_compared(connection, month.id, {*names, *pairs["twin"]})
-    found: dict[str, list[Twin]] = {name: [] for name in names}
-    for name, twin, saving, tracking_error in pairs.iter_rows():
-        found[name].append(Twin((fund_of(twin), subclasses[twin]), saving, tracking_error))
-    series = {line: line[0] if subclasses.get(line[0]) == line[1] else series_name(*line) for line in lines}
-    return {line: Compared(subclasses[name], found[name]) for line, name in series.items() if name in subclasses}
-
-
-def depends_on_market(*funds: Facts) -> bool:
-    return any(facts["performance_fee"] for facts in funds)
+from fundpick.quant.portfolio import terms
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
+from fundpick.store.standings import Line, with_warnings
+from fundpick.store.subclasses import filed_subclasses
+from fundpick.store.twins import measured_as_of
 
 
 def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery) -> Alternatives:
-    require_funds(connection, [fund_id])
     when = When.of(connection, query.as_of)
-    if not (month := _current_month(connection, when)):
-        if (
-            query.as_of
-            and twins.measured_as_of(connection, DEFAULT_GROUP, None)
-            and not twins.measured_as_of(connection, DEFAULT_GROUP, when.day)
-        ):
+    if not (fund := fund_facts(connection, [fund_id], when).get(fund_id)):
+        raise NotFound.of("fund.unknown", funds=fund_id)
+    group = Group(fund["group"] or DEFAULT_GROUP)
+    if not (month := current_month(connection, group, when)):
+        if query.as_of and measured_as_of(connection, group, None) and not measured_as_of(connection, group, when.day):
             raise NotFound.of("fund.no_stored_day", day=query.as_of)
         raise NotReady.of("twins.not_ready")
     subclasses = filed_subclasses(connection, [fund_id], when.day).get(fund_id, [])
@@ -75,34 +35,47 @@ def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery)
         raise NotFound.of("review.unknown_subclass", subclass=query.subclass)
 
     asked = (fund_id, query.subclass or "")
-    compared = stored_twins(connection, [asked], when).get(asked)
-    own, found = ((fund_id, compared.subclass), compared.twins) if compared else (asked, [])
-    facts = line_facts(connection, {own, *(twin.line for twin in found)}, when)
-    refused, buyer = refusals(connection, facts, query), Buyer.of(query, [facts[own]])
-    reasons = {twin.line: refused.get(twin.line) or buyer.refusal(facts[twin.line]) for twin in found}
-    offered = [twin for twin in found if not reasons[twin.line]]
-    facts |= with_warnings(connection, {twin.line: facts[twin.line] for twin in offered[: query.limit]}, when)
-
-    def described(twin: Twin) -> CheaperTwin:
-        varies = depends_on_market(facts[own], facts[twin.line])
-        return CheaperTwin(
-            **dict(offer(facts[twin.line])),
-            yearly_saving=twin.yearly_saving,
-            tracking_error=twin.tracking_error,
-            depends_on_market=varies,
-            messages=[Message.of("twins.performance_fee")] if varies else [],
-        )
-
-    why_none = "twins.not_compared" if not compared else "twins.all_excluded" if found else "twins.none"
+    compared = read_cheaper(connection, group, month.id, [asked]).get(asked)
+    own, found = ((fund_id, compared.subclass), compared.cheaper) if compared else (asked, [])
+    items, own_manager, excluded = _offers(connection, own, found, query, when)
+    if items:
+        messages = [] if has_shelf(query) else [Message.of("twins.availability_unchecked")]
+    else:
+        none = "twins.none" if kind_in(group) == "twin" else "twins.no_cheaper_cash"
+        messages = [
+            Message.of("twins.not_compared" if not compared else "twins.all_excluded" if found else none, day=month.day)
+        ]
     return Alternatives(
-        fund=FundName.of(facts[own]),
-        terms=Terms(**facts[own]),
+        fund=FundName.of(fund | {"subclass_id": own[1]}),
+        group=fund["group"],
+        terms=Terms(**fund),
         as_of=when.day,
         measured_on=month.day,
         compared=bool(compared),
         subclasses=subclasses,
-        total=len(offered),
-        items=[described(twin) for twin in offered[: query.limit]],
-        excluded=Counter(filter(None, reasons.values())),
-        messages=[] if offered else [Message.of(why_none, day=month.day)],
+        total=len(found) - excluded.total(),
+        items=items,
+        own_manager=own_manager,
+        excluded=excluded,
+        record=stored_twin_record(connection, when.day, group),
+        messages=[*messages, *shelf_caveat(connection, query.shelf if query.as_of else None)],
     )
+
+
+def _offers(
+    connection: Connection, own: Line, found: list[Cheaper], query: AlternativesQuery, when: When
+) -> tuple[list[CheaperFund], CheaperFund | None, Counter[str]]:
+    """Return the first funds that the caller can buy, the best of the same manager, and why others are left out."""
+    if not found:
+        line_exclusions(connection, query, {})  # A filter that names nothing is an error all the same.
+        return [], None, Counter()
+    facts = line_facts(connection, {own, *(each.line for each in found)}, when)
+    buyer, dealing = buyer_of(query, [facts[own]]), {line: terms.Terms.of(each) for line, each in facts.items()}
+    refused = mismatches(own, found, facts, dealing) | refusals(connection, facts, query)
+    reasons = {each.line: refused.get(each.line) or buyer.refusal(facts[each.line]) for each in found}
+    offered = [each for each in found if not reasons[each.line]]
+    managed = [each for each in offered if facts[each.line]["manager_key"] == facts[own]["manager_key"]]
+    shown, managed = offered[: query.limit], [] if has_shelf(query) else managed[:1]
+    facts |= with_warnings(connection, {each.line: facts[each.line] for each in shown + managed}, when.day)
+    items = [described(facts[own], each, facts[each.line], query.amount) for each in shown + managed]
+    return items[: len(shown)], items[-1] if managed else None, Counter(filter(None, reasons.values()))

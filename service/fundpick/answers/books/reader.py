@@ -92,5 +92,8 @@ def _limits(first: Review, reviews: Sequence[Review]) -> Iterator[Message]:
     if first.stale:
         yield Message.of("review.stale", day=first.as_of)
     yield Message.of("book.saving")
-    yield first.twin_record.message
+    records = {record.group: record for review in reviews for record in review.records if record.cases}
+    yield from (records[group].message for group in sorted(records))
+    said = {message.code: message for review in reviews for message in review.messages}
+    yield from (said[code] for code in sorted(said) if code.startswith(("twins.", "shelf.", "review.shelf_lacks.")))
     yield Message.of("review.not_advice")

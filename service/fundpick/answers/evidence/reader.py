@@ -81,7 +81,7 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
             random_sets=_random_sets(np.array(months["random_returns"]), figures),
         ),
         importance_stability=_stability(read_importances(connection, key, definition, as_of or date.max)),
-        twins=stored_twin_record(connection, as_of),
+        twins=stored_twin_record(connection, as_of, query.group),
         monthly=[
             EvidenceMonth(
                 **{name: months[name][at] for name in [*_MONTH_FACTS, "average_return", "ibovespa"]},

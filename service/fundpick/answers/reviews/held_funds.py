@@ -8,7 +8,6 @@ from functools import cached_property
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.answers.alternatives.offers import Facts
 from fundpick.answers.base import FundName, Message
 from fundpick.answers.picks.schemas import FundWarning
 from fundpick.answers.reviews.queries import Holding
@@ -26,7 +25,7 @@ from fundpick.quant.portfolio.valuation import SAME_PRICE, Stated
 from fundpick.quant.vocabulary import TaxRegime
 from fundpick.store.market import load_market
 from fundpick.store.quotes import read_quotes, stored_months
-from fundpick.store.standings import Line
+from fundpick.store.standings import Facts, Line
 from fundpick.store.subclasses import filed_subclasses, load_with_subclasses, series_name
 
 MAX_QUOTA_GAP = 0.25  # A statement's quota that is further than this from the filed one is another fund's, or a typo.

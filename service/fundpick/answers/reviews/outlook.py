@@ -1,5 +1,7 @@
 """What the published list says on the day of a review."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -8,18 +10,26 @@ from sqlalchemy import Connection
 from fundpick.answers.evidence.summary import evidence_summary
 from fundpick.answers.picks.lists import choose, find_list
 from fundpick.answers.picks.queries import Selection
+from fundpick.answers.queries import ModelChoice
 from fundpick.answers.reviews.queries import ReviewOptions
 from fundpick.errors import NotFound, NotReady
 from fundpick.quant.evaluation.evidence import Verdict
-from fundpick.quant.market.calendar import month_end
+from fundpick.quant.groups import PEER_GROUPS
+from fundpick.quant.market.calendar import month_end, shift
+from fundpick.quant.portfolio.likeness import LIKENESS_DAYS, like_for_like
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules, last_kept_rank, ranks_well
 from fundpick.quant.portfolio.switching import UNPROVEN_MARGIN
+from fundpick.quant.recipes.recipe import recipes_for
+from fundpick.quant.vocabulary import Group, Horizon
+from fundpick.store.lists import Edition
+from fundpick.store.market import load_market
 from fundpick.store.predictions import prediction_details
 from fundpick.store.standings import Line
 
 
 @dataclass(frozen=True)
 class Outlook:
+    horizon: Horizon
     day: date
     ends: date  # The forecasts run until this day.
     backfilled: bool
@@ -27,6 +37,8 @@ class Outlook:
     rules: Rules
     picks: list[Line]  # These pass the caller's filters, and the best comes first.
     verdict: Verdict  # This judges the model's record, as it was known on the list's day.
+    ranking_verdict: Verdict  # This judges its ranking alone.
+    alike: Collection[tuple[str, str]]  # Each held fund, with each pick that is like it.
 
     @property
     def margin(self) -> float:
@@ -42,24 +54,43 @@ class Outlook:
         return fund in dict(self.picks) or ranks_well(self.ranking, self.rules, fund)
 
 
-def outlook_on(connection: Connection, options: ReviewOptions) -> Outlook | None:
-    """Return the list in force on the day, under the caller's filters, or None if there is none yet."""
-    try:
-        edition = find_list(connection, options, options.as_of).edition
-    except NotFound, NotReady:
+def horizons_for(options: ReviewOptions, group: Group) -> list[Horizon]:
+    """Return the horizons to try, longest first. A short forecast has mostly run out before the cash arrives."""
+    recipe = recipes_for(group).get(options.recipe)
+    offered = [each for each in recipe.horizons if options.horizon in (None, each)] if recipe else []
+    return sorted(offered, key=lambda horizon: -horizon.months)
+
+
+def outlook_on(
+    connection: Connection, options: ReviewOptions, group: Group, day: date, held: Collection[str]
+) -> Outlook | None:
+    """Return the group's list in force on the day, under the caller's filters, or None if there is none."""
+    if not (edition := _edition(connection, options, group)):
         return None
-    query = Selection(**{name: value for name, value in options if name in Selection.model_fields})
-    (choice,) = choose(connection, [edition], query)
-    funds = choice.selection.funds
-    subclasses = {
-        fund: row["subclass_id"] for fund, row in prediction_details(connection, edition.scoring, funds).items()
-    }
+    asked = {name: value for name, value in options if name in Selection.model_fields}
+    (choice,) = choose(connection, [edition], Selection(**asked | vars(edition.scoring.key)))
+    picks, summary = choice.selection.funds, evidence_summary(connection, edition.scoring)
+    details, ranked = prediction_details(connection, edition.scoring, picks), sorted(choice.ranking.ranks.keys() & held)
+    alike: Collection[tuple[str, str]] = ()
+    if ranked and picks and summary.ranking_verdict == Verdict.SKILL and not PEER_GROUPS[group].interchangeable:
+        alike = like_for_like(load_market(connection, picks + ranked, shift(day, -LIKENESS_DAYS), day), ranked, picks)
     return Outlook(
+        edition.scoring.key.horizon,
         edition.day,
-        month_end(edition.day, options.horizon.months),
+        month_end(edition.day, edition.scoring.key.horizon.months),
         edition.backfilled,
         choice.ranking,
         replace(choice.rules, keep_within=choice.rules.keep_within or KEEP_WITHIN),
-        [(fund, subclasses[fund] or "") for fund in funds],
-        evidence_summary(connection, edition.scoring).verdict,
+        [(fund, details[fund]["subclass_id"] or "") for fund in picks],
+        summary.verdict,
+        summary.ranking_verdict,
+        alike,
     )
+
+
+def _edition(connection: Connection, options: ReviewOptions, group: Group) -> Edition | None:
+    for horizon in horizons_for(options, group):
+        with suppress(NotFound, NotReady):
+            model = ModelChoice(recipe=options.recipe, horizon=horizon, group=group)
+            return find_list(connection, model, options.as_of).edition
+    return None

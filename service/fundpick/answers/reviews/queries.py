@@ -6,8 +6,9 @@ from pydantic import ConfigDict, Field, model_validator
 
 from fundpick.answers.alternatives.queries import SubclassId
 from fundpick.answers.funds.queries import Filters
-from fundpick.answers.queries import Day, FundId, ModelChoice, Query, Text
-from fundpick.quant.vocabulary import TaxRegime
+from fundpick.answers.picks.queries import IncludeClosed
+from fundpick.answers.queries import Day, FundId, Query, RecipeChoice, Text
+from fundpick.quant.vocabulary import Horizon, TaxRegime
 from fundpick.texts import text
 
 MAX_HOLDINGS = 2000
@@ -96,7 +97,11 @@ class HoldingList(Query):
         return self
 
 
-class ReviewOptions(Filters, ModelChoice):
+class ReviewOptions(Filters, RecipeChoice):
+    horizon: Horizon | None = Field(  # type: ignore[assignment]
+        None, description="How far ahead the model looks. By default it is the recipe's longest that has a list."
+    )
+    include_closed: IncludeClosed = None
     as_of: Day | None = Field(None, description="Review on this day. By default it is the latest complete day.")
 
 

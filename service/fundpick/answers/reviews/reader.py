@@ -7,7 +7,6 @@ from datetime import date
 from sqlalchemy import Connection
 
 from fundpick.answers.alternatives.offers import When
-from fundpick.answers.alternatives.record import TwinRecord, stored_twin_record
 from fundpick.answers.base import Message
 from fundpick.answers.reviews import totals
 from fundpick.answers.reviews.choices import Choices
@@ -17,10 +16,10 @@ from fundpick.answers.reviews.positions import Position, gather
 from fundpick.answers.reviews.queries import HoldingList, ReviewOptions, ReviewRequest
 from fundpick.answers.reviews.schemas import LeftOutRow, Review, ReviewedHolding, ReviewedPortfolio
 from fundpick.errors import InvalidInput
-from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.market.calendar import is_stale, shift
 from fundpick.quant.portfolio.switching import ASSUMED_RETURN, PAYBACK_MONTHS, cents
 from fundpick.quant.portfolio.terms import on_or_after
+from fundpick.quant.vocabulary import DEFAULT_GROUP
 from fundpick.store.standings import Line
 
 
@@ -42,7 +41,7 @@ def review_many[Client](
     choices = Choices.read(connection, options, when, lines)
     funds = {line: HeldFund(line, choices.facts.get(line), quotes) for line in lines}
     asked_on = max(min(options.as_of or today, today), when.day)
-    reviewer = _Reviewer(options, when.day, asked_on, quotes, funds, choices, stored_twin_record(connection, when.day))
+    reviewer = _Reviewer(options, when.day, asked_on, quotes, funds, choices)
     return {client: reviewer.review(own) for client, own in clients.items()}
 
 
@@ -54,7 +53,6 @@ class _Reviewer:
     quotes: Quotes
     funds: Mapping[Line, HeldFund]
     choices: Choices
-    twin_record: TwinRecord
 
     @property
     def requested(self) -> date:
@@ -75,7 +73,7 @@ class _Reviewer:
             as_of=self.day,
             stale=is_stale(self.day, self.asked_on),
             requested_on=self.requested,
-            horizon=self.options.horizon,
+            horizon=self.choices.horizon,
             ranked_on=outlook.day if outlook else None,
             backfilled=bool(outlook and outlook.backfilled),
             eligible_funds=len(outlook.ranking.funds) if outlook else None,
@@ -86,15 +84,16 @@ class _Reviewer:
             holdings=[reviewed[place] for place in sorted(reviewed)],
             left_out=[LeftOutRow(**dict(row)) for row in client.left_out],
             portfolio=portfolio,
-            twin_record=self.twin_record,
-            messages=list(self._limits(portfolio)),
+            twin_record=self.choices.records[DEFAULT_GROUP],
+            records=[self.choices.records[group] for group in self.choices.groups_of(positions)],
+            messages=list(self._limits(portfolio, self.choices.limits(positions, decisions))),
         )
 
     def _holdings(
         self, position: Position, decision: Decision, figures: Mapping[int, totals.Figures]
     ) -> Iterator[tuple[int, ReviewedHolding]]:
         """Yield each holding of a position, with its place in the request."""
-        fund, outlook = self.funds[position.line], self.choices.outlook_for(position.line)
+        fund, outlook = self.funds[position.line], self.choices.shop.outlook_for(position.line)
         for place, holding in position.holdings.items():
             own, messages = decision, position.messages
             if place in position.unvalued and not position.obstacle:
@@ -121,8 +120,7 @@ class _Reviewer:
                 ),
             )
 
-    def _limits(self, portfolio: ReviewedPortfolio) -> Iterator[Message]:
-        outlook = self.choices.outlook
+    def _limits(self, portfolio: ReviewedPortfolio, of_decisions: Iterator[Message]) -> Iterator[Message]:
         if is_stale(self.day, self.asked_on):
             yield Message.of("review.stale", day=self.day)
         if portfolio.left_out:
@@ -135,10 +133,6 @@ class _Reviewer:
             yield Message.of("review.limit_tax_range")
         yield Message.of("review.limit_tax", day=self.day)
         yield Message.of("review.limit_switch", months=PAYBACK_MONTHS, assumed=ASSUMED_RETURN)
-        yield Message.of("review.limit_model")
-        if outlook and outlook.verdict == Verdict.INCONCLUSIVE:
-            yield Message.of("review.limit_margin", margin=outlook.margin)
-        if outlook and outlook.backfilled:
-            yield Message.of("review.limit_backfilled", day=outlook.day)
+        yield from of_decisions
         yield Message.of("review.limit_terms")
         yield Message.of("review.not_advice")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from fundpick.answers.alternatives.record import TwinRecord
-from fundpick.answers.alternatives.schemas import Offer
+from fundpick.answers.alternatives.schemas import CheaperFund, Offer
 from fundpick.answers.base import Answer, FundName, MarketAnswer, Message
 from fundpick.answers.picks.schemas import FundWarning
 from fundpick.quant.evaluation.evidence import Verdict
@@ -23,14 +23,14 @@ TaxRange = Annotated[
 class Switch(Offer):
     """The fund to move to. The figures cover all the valued purchases of the fund that is held, moved together."""
 
-    rests_on: Literal["twin", "model"] = Field(
-        description="`twin` is the same portfolio for less. `model` is an unproven forecast."
+    rests_on: Literal["twin", "cash", "model"] = Field(
+        description="`twin` is the same portfolio for less, `cash` a cheaper cash fund, and `model` a forecast."
     )
     yearly_gain: float = Field(
-        description="The extra return expected in the first year, before costs. A twin saves it every year. For the "
-        "model it is what is left of one forecast when the cash arrives, and it is counted only once."
+        description="The extra return expected in the first year, before costs. A lower fee saves it every year. "
+        "For the model it is what is left of one forecast when the cash arrives, and it is counted only once."
     )
-    tracking_error: float | None = Field(description="How closely a twin follows the fund held. Null for the model.")
+    tracking_error: float | None = Field(description="How closely a twin follows the fund held. Only a twin has it.")
     break_even_months: int = Field(
         description="The months after which switching stays ahead of keeping, after early tax, days out and fees."
     )
@@ -45,6 +45,9 @@ class Switch(Offer):
         None, description="A later day on which to ask for the redemption, since the tax will have fallen by then."
     )
     waiting_gain: float | None = Field(None, description="The tax that waiting saves, less the gain that it forgoes.")
+    own_manager: CheaperFund | None = Field(
+        None, description="Without a shelf, the best cheaper fund of the held fund's manager, if this one has another."
+    )
     days_out: int = Field(description="The business days for which that cash would earn nothing.")
 
 
@@ -151,5 +154,6 @@ class Review(MarketAnswer):
     holdings: list[ReviewedHolding] = Field(description="One entry for each holding that was sent, in the same order.")
     left_out: list[LeftOutRow] = Field([], description="The statement's rows that were not reviewed.")
     portfolio: ReviewedPortfolio = Field(description="The holdings taken together.")
-    twin_record: TwinRecord = Field(description="How cheaper twins had done by `as_of`.")
+    twin_record: TwinRecord = Field(description="How cheaper twins of equity funds had done by `as_of`.")
+    records: list[TwinRecord] = Field(description="How cheaper funds had done by `as_of` in each group that is held.")
     messages: list[Message] = Field(description="The limits of this review.")

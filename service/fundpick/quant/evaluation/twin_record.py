@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.features.twins import YEAR, cheaper_pairs, comparable_funds
+from fundpick.quant.groups import DEFAULT_PEERS, PeerGroup
 from fundpick.quant.market.calendar import month_end, month_ends
 from fundpick.quant.market.series import Market
 
@@ -48,11 +49,13 @@ def judge_twins(market: Market, day: date, pairs: pl.DataFrame) -> Tally:
     )
 
 
-def walk_forward(market: Market, first: date = date.min, last: date = date.max) -> dict[date, Tally]:
+def walk_forward(
+    market: Market, first: date = date.min, last: date = date.max, group: PeerGroup = DEFAULT_PEERS
+) -> dict[date, Tally]:
     """Find and judge the twins of every month-end that has a year after it. Any fund may be a twin."""
     tallies = {}
     for day in month_ends(max(first, market.first_day), min(last, market.last_day), market.calendar):
         if month_end(day, 12, market.calendar) <= market.last_day:
-            funds = comparable_funds(market, day, market.funds)
+            funds = comparable_funds(market, day, market.funds, group)
             tallies[day] = judge_twins(market, day, cheaper_pairs(market, day, funds, funds))
     return tallies

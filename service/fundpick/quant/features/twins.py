@@ -8,20 +8,20 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from fundpick.quant.groups import DEFAULT_PEERS, PeerGroup
 from fundpick.quant.market.eligibility import FILED_SHARE, FROZEN_DAYS, GRACE_DAYS
 from fundpick.quant.market.series import Flags, Floats, Indices, Market
 from fundpick.quant.vocabulary import WINDOWS
 
 YEAR = WINDOWS["12m"]
-TWIN_CORRELATION = 0.99
 
-# A cheaper twin follows a fund within this yearly tracking error, and returns more by a margin within these limits.
-MOST_TRACKING_ERROR = 0.01
-LEAST_SAVING = 0.003
-MOST_SAVING = 0.1  # No difference in fees is larger, so a larger gap is a fault in the quotas.
-LEAST_VOLATILITY = 0.05  # Two funds that hardly move stay close without holding the same portfolio.
-MOST_STILL_SHARE = 0.2  # A quota that stands still on more of the year's days is not being priced.
-CONFIGURATIONS_TRIED = 2  # This counts every form of the rule whose record has been looked at.
+# A cheaper twin follows a fund within 1% a year, and within a fifth of the fund's own volatility. The second limit is
+# for calm funds, which all stay within 1% of each other without holding the same portfolio.
+MAX_TRACKING_ERROR = 0.01
+MAX_TRACKING_SHARE = 0.2
+MIN_SAVING = 0.003
+MAX_SAVING = 0.1  # No difference in fees is larger, so a larger gap is a fault in the quotas.
+MAX_STILL_SHARE = 0.2  # A quota that stands still on more of the year's days is not being priced.
 
 PAIRS = pl.Schema({"fund": pl.String, "twin": pl.String, "yearly_saving": pl.Float64, "tracking_error": pl.Float64})
 
@@ -30,7 +30,7 @@ _FUNDS_AT_A_TIME = 256  # The whole matrix of pairs would grow with the square o
 _PAIRS_AT_A_TIME = 2048
 
 
-def twins(market: Market, day: date, funds: list[str]) -> pl.Series:
+def twins(market: Market, day: date, funds: list[str], group: PeerGroup = DEFAULT_PEERS) -> pl.Series:
     """List, for each fund, the others whose daily returns over 12 months are nearly its own."""
     row = market.row(day)
     returns = market.returns[row + 1 - YEAR : row + 1, market.columns(funds)]
@@ -41,7 +41,7 @@ def twins(market: Market, day: date, funds: list[str]) -> pl.Series:
         for start in range(0, len(funds), _FUNDS_AT_A_TIME)
         for row in unit.T[start : start + _FUNDS_AT_A_TIME] @ unit
     )
-    alike = (np.flatnonzero(row > TWIN_CORRELATION).tolist() for row in rows)
+    alike = (np.flatnonzero(row > group.near_copy_correlation).tolist() for row in rows)
     others = [[funds[other] for other in found if other != own] for own, found in enumerate(alike)]
     return pl.Series("twins", others, pl.List(pl.String))
 
@@ -54,14 +54,16 @@ class Twins:
     cheaper: Mapping[str, Sequence[str]] = field(default_factory=dict)  # The cheapest comes first.
 
     @classmethod
-    def among(cls, market: Market, day: date, funds: list[str]) -> Self:
-        comparable = comparable_funds(market, day, funds)
+    def among(cls, market: Market, day: date, funds: list[str], group: PeerGroup = DEFAULT_PEERS) -> Self:
+        if group.interchangeable:
+            return cls()
+        comparable = comparable_funds(market, day, funds, group)
         cheaper = cheaper_pairs(market, day, comparable, comparable).group_by("fund").agg("twin")
-        return cls(dict(zip(funds, twins(market, day, funds).to_list(), strict=True)), dict(cheaper.iter_rows()))
+        return cls(dict(zip(funds, twins(market, day, funds, group).to_list(), strict=True)), dict(cheaper.iter_rows()))
 
 
-def comparable_funds(market: Market, day: date, funds: list[str]) -> list[str]:
-    """Return those of the funds that have a whole year of live quotas up to the day."""
+def comparable_funds(market: Market, day: date, funds: list[str], group: PeerGroup = DEFAULT_PEERS) -> list[str]:
+    """Return those of the funds that have a whole year of live quotas up to the day, and move enough for the group."""
     row, columns = market.row(day), market.columns(funds)
     if row < YEAR:
         return []
@@ -71,10 +73,10 @@ def comparable_funds(market: Market, day: date, funds: list[str]) -> list[str]:
         market.quoted[max(row - YEAR - GRACE_DAYS, 0) : row - YEAR + 1, columns].any(axis=0)
         & quoted[-GRACE_DAYS - 1 :].any(axis=0)
         & (quoted.mean(axis=0) >= FILED_SHARE)
-        & (still.mean(axis=0) <= MOST_STILL_SHARE)
+        & (still.mean(axis=0) <= MAX_STILL_SHARE)
         & (still[-WINDOWS["1m"] :].sum(axis=0) < FROZEN_DAYS)
-        & (returns.std(axis=0) * np.sqrt(YEAR) >= LEAST_VOLATILITY)
     )
+    usable[usable] = _volatility(_one_day_returns(market, row, columns[usable])) >= group.min_twin_volatility
     start = market.days[row - YEAR].item()
     return [fund for fund, ok in zip(funds, usable, strict=True) if ok and not changed_line(market, fund, start, day)]
 
@@ -97,14 +99,15 @@ def cheaper_pairs(market: Market, day: date, funds: list[str], candidates: list[
     """
     if not funds or not candidates:
         return PAIRS.to_frame()
-    own, other = (_one_day_returns(market, market.row(day), each) for each in (funds, candidates))
-    at_own, at_other = _close_pairs(own, other)
+    own, other = (_one_day_returns(market, market.row(day), market.columns(each)) for each in (funds, candidates))
+    limits = np.minimum(MAX_TRACKING_SHARE * _volatility(own), MAX_TRACKING_ERROR)
+    at_own, at_other = _close_pairs(own, other, limits)
     saving, tracking_error = np.zeros((2, len(at_own)))
     for start in range(0, len(at_own), _PAIRS_AT_A_TIME):
         part = slice(start, start + _PAIRS_AT_A_TIME)
         saving[part], tracking_error[part] = _compare(other[at_other[part]] - own[at_own[part]])
-    cheaper = (tracking_error < MOST_TRACKING_ERROR) & (saving >= np.maximum(tracking_error, LEAST_SAVING))
-    cheaper &= saving <= MOST_SAVING
+    cheaper = (tracking_error < limits[at_own]) & (saving >= np.maximum(tracking_error, MIN_SAVING))
+    cheaper &= saving <= MAX_SAVING
     columns = [_named(funds, at_own[cheaper]), _named(candidates, at_other[cheaper])]
     columns += [pl.Series(np.expm1(saving[cheaper])), pl.Series(tracking_error[cheaper])]
     pairs = pl.DataFrame(dict(zip(PAIRS, columns, strict=True)))
@@ -119,28 +122,37 @@ def _named(funds: Sequence[str], positions: Indices) -> pl.Series:
     return pl.Series(funds, dtype=pl.String).gather(positions)
 
 
-def _one_day_returns(market: Market, row: int, funds: list[str]) -> Floats:
-    """Return the year's log returns, as (funds, days). One is NaN unless its day and the day before have a quota."""
-    columns = market.columns(funds)
+def _one_day_returns(market: Market, row: int, columns: Indices) -> Floats:
+    """Return the year's log returns above the CDI, as (funds, days). One is NaN unless both of its days have a quota.
+
+    The CDI is taken out because its changes move all calm funds alike.
+    """
     quoted = market.quoted[row - YEAR : row + 1].T[columns]
-    return np.where(quoted[:, 1:] & quoted[:, :-1], np.log1p(market.returns[_year(row)].T[columns]), np.nan)
+    excess = np.log1p(market.returns[_year(row)].T[columns]) - np.log1p(np.nan_to_num(market.cdi[_year(row)]))
+    return np.where(quoted[:, 1:] & quoted[:, :-1], excess, np.nan)
 
 
-def _close_pairs(own: Floats, other: Floats) -> tuple[Indices, Indices]:
-    """Return the positions of the pairs that could be twins, judging by the days on which funds differ most.
+def _volatility(returns: Floats) -> Floats:
+    volatility: Floats = np.nanstd(returns, axis=1) * np.sqrt(YEAR)
+    return volatility
 
-    A pair's squared gaps on some of the days cannot exceed those of the whole year, so no twin is missed.
+
+def _close_pairs(own: Floats, other: Floats, limits: Floats) -> tuple[Indices, Indices]:
+    """Return the positions of the pairs that could be within their limit, judging by the days when funds differ most.
+
+    A pair's gaps scatter no more around their mean on some of the days than on all of them, so no twin is missed.
     """
     days = np.argsort(np.nan_to_num(own).std(axis=0))[-_SCREENING_DAYS:]
-    (a, has_a), (b, has_b) = ((np.nan_to_num(each[:, days]), ~np.isnan(each[:, days])) for each in (own, other))
-    # One product gives the sum of (a - b)² over the days that both have.
-    left, right = np.hstack([a * a, has_a, a], dtype=np.float32), np.hstack([has_b, b * b, -2 * b], dtype=np.float32)
-    # The second term allows for the saving itself, and for one day that the saving leaves out.
-    limit = MOST_TRACKING_ERROR**2 + (MOST_SAVING + 2 * MOST_TRACKING_ERROR) ** 2 / YEAR
-    found = [
-        np.flatnonzero(left[start : start + _FUNDS_AT_A_TIME] @ right.T < limit) + start * len(other)
-        for start in range(0, len(own), _FUNDS_AT_A_TIME)
-    ]
+    a, b = (np.nan_to_num(each[:, days]).astype(np.float32) for each in (own, other))
+    has_a, has_b = (np.isfinite(each[:, days]).astype(np.float32) for each in (own, other))
+    found = []
+    for start in range(0, len(own), _FUNDS_AT_A_TIME):
+        part = slice(start, start + _FUNDS_AT_A_TIME)
+        # These are the sums of (a - b) and of its square, over the days that both have.
+        gaps = a[part] @ has_b.T - has_a[part] @ b.T
+        squares = a[part] ** 2 @ has_b.T + has_a[part] @ (b**2).T - 2 * a[part] @ b.T
+        scatter = squares - gaps**2 / (has_a[part] @ has_b.T)
+        found.append(np.flatnonzero(scatter < limits[part, None] ** 2) + start * len(other))
     return np.divmod(np.concatenate(found), len(other))
 
 

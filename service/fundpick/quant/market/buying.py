@@ -1,11 +1,14 @@
 """The one test of whether a fund can be bought. Picks, alternatives, reviews and the screener all ask it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Self
 
 import polars as pl
 
 from fundpick.quant.market.facts import plain
+from fundpick.quant.vocabulary import Audience, Group
 
 BUYING_FACTS = ["name", "status", "exclusive", "closed_end", "category", "pension"]
 # CVM does not mark master funds. Their only shareholders are their feeders, so most have fewer than this.
@@ -79,3 +82,33 @@ def first_bar(bars: pl.Expr, waived: Collection[Bar]) -> pl.Expr:
 
 def has_few_shareholders() -> pl.Expr:
     return pl.col("shareholders").fill_nan(0).fill_null(0) < MIN_PUBLIC_SHAREHOLDERS
+
+
+@dataclass(frozen=True)
+class Buyer:
+    """Who a buyer is, as far as the request and the funds that are held already show."""
+
+    audiences: Collection[str | None]
+    clienteles: Collection[tuple[str, str | None]]
+
+    @classmethod
+    def of(cls, held: Collection[Mapping[str, Any]], *, names_audience: bool = False, has_shelf: bool = False) -> Self:
+        """Nothing is offered that is more restricted than a held fund, unless the filters say who is asking."""
+        audiences = [audience.value for audience in Audience]
+        shown = max((audiences.index(each["audience"]) for each in held if each["audience"]), default=0)
+        clienteles = {_clientele(bar, each["group"]) for each in held for bar in each["bars"]}
+        if has_shelf:
+            clienteles = {_clientele(bar, group) for bar in CLIENTELES for group in Group}
+        return cls({None, *(audiences if names_audience else audiences[: shown + 1])}, clienteles)
+
+    def refusal(self, facts: Mapping[str, Any]) -> str | None:
+        """Return why a fund that is on sale is not on sale to this buyer."""
+        if facts["audience"] not in self.audiences:
+            return "audience"
+        named_for = (bar for bar in facts["bars"] if bar in CLIENTELES)
+        return next((bar for bar in named_for if _clientele(bar, facts["group"]) not in self.clienteles), None)
+
+
+def _clientele(bar: str, group: str | None) -> tuple[str, str | None]:
+    """Many an equity fund named "Institucional" is sold to anyone, so to hold one says nothing about other groups."""
+    return bar, group if bar == Bar.FOR_INSTITUTIONS else None

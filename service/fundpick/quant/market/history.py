@@ -57,7 +57,7 @@ class History:
         return {day: found for day in wanted if (found := self._universes.get(day)) is not None}
 
     def twins(self, day: date) -> Twins:
-        return Twins.among(self.market, day, self.universes([day])[day]["fund_id"].to_list())
+        return Twins.among(self.market, day, self.universes([day])[day]["fund_id"].to_list(), self.group)
 
     def bars(self, day: date, stored: pl.DataFrame | None = None) -> dict[str, list[str]]:
         """Return why a list would not buy each fund of a day's universe, whether measured now or `stored` long ago."""

@@ -13,8 +13,10 @@ twin_months = Table(
     Column("group", Text, nullable=False, server_default="equity"),
     Column("day", Date, nullable=False, index=True),
     Column("compared", JSONB, nullable=False),  # Each series that had a year of quotas, with its subclass.
+    Column("cash_years", JSONB, nullable=False, server_default="[]"),  # Each `CashYear`, in a group of cash funds.
     Column("settled", Boolean, nullable=False),  # The days allowed for late filings had passed.
-    # The rows of `quote_months` in its year. It is null where an earlier release stored only a list's twins.
+    # The rows of `quote_months` in its year, which are counted only for the newest month-end. It is null where an
+    # earlier release stored only a list's twins.
     Column("filings", Integer),
     Column("mark", Uuid),  # Until it is settled, this is its month's mark in `changed_months`.
 )
@@ -23,7 +25,8 @@ twin_pairs = Table(
     "twin_pairs",
     metadata,
     Column("month_id", Integer, primary_key=True),
-    Column("kind", Text, primary_key=True),  # A `near_copy`, or a `cheaper` twin that could be bought on the day.
+    # A `near_copy`, a `cheaper` twin that could be bought on the day, or the first alternative `offered` to a holder.
+    Column("kind", Text, primary_key=True),
     Column("fund", Id, primary_key=True),
     Column("twin", Id, primary_key=True),
     Column("place", Integer, nullable=False),  # A fund's cheapest twin has place 0.

@@ -1,0 +1,64 @@
+"""Finds, for a cash fund, the others that cost less and are as safe. They need not hold the same portfolio."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from fundpick.quant.features.cash import yearly_lead
+from fundpick.quant.features.twins import MAX_SAVING, MIN_SAVING
+from fundpick.quant.groups import MAX_LEAD_OVER_CDI
+from fundpick.quant.market.membership import deviations
+from fundpick.quant.market.series import Market
+from fundpick.quant.portfolio.terms import Terms
+
+MAX_DEVIATION_RATIO = 1.2
+SAFE_DEVIATION = 0.001  # Under this, one fund is as safe as another.
+
+
+class CashYear(NamedTuple):
+    """A cash fund's last year beside the CDI."""
+
+    series: str
+    lead: float
+    deviation: float
+    for_sale: bool
+
+
+def cash_years(market: Market, day: date, funds: list[str], for_sale: Collection[str]) -> list[CashYear]:
+    """Measure those of these comparable funds that filed regularly enough to have a deviation."""
+    row, columns = market.row(day), market.columns(funds)
+    years = zip(
+        funds, yearly_lead(market, row, columns).tolist(), deviations(market, row)[columns].tolist(), strict=True
+    )
+    return [
+        CashYear(fund, lead, deviation, fund in for_sale) for fund, lead, deviation in years if np.isfinite(deviation)
+    ]
+
+
+def cheaper_cash(own: CashYear, candidates: Iterable[CashYear]) -> list[tuple[str, float]]:
+    """Return the candidates that are cheaper and as safe, each with its yearly saving, from the largest.
+
+    Beside a fund that trailed the CDI by 1%, one that led it by 0.3% saves 1%, since no fee explains a lead. One that
+    led it by 0.6% is left out, since it takes a risk that has not shown yet. Of equal savings, the calmer comes first.
+    """
+    found = []
+    for other in candidates if own.lead < 0 else ():
+        saving = (1 + min(other.lead, 0)) / (1 + own.lead) - 1
+        is_as_calm = other.deviation < SAFE_DEVIATION or other.deviation <= MAX_DEVIATION_RATIO * own.deviation
+        if MIN_SAVING <= saving <= MAX_SAVING and is_as_calm and other.lead <= MAX_LEAD_OVER_CDI:
+            found.append((-saving, other.deviation, other.series))
+    return [(series, -loss) for loss, _, series in sorted(found)]
+
+
+def why_less_liquid(held: Terms, other: Terms) -> str | None:
+    """Return why new money in `other` could not be had as soon as the money that is `held`.
+
+    Unknown terms count against a switch: the held fund may pay on the same day, and the other may not.
+    """
+    if other.days_to_redeem is None:
+        return "terms_unknown"
+    # The holder may be past the lock-up, so it is no measure of how long they are willing to wait.
+    return "slower_to_redeem" if other.days_to_redeem > (replace(held, lockup_days=None).days_to_redeem or 0) else None
