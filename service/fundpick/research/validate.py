@@ -38,8 +38,8 @@ class Figure(BaseModel):
     months: int = Field(description="The number of months that have the figure.")
 
     @classmethod
-    def of(cls, monthly: pl.Series, overlap_months: int) -> Self:
-        found = estimate(monthly.cast(pl.Float64).to_numpy(), overlap_months)
+    def of(cls, monthly: pl.Series, overlap_months: int, low: float = -math.inf, high: float = math.inf) -> Self:
+        found = estimate(monthly.cast(pl.Float64).to_numpy(), overlap_months).within(low, high)
         return cls(mean=found.mean, interval=found.interval, months=found.months)
 
     @classmethod
@@ -64,7 +64,9 @@ class Figures(BaseModel):
     @classmethod
     def of(cls, monthly: pl.DataFrame, horizon: Horizon) -> Self:
         return cls(
-            **{name: Figure.of(monthly[name], horizon.months) for name in ("rank_ic", "top_six", "bottom_six")},
+            rank_ic=Figure.of(monthly["rank_ic"], horizon.months, -1, 1),
+            top_six=Figure.of(monthly["top_six"], horizon.months),
+            bottom_six=Figure.of(monthly["bottom_six"], horizon.months),
             turnover=Figure.of(monthly["turnover"], 1),
             picks_excess=Figure.compounded(monthly["lead"], horizon.months),
             before_tax=Figure.compounded(monthly["lead"], 12),
@@ -256,7 +258,7 @@ def _coverage(rows: pl.DataFrame, horizon: Horizon) -> dict[str, Figure] | None:
     if "excess_low" not in rows.columns:
         return None
     covered = range_coverage(rows)
-    return {third: Figure.of(covered.filter(third=third)["covered"], horizon.months) for third in THIRDS}
+    return {third: Figure.of(covered.filter(third=third)["covered"], horizon.months, 0, 1) for third in THIRDS}
 
 
 def _years(ranked: pl.DataFrame) -> list[Year]:

@@ -93,4 +93,4 @@ def test_picks_that_end_behind_have_a_negative_excess_whatever_their_mean_return
 def test_a_correlations_interval_stays_within_one():
     found = estimate([0.6] * 6 + [1.0] * 18, 3, monthly_looks=True)
     assert found.interval[1] > 1
-    assert found.as_correlation().interval == (found.interval[0], 1)
+    assert found.within(-1, 1).interval == (found.interval[0], 1)

@@ -97,7 +97,7 @@ def _estimate(monthly: Floats, horizon: Horizon) -> Estimate:
 
 
 def _skill(figures: _Figures, ranking: str, horizon: Horizon) -> Skill:
-    ic = _estimate(figures[f"{ranking}_rank_ic"], horizon).as_correlation()
+    ic = _estimate(figures[f"{ranking}_rank_ic"], horizon).within(-1, 1)
     spread = _estimate(figures[f"{ranking}_quintile_spread"], horizon)
     excess = _estimate(figures[f"{ranking}_picks_return"] - figures["average_return"], horizon)
     return Skill(

@@ -40,7 +40,7 @@ def _summary(
     horizon: Horizon,
 ) -> EvidenceSummary:
     own, average, own_taxed, average_taxed = np.array([month[1:5] for month in followed]).reshape(-1, 4).T
-    ranking = estimate([rank_ic for *_, rank_ic in judged], horizon.months, monthly_looks=True).as_correlation()
+    ranking = estimate([rank_ic for *_, rank_ic in judged], horizon.months, monthly_looks=True).within(-1, 1)
     picks = picks_excess(own, average, horizon.months)
     backfilled = sum(backfilled for *_, backfilled, rank_ic in judged if rank_ic is not None)
     return EvidenceSummary(

@@ -27,9 +27,9 @@ class Estimate:
     mean: float | None
     interval: tuple[float, float] | None
 
-    def as_correlation(self) -> Self:
-        """Keep the interval within the values that a correlation can take."""
-        return replace(self, interval=self.interval and (max(self.interval[0], -1), min(self.interval[1], 1)))
+    def within(self, low: float, high: float) -> Self:
+        """Keep the interval within the values that the figure can take, as a correlation or a share."""
+        return replace(self, interval=self.interval and (max(self.interval[0], low), min(self.interval[1], high)))
 
     @property
     def verdict(self) -> Verdict:
