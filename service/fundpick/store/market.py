@@ -27,15 +27,14 @@ CLEANING_NEEDS = [name for name in AMOUNTS if name != "portfolio_value"]
 def read_benchmarks(connection: Connection) -> pl.DataFrame:
     """Return rows of name, day and value, sorted so. Every market needs them, so they travel as three arrays."""
     query = """
-        SELECT name, array_agg(day - DATE '1970-01-01' ORDER BY day), array_agg(value ORDER BY day)
-        FROM benchmarks GROUP BY name ORDER BY name
+        SELECT name, array_agg(day - DATE '1970-01-01'), array_agg(value) FROM benchmarks GROUP BY name
     """
     schema = pl.Schema({"name": pl.String, "day": pl.Date, "value": pl.Float64})
     series = [
         pl.DataFrame({"name": name, "day": pl.Series(days, dtype=pl.Int32), "value": values}).cast(schema)
         for name, days, values in driver(connection).execute(query, binary=True)
     ]
-    return pl.concat([schema.to_frame(), *series])
+    return pl.concat([schema.to_frame(), *series]).sort("name", "day")
 
 
 def load_market(connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from fundpick.quant.vocabulary import Group
+from fundpick.store.database import Database
 from fundpick.store.groups import ever_in
 from fundpick.store.postgres.frames import driver
 from fundpick.store.tables.market import quote_months
@@ -60,6 +61,14 @@ def read_quotes(
             for name, chunks in zip(amounts, values, strict=True)
         ),
     )
+
+
+def vacuum_quotes(database: Database) -> None:
+    """Mark new rows as visible to all. Until then, Postgres has to read the table to answer from its index."""
+    with database.connect() as connection:
+        connection.autocommit = True
+        connection.execute("SET statement_timeout = 0")
+        connection.execute("VACUUM (ANALYZE) quote_months")
 
 
 def funds_held_by(

@@ -21,15 +21,16 @@ from fundpick.sources.quotes import NO_QUOTES, Quotes, filed_days, months_of, re
 from fundpick.store import source_files
 from fundpick.store.groups import funds_ever_in
 from fundpick.store.quote_changes import write_month
-from fundpick.store.quotes import count_rows
+from fundpick.store.quotes import count_rows, vacuum_quotes
 from fundpick.store.source_files import QUOTES
 
 READERS = 2  # This many threads unzip and parse, while the calling thread downloads and stores.
+VACUUM_AFTER_ROWS = 10**6  # Fewer new rows can wait for Postgres to vacuum them in its own time.
 LARGE_BYTES = 50 * 10**6  # Only one file is read ahead of a file this large, to spare memory.
 
 
 def load_quotes(loader: Loader, files: Iterable[File]) -> None:
-    run = loader.run
+    run, rows_stored = loader.run, 0
     for file, reading in read_ahead(files, lambda file: read(file, run.settings.first_day, run.today)):
         with loader.attempt(file.name, QUOTES):
             quotes = reading.result()
@@ -44,6 +45,9 @@ def load_quotes(loader: Loader, files: Iterable[File]) -> None:
                     check_quotes(connection, file.label, month, rows, own=quotes.months.keys())
                 loader.record(connection, file, QUOTES, quotes, stored + removed > 0)
             loader.count(file.name, sum(quotes.row_counts.values()), stored, removed, quotes.set_aside)
+            rows_stored += stored
+    if rows_stored > VACUUM_AFTER_ROWS:
+        vacuum_quotes(run.database)
 
 
 def read_ahead(files: Iterable[File], read: Callable[[File], Quotes]) -> Iterator[tuple[File, Future[Quotes]]]:

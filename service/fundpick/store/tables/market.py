@@ -38,6 +38,10 @@ funds = Table(
     Column("group", Text),  # This is the last group that the fund was in.
     Column("simulated", Boolean),
     Index("funds_simulated_idx", "id", postgresql_where=text("simulated")),
+    # The filters ask which values exist, and these say so without reading every fund.
+    Index("funds_delays_idx", "conversion_days", "payment_days", "in_business_days", "lockup_days"),
+    Index(None, "category"),
+    Index(None, "manager"),
 )
 
 fund_facts = Table(
@@ -97,7 +101,8 @@ quote_months = Table(
     Column("subscriptions", ARRAY(Double), nullable=False),
     Column("redemptions", ARRAY(Double), nullable=False),
     Column("shareholders", ARRAY(Double), nullable=False),
-    Index(None, "month"),
+    # This says who filed in a month without reading the table, which is forty times as large.
+    Index(None, "month", postgresql_include=["fund_id", "most_shareholders"]),
 )
 
 benchmarks = Table(
