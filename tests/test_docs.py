@@ -14,7 +14,7 @@ from tests.running import process_options, serving, sql
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SET_UP = re.compile(
-    r"^(docker|make|npm|git|.*pip |.*python -m benchmarks)", re.MULTILINE
+    r"^(docker|make|npm|npx|git|.*pip |.*python -m benchmarks)", re.MULTILINE
 )  # these install, or take hours
 CURL = 'curl() { command curl --silent --show-error --fail-with-body --noproxy "*" "$@"; }\n'
 
@@ -25,8 +25,10 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, new_populated, market_folder):
-    with stand_in(market_folder) as sources, new_populated(**sources.urls) as settings, serving(settings) as client:
+def test_examples_run(page, request):
+    fixtures = ("new_mixed", "mixed_folder") if page.name.startswith("tutorial") else ("new_populated", "market_folder")
+    new_store, market_folder = map(request.getfixturevalue, fixtures)
+    with stand_in(market_folder) as sources, new_store(**sources.urls) as settings, serving(settings) as client:
         folder = settings.data_dir
         shutil.copytree(market_folder / "series", folder / "downloads")
         for name in ("inf_diario_fi_202409.zip", "cdi.csv"):
