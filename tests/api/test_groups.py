@@ -49,7 +49,8 @@ def test_a_group_has_its_own_picks_portfolios_backtest_and_evidence(served_mixed
 
 
 def test_cash_funds_are_ranked_by_their_fees_and_hidden_risk_is_never_picked(served_mixed, mixed_simulation):
-    assert served_mixed.get("/evidence?group=cash").json()["rank_ic"] > 0.6
+    evidence = served_mixed.get("/evidence?group=cash").json()
+    assert min(evidence["rank_ic"], evidence["baselines"]["usual_lead"]["rank_ic"]) > 0.6
     risky = set(mixed_simulation.other_funds.filter(kind="hidden_risk", group="cash")["fund_id"])
     held = {pick for period in served_mixed.get("/backtests?group=cash").json()["periods"] for pick in period["funds"]}
     assert risky and held and not risky & held

@@ -8,12 +8,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.offered import offered_models
 from fundpick.pipeline.run import Run
+from fundpick.quant.evaluation.figures import USUAL_LEAD
 from fundpick.quant.evaluation.follower import FollowedMonth, follow
 from fundpick.quant.evaluation.outcomes import OUTCOME_NEEDS, average_returns, month_outcome, random_priorities
+from fundpick.quant.features.cash import usual_lead
+from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import last_month_end, month_end, month_ends
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.following import Listing
@@ -125,6 +129,9 @@ def _judge(connection: Connection, market: Market, due: dict[Scoring, str], fund
         rows = read_predictions(connection, [scoring.id], OUTCOME_NEEDS)
         # Whatever a recipe was taught, it is judged on the return that followed.
         rows = with_label_returns(rows, market, FORWARD, scoring.key.horizon)
+        if PEER_GROUPS[scoring.key.group].benchmark == "cdi":
+            leads = usual_lead(market, market.row(scoring.day), market.columns(rows["fund_id"].to_list()))
+            rows = rows.with_columns(pl.Series(USUAL_LEAD, leads))
         heading = vars(scoring.key) | {
             name: getattr(scoring, name) for name in ("definition", "day", "version", "backfilled")
         }

@@ -22,8 +22,9 @@ from fundpick.answers.evidence.schemas import (
 )
 from fundpick.answers.evidence.summary import record
 from fundpick.quant.evaluation.evidence import Estimate, Verdict, estimate
-from fundpick.quant.evaluation.figures import FIGURES, RANDOM_SETS
+from fundpick.quant.evaluation.figures import FIGURES, RANDOM_SETS, USUAL_LEAD
 from fundpick.quant.evaluation.measures import deflated_sharpe
+from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.series import Flags, Floats
 from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import Horizon
@@ -77,6 +78,7 @@ def evidence(connection: Connection, query: EvidenceQuery) -> Evidence:
         baselines=Baselines(
             logistic_regression=baseline("logistic"),
             return_12m=baseline("momentum"),
+            usual_lead=baseline(USUAL_LEAD) if PEER_GROUPS[key.group].benchmark == "cdi" else None,
             average_fund=estimate(figures["average_return"], horizon.months).mean,
             random_sets=_random_sets(np.array(months["random_returns"]), figures),
         ),

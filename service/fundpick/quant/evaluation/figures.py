@@ -4,8 +4,11 @@ RANDOM_SETS = 200
 
 # Each way of ranking the funds, and the column that holds its score.
 RANKINGS = {"model": "score", "logistic": "baseline_score", "momentum": "return_12m"}
+# A group that is measured against the CDI has one more plain rule. Its score is not stored, but worked out when judging.
+USUAL_LEAD = "usual_lead"
+_OF_A_RANKING = ("rank_ic", "quintile_spread", "picks_return")
 FIGURES = [
     "average_return",
     "auc",
-    *(f"{ranking}_{figure}" for ranking in RANKINGS for figure in ("rank_ic", "quintile_spread", "picks_return")),
+    *(f"{ranking}_{figure}" for ranking in (*RANKINGS, USUAL_LEAD) for figure in _OF_A_RANKING),
 ]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fundpick.quant.evaluation.classification import auc, calibration_sums, confusion_matrix
-from fundpick.quant.evaluation.figures import RANDOM_SETS, RANKINGS
+from fundpick.quant.evaluation.figures import RANDOM_SETS, RANKINGS, USUAL_LEAD
 from fundpick.quant.evaluation.ranking import TOP_FUNDS, ranking_figures
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.market.series import Floats, Market
@@ -33,7 +33,7 @@ def month_outcome(rows: pl.DataFrame, limits: ClassLimits, priorities: dict[str,
     returns, probabilities = rows["label_return"].to_numpy(), rows.select(PROBABILITIES).to_numpy()
     actual = classes_of(returns, *((limits.lower, limits.upper) if limits.pooled else class_limits(returns)))
     figures = {"average_return": float(returns.mean()), "auc": auc(actual, probabilities)}
-    for ranking, column in RANKINGS.items():
+    for ranking, column in (RANKINGS | ({USUAL_LEAD: USUAL_LEAD} if USUAL_LEAD in rows else {})).items():
         found = ranking_figures(rows[column].to_numpy(), returns)
         figures |= {f"{ranking}_{name}": value for name, value in found.items()}
     size = min(TOP_FUNDS, rows.height)
