@@ -89,7 +89,7 @@ class Baselines(Answer):
     logistic_regression: Baseline = Field(description="A linear model on the same features.")
     return_12m: Baseline = Field(description="Ranking the funds by their return over the last 12 months.")
     usual_lead: Baseline | None = Field(
-        description="Ranking the funds by their median daily return above the CDI, over 126 days. It is null for equity."
+        description="Ranking the funds by their median daily return above the CDI, over 126 days. Equity has none."
     )
     average_fund: float | None = Field(description="The mean return of all eligible funds over the horizon.")
     random_sets: RandomSets | None = Field(
