@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,6 +23,7 @@ from fundpick.store.tables.models import universe_funds
 TERMS_UNKNOWN = "terms_unknown"
 
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_OF_PAGE = sa.bindparam("of_page", expanding=True, type_=sa.Text)
 _IN_UNIVERSE = universe_funds.c.fund_id.is_not(None)
 
 
@@ -133,8 +135,10 @@ def screen(
     connection: Connection, criteria: Criteria, search: Search, when: Snapshot, limit: int, offset: int
 ) -> tuple[int, Sequence[RowMapping]]:
     """Return how many funds match, and one page of them with their facts, sizes and indicators."""
-    listed, reason = _listed(criteria, when)
-    listed = listed.where(reason.is_(None))
+    listed, facts = _listed(is_page=False)
+    listed = listed.where(_failure(_tests(criteria, facts), criteria.include_unknown).is_(None))
+    months = [month_start(when.day), month_start(when.day, -1)]
+    snapshot = {"on_day": when.day, "of_months": months, "of_universes": list(when.universe_ids)}
     if search.group:
         listed = listed.where(_is_in(search.group, search.group_day))
     if search.among is not None:
@@ -144,19 +148,24 @@ def screen(
     if search.eligible is not None:
         listed = listed.where(_IN_UNIVERSE if search.eligible else ~_IN_UNIVERSE)
     if search.named is not None:
-        found = [is_among(funds.c.id, search.named)]
+        # A common word names most of the market, and that many ids travel far quicker as one text than as an array.
+        named = sa.func.unnest(sa.func.string_to_array(" ".join(search.named), " "))
+        found: list[sa.ColumnElement[bool]] = [funds.c.id.in_(sa.select(named))]
         if search.cnpj:
             found += [funds.c.id.contains(search.cnpj), funds.c.manager_id == search.cnpj]
         listed = listed.where(sa.or_(*found))
-    total = connection.execute(listed.with_only_columns(sa.func.count())).scalar_one()
 
     key: sa.ColumnElement[Any] = listed.selected_columns[search.sort.lstrip("-")]
     if key is funds.c.name:  # The search text starts with the name, without its accents or capitals.
         key = sa.case((key.is_not(None), funds.c.search_text.collate("C")))
     ordered = listed.order_by((key.desc() if search.sort.startswith("-") else key.asc()).nulls_last(), funds.c.id)
     # The page is chosen first, so that sizes are read for the whole market only if a filter or the order needs them.
-    ids = connection.scalars(ordered.with_only_columns(funds.c.id).limit(limit).offset(offset)).all()
-    page = {row["fund_id"]: row for row in connection.execute(_listed(criteria, when, ids)[0]).mappings()}
+    counted = ordered.with_only_columns(funds.c.id, sa.func.count().over()).limit(limit).offset(offset)
+    if not (rows := connection.execute(counted, snapshot).all()):
+        return connection.execute(listed.with_only_columns(sa.func.count()), snapshot).scalar_one() if offset else 0, []
+    ids, total = [fund for fund, _ in rows], rows[0][1]
+    of_page = connection.execute(_listed(is_page=True)[0], snapshot | {"of_page": ids})
+    page = {row["fund_id"]: row for row in of_page.mappings()}
     return total, [page[fund] for fund in ids]
 
 
@@ -167,20 +176,22 @@ def _is_in(group: Group, day: date | None) -> sa.ColumnElement[bool]:
     return in_group_on(funds.c.id, group, day) if day else funds.c.group == group.value
 
 
-def _listed(
-    criteria: Criteria, when: Snapshot, ids: Sequence[str] | None = None
-) -> tuple[sa.Select[*tuple[Any, ...]], sa.ColumnElement[str | None]]:
-    """Return SQL for these funds or all, as they stood on a day, and for the reason that one fails the criteria."""
-    filed = _last_filings(when.day, ids)
+@cache
+def _listed(*, is_page: bool) -> tuple[sa.Select[*tuple[Any, ...]], Mapping[str, sa.ColumnElement[Any]]]:
+    """Return SQL for a page's funds or all, as they stood on a day, and for the facts that the filters test.
+
+    It is built once, since building it takes longer than running it.
+    """
+    filed = _last_filings(is_page=is_page)
     sizes = {
         name: sa.case((_IN_UNIVERSE, universe_funds.c[name]), else_=filed.c[name])
         for name in ("subclass_id", "net_assets", "shareholders")
     }
-    same_fund = (universe_funds.c.fund_id == funds.c.id) & universe_funds.c.universe_id.in_(when.universe_ids)
-    if len(when.universe_ids) > 1:  # Groups' days can differ, so a fund that has just moved may be in two.
-        other = universe_funds.alias()
-        newer = other.c.universe_id.in_(when.universe_ids) & (other.c.universe_id > universe_funds.c.universe_id)
-        same_fund &= ~sa.exists().where(other.c.fund_id == universe_funds.c.fund_id, newer)
+    shown, other = sa.bindparam("of_universes", expanding=True, type_=sa.Integer), universe_funds.alias()
+    same_fund = (universe_funds.c.fund_id == funds.c.id) & universe_funds.c.universe_id.in_(shown)
+    # Groups' days can differ, so a fund that has just moved may be in two universes.
+    newer = other.c.universe_id.in_(shown) & (other.c.universe_id > universe_funds.c.universe_id)
+    same_fund &= ~sa.exists().where(other.c.fund_id == universe_funds.c.fund_id, newer)
     listed = sa.select(
         *FUND_COLUMNS,
         _IN_UNIVERSE.label("eligible"),
@@ -188,33 +199,33 @@ def _listed(
         *(size.label(name) for name, size in sizes.items()),
         *universe_funds.c[tuple(INDICATORS)],
     ).select_from(funds.outerjoin(universe_funds, same_fund).outerjoin(filed, filed.c.fund_id == funds.c.id))
-    if ids is not None:
-        listed = listed.where(funds.c.id.in_(ids))
+    if is_page:
+        listed = listed.where(funds.c.id.in_(_OF_PAGE))
     # A universe holds the facts of its own day. Today's stand in only for a fund outside it.
     facts = {
         "audience": sa.case((_IN_UNIVERSE, universe_funds.c.audience), else_=funds.c.audience),
         "manager_key": sa.func.coalesce(universe_funds.c.manager_key, funds.c.manager_id, funds.c.manager, ""),
         "single_stock": universe_funds.c.single_stock,
     }
-    return listed, _failure(_tests(criteria, sizes | facts), criteria.include_unknown)
+    return listed, sizes | facts
 
 
-def _last_filings(day: date, ids: Sequence[str] | None) -> sa.Subquery:
+def _last_filings(*, is_page: bool) -> sa.Subquery:
     """Return SQL for the size that each fund last filed up to a day, within that month or the one before.
 
     Of several rows for one day it takes the one with the most shareholders, as cleaning does among subclasses.
     """
     months = quote_months.c
     # This counts the sorted days that are on or before it.
-    last = sa.func.width_bucket(sa.cast(day, sa.Date), months.day)
+    last = sa.func.width_bucket(sa.cast(sa.bindparam("on_day"), sa.Date), months.day)
     net_assets, shareholders = (
         sa.func.nullif(months[name][last], float("nan"), type_=sa.Double).label(name)
         for name in ("net_assets", "shareholders")
     )
     return (
         sa.select(months.fund_id, months.subclass_id, net_assets, shareholders)
-        .where(months.month.in_([month_start(day), month_start(day, -1)]), last > 0)
-        .where(sa.true() if ids is None else months.fund_id.in_(ids))
+        .where(months.month.in_(sa.bindparam("of_months", expanding=True)), last > 0)
+        .where(months.fund_id.in_(_OF_PAGE) if is_page else sa.true())
         .ext(distinct_on(months.fund_id))
         .order_by(months.fund_id, months.day[last].desc(), shareholders.desc().nulls_last(), months.regime)
         .subquery()

@@ -15,6 +15,13 @@ from fundpick.store.tables.models import universe_funds, universes
 
 _NOT_MEASURED = ("universe_id", "further_inputs")
 
+_NEWEST = (
+    sa.select(universes)
+    .where(universes.c.group == sa.bindparam("group"), universes.c.day <= sa.bindparam("day"))
+    .order_by(universes.c.day.desc(), universes.c.id.desc())
+    .limit(1)
+)
+
 
 def newest_universes(group: Group) -> sa.Select[*tuple[Any, ...]]:
     """Return SQL for each day's newest row of `universes`."""
@@ -38,8 +45,7 @@ def fund_counts(connection: Connection, group: Group) -> dict[date, int]:
 def universe_as_of(
     connection: Connection, as_of: date | None, group: Group = DEFAULT_GROUP
 ) -> sa.Row[*tuple[Any, ...]] | None:
-    query = sa.select(universes).where(universes.c.group == group, universes.c.day <= (as_of or date.max))
-    return connection.execute(query.order_by(universes.c.day.desc(), universes.c.id.desc()).limit(1)).first()
+    return connection.execute(_NEWEST, {"group": group, "day": as_of or date.max}).first()
 
 
 def fingerprint(rows: pl.DataFrame) -> str:
