@@ -2,8 +2,10 @@
 
 import csv
 import io
+import json
 import runpy
 import threading
+from collections import Counter
 from datetime import date
 from zipfile import ZipFile
 
@@ -19,6 +21,7 @@ from fundpick.quant.vocabulary import INDICATORS, Group
 from fundpick.store.database import open_database
 from fundpick.store.groups import funds_ever_in
 from fundpick.store.market import load_market
+from tests.running import serving
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +95,17 @@ def test_a_real_default_and_real_crashes_are_kept_on_their_days(real, month, gro
         market = load_market(connection, funds, month, month_end(month))
     assert not market.doubted.any()
     assert market.returns.min() < worst
+
+
+def test_the_statements_of_brokers_and_banks_give_their_own_values(reference, real):
+    folder, day = reference / "data" / "cases" / "statements", {"as_of": "2023-09-29"}
+    with serving(real.settings, real.today) as client:
+        for name, expected in json.loads((folder / "expected.json").read_text()).items():
+            statement = client.post("/holdings", content=(folder / name).read_bytes()).json()
+            values = Counter()
+            for holding in client.post("/reviews", json=statement | day).json()["holdings"]:
+                values[holding["fund"]["id"]] += holding["value"]
+            assert values == pytest.approx(expected["value_by_fund"], abs=0.05), name
+            assert [row["value"] for row in statement["left_out"]] == expected["left_out_values"], name
+        statement = client.post("/holdings", content=(folder / "book.csv").read_bytes()).json()
+        assert len(client.post("/books", json=statement | day).json()["clients"]) == 60

@@ -213,6 +213,11 @@ def test_what_is_not_a_served_fund_has_its_own_reason_and_shows_in_the_totals(cl
     assert (portfolio["value"], portfolio["left_out_value"]) == (1200, 8000)
 
 
+@pytest.mark.parametrize("text", ["", H])
+def test_a_file_with_no_rows_says_so(client, text):
+    assert send(client, text).json()["code"] == "statement.no_rows"
+
+
 def test_a_pdf_is_refused_with_what_to_do(client):
     assert "Exporte a planilha" in send(client, b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj").json()["detail"]
 
@@ -224,6 +229,7 @@ def test_a_small_workbook_that_stands_for_a_vast_one_is_refused(client, kind):
 
 def test_a_file_past_the_limits_is_refused(client):
     assert send(client, [H, *[f"{X};1,00;15/03/2022"] * 20_001]).json()["code"] == "statement.too_long"
+    assert send(client, [";" * 900, *["x"] * 9000]).json()["code"] == "file.too_many_cells"
     assert send(client, b"x\n" * 3 * 2**20).status_code == 413
 
 

@@ -60,7 +60,10 @@ def read_sheets(name: str, data: bytes, most_cells: int, is_heading: Callable[[s
     if is_workbook(name, data):
         return read_workbook(name, data, most_cells)
     check_text(name, data)
-    return [Sheet("", _read_text(name, decode(name, data), most_cells, is_heading)[1].to_list())]
+    rows = _read_text(name, decode(name, data), most_cells, is_heading)[1].to_list()
+    # One long row makes every other as costly as itself, though a title or small print may be a little longer.
+    check_cells(name, len(rows) * max(map(len, rows), default=0), 4 * most_cells)
+    return [Sheet("", rows)]
 
 
 def decode(name: str, data: bytes) -> str:

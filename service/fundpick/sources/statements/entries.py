@@ -92,8 +92,9 @@ class TableReader:
         self.purchases_are_debits = bool(paid) and all(
             re.search(r"^[^\d]*[-(]|[-dD]$", self._cell(line, "amount")) for line in paid
         )
-        has_redeemed = "redeemed" in columns and not self._has_values
-        self.has_movements = bool(kinds - {Kind.PURCHASE}) or has_redeemed or self.purchases_are_debits
+        # Only a table of movements has a column for redemptions, or a running balance of units.
+        is_ledger = ("redeemed" in columns or "units_held" in columns) and not self._has_values
+        self.has_movements = bool(kinds - {Kind.PURCHASE}) or is_ledger or self.purchases_are_debits
 
     @property
     def _has_values(self) -> bool:

@@ -125,7 +125,7 @@ def _is_header(line: Line, following: Line | None, block: Block, meaning: Meanin
     # Words that are not known still head a table, if they stand above a row of figures like themselves.
     if not following or not any(map(is_figure, following.cells)) or len(cells) < len(following.filled) - 1:
         return False
-    if any(map(is_figure, cells)):
+    if any(map(is_figure, cells)) and FIGURES.isdisjoint(meanings):
         return False
     if cells[0].endswith(":") or is_total(cells[0]) or (is_label(cells[0]) and len(cells) == 2):
         return False

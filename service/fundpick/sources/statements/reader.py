@@ -67,11 +67,11 @@ def read_statement(
         return (overruled and overruled.get(plain_words(heading))) or (found[0] if found else None)
 
     sheets = read_sheets(name, data, MAX_UPLOAD_CELLS, is_heading=meaning)
-    if not sheets:
-        raise RefusedFile.because(name, "statement.no_rows")
     if sum(any(row) for sheet in sheets for row in sheet.rows) > MAX_LINES:
         raise RefusedFile.because(name, "statement.too_long", limit=MAX_ROWS)
     blocks = [block for sheet in sheets for block in find_blocks(sheet, meaning) if block.lines]
+    if not blocks:
+        raise RefusedFile.because(name, "statement.no_rows")
     if _surely_too_long(blocks):
         raise RefusedFile.because(name, "statement.too_long", limit=MAX_ROWS)
     day = stated_day(line for block in blocks if not block.headings for line in block.lines)
