@@ -27,7 +27,7 @@ def test_a_changed_shelf_is_an_event_and_answers_about_the_past_say_that_they_us
         for path in ("/picks", "/portfolios", "/predictions", f"/funds/{first}/alternatives"):
             assert "shelf.todays" in codes(client.get(f"{path}?shelf=bank&as_of=2024-10-15"))
             assert "shelf.todays" not in codes(client.get(f"{path}?shelf=bank"))
-        assert "shelf.todays" in codes(client.get("/backtests?shelf=bank"))
+        assert "backtest.todays_list" in codes(client.get("/backtests?shelf=bank"))
         cash = mixed_simulation.other_funds.filter(group="cash")["fund_id"][1]
         body = {"holdings": [{"fund": cash, "value": 1000}], "shelf": "bank", "as_of": "2024-10-15"}
         assert {"shelf.todays", "review.shelf_lacks.cash"} <= codes(client.post("/reviews", json=body))

@@ -27,7 +27,6 @@ from fundpick.answers.funds.filters import exclusions
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
 from fundpick.answers.operations.jobs import why_not_ready
 from fundpick.answers.picks.lists import depends_on_todays_terms, rules_for
-from fundpick.answers.shelves.reader import shelf_caveat
 from fundpick.errors import InvalidInput, NotFound, NotReady
 from fundpick.quant.market.buying import Bar
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
@@ -74,7 +73,6 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     closed = {fund for each in listings for fund, bars in each.ranking.bars.items() if Bar.MAY_BE_CLOSED in bars}
     if closed and not rules.include_closed:
         notes.append(Message.of("backtest.closed_left_out", funds=len(closed)))
-    notes += shelf_caveat(connection, query.shelf)
     description = f"{query.n} {what} by {rules.criterion}" + (", diversified" if rules.diversify else "")
     description += f", in {query.weighting} weights, rebalanced {query.rebalance}"
     if rules.keep_within:
