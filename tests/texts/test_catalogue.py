@@ -9,17 +9,20 @@ from pathlib import Path
 import pytest
 
 import fundpick
+from fundpick.answers.statements.queries import ROLES
 from fundpick.quant.evaluation.evidence import Verdict
+from fundpick.quant.features.cash import CASH_RECORD_FEATURES
 from fundpick.quant.market.notes import Note
 from fundpick.quant.market.warnings import WarningKind
 from fundpick.quant.recipes.recipe import recipe_named
-from fundpick.quant.vocabulary import MEASURES, Audience, Criterion
+from fundpick.quant.vocabulary import MEASURES, Audience, Criterion, Group
 from fundpick.store.jobs import Kind, State
 from fundpick.texts import PLACEHOLDER, catalogue
 
 PACKAGE = Path(fundpick.__file__).parent
 SCRIPTS = "\n".join(path.read_text("utf-8") for path in (PACKAGE / "web").rglob("*.js") if path.parent.name != "vendor")
 FEATURES = [name for features in recipe_named("peer").feature_sets for name in features.names] + ["net_assets"]
+FEATURES += CASH_RECORD_FEATURES
 
 
 def test_every_text_has_both_languages_with_the_same_placeholders():
@@ -102,6 +105,8 @@ def test_the_dashboard_has_no_text_that_it_never_shows():
         ("ui.meaning", [*FEATURES, *MEASURES]),
         ("ui.measure", MEASURES),
         ("ui.note", Note),
+        ("ui.role", ROLES),
+        ("handout.group", Group),
         ("ui.audience", Audience),
         ("ui.criterion", Criterion),
         ("ui.job", Kind),
@@ -118,7 +123,7 @@ def test_every_value_that_the_api_gives_has_plain_words(group, values):
 
 def test_every_step_of_an_update_has_plain_words():
     source = "".join(path.read_text("utf-8") for path in (PACKAGE / "pipeline").rglob("*.py"))
-    steps = re.findall(r'progress\(f?"([^"{]+?)(?:"|:? \{recipe)', source)
+    steps = re.findall(r'progress\(f?"([^"{:]+)[":]', source)
     codes = {"ui.step." + re.sub(r"\W+", "_", step.lower()) for step in steps}
     assert len(codes) > 8
     assert codes - set(catalogue()) == set()

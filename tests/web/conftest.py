@@ -89,3 +89,12 @@ def proxying():
                 proxy.shutdown()
 
     return run
+
+
+@pytest.fixture(scope="module")
+def dear_cash(served_mixed):
+    """A dear cash fund of the mixed market, and its best alternative."""
+    funds = served_mixed.get("/predictions", params={"group": "cash", "sort": "score", "limit": 5}).json()["items"]
+    answers = [served_mixed.get(f"/funds/{each['fund']['id']}/alternatives").json() for each in funds]
+    best = max((answer for answer in answers if answer["items"]), key=lambda each: each["items"][0]["yearly_saving"])
+    return best["fund"], best["items"][0]

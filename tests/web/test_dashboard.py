@@ -3,7 +3,6 @@
 import json
 import re
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -11,35 +10,27 @@ from playwright.sync_api import expect
 from tests.advised_market import DEAR, advised_market
 from tests.web.browsing import (
     MINUS,
+    PHONE,
+    UNFINISHED,
+    changed_reply,
     download_csv,
     figure,
+    flaws,
     open_section,
     percent,
     pick_links,
     picked,
+    skip_without_axe,
     type_into,
 )
 
 SCRIPT = "<script>alert(1)</script>"
-AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
-UNFINISHED = ".loading, .pending, [aria-busy=true], .plot:not(:has(svg))"
-
-
-def changed_reply(page, pattern, change):
-    """Let `change` alter the service's JSON, to reach a state that the shared market does not have."""
-
-    def answer(route):
-        body = route.fetch().json()
-        change(body)
-        route.fulfill(json=body)
-
-    page.route(pattern, answer)
 
 
 def test_from_the_picks_to_a_fund_to_its_backtest_and_a_comparison(page, served):
     picks = served.get("/picks").json()
     first, second = picks["picks"][:2]
-    page.goto(f"{served.base_url}/")
+    page.goto(f"{served.base_url}/#/picks")
     expect(pick_links(page)).to_have_text(picked(served))
     expect(page.locator(".provenance")).to_contain_text(re.compile(r"List of Dec\s31,\s2024.*review: Jan\s31,\s2025"))
     expect(page.locator(".verdict")).to_contain_text("It is not proven")
@@ -57,12 +48,12 @@ def test_from_the_picks_to_a_fund_to_its_backtest_and_a_comparison(page, served)
     expect(page.locator("[data-watermark] .js-plotly-plot")).to_have_count(3)
     month = served.get(f"/funds/{first['fund']['id']}/returns").json()["items"][-1]
     expect(page.locator(".returns tbody tr").nth(1)).to_contain_text(percent(month["ibovespa"]).lstrip("+"))
-    assert download_csv(page)[0] == f"drawdown-{first['fund']['id']}.csv"
+    assert download_csv(page)[0].startswith(f"drawdown-{first['fund']['id']}-")
 
     page.get_by_role("link", name="Backtest this fund").click()
     backtest = served.get("/backtests/custom", params={"funds": first["fund"]["id"]}).json()
     expect(figure(page, "Strategy")).to_contain_text(percent(backtest["total"]["all_funds"]))
-    expect(page.locator(".callout li")).to_have_count(len(backtest["notes"]))
+    expect(page.locator(".callout li")).to_have_count(len(backtest["messages"]))
     expect(page.locator(".held a").first).to_have_text(first["fund"]["short_name"])
 
     page.go_back()
@@ -73,6 +64,40 @@ def test_from_the_picks_to_a_fund_to_its_backtest_and_a_comparison(page, served)
     correlations = page.get_by_role("group", name="Correlations").locator(".heat")
     expect(correlations).to_have_text([f"{value:.2f}" for row in compared["correlations"] for value in row])
     expect(page.locator(".scatterlayer .trace")).to_have_count(4)
+
+
+def test_a_comparison_shows_the_performance_fee(page, served):
+    fund = next(fund for fund in served.get("/funds?eligible=true").json()["items"] if fund["terms"]["performance_fee"])
+    page.goto(f"{served.base_url}/#/compare?funds={fund['id']}")
+    table = page.get_by_role("group", name="Side by side")
+    expect(table).to_be_visible()
+    column = table.locator("thead th").all_inner_texts().index("Performance fee")
+    expect(table.locator("tbody tr").first.locator("> *").nth(column)).to_have_text(
+        f"{fund['terms']['performance_fee']:.0%}"
+    )
+
+
+def test_the_evidence_opens_with_the_follower_and_says_why_its_counts_differ(page, served):
+    evidence = served.get("/evidence").json()
+    page.goto(f"{served.base_url}/#/evidence")
+    expect(page.locator(".content > :first-child")).to_contain_text(percent(evidence["picks_excess"]))
+    expect(page.locator(".content > :nth-child(2)")).to_contain_text(
+        f"Months followed: {evidence['followed_months']}. Rankings judged below: {evidence['months']},"
+    )
+    expect(page.get_by_role("heading", name="The six best scores")).to_be_hidden()
+    expect(page.locator(".content .up")).to_have_count(0)
+    page.get_by_role("link", name="See it as a backtest").click()
+    expect(page.get_by_label("Rebalance")).to_have_value("monthly")
+    page.locator(".verdict").get_by_role("link", name="See the evidence").click()
+    expect(page.locator("h1")).to_have_text("Evidence")
+
+
+def test_different_exports_get_different_names(page, served):
+    page.clock.set_fixed_time("2025-01-17T15:04:05Z")
+    page.goto(f"{served.base_url}/#/picks")
+    assert download_csv(page)[0] == "picks-20250117T120405.csv"
+    page.get_by_label("Looking ahead").select_option("1m")
+    assert download_csv(page)[0] == "picks-1m-20250117T120405.csv"
 
 
 @pytest.mark.parametrize("locale", ["pt-BR"])
@@ -125,7 +150,7 @@ def test_fillers_and_retrainings_are_named_for_what_they_are(page, served):
 
 
 def test_a_banner_says_that_the_past_is_still_being_filled_in(page, served):
-    changed_reply(page, "**/status", lambda status: status.update(backfilling=True))
+    changed_reply(page, "**/status*", lambda status: status.update(backfilling=True))
     page.goto(f"{served.base_url}/#/nowhere")
     expect(page.locator("#banners")).to_contain_text("Still filling in the past.")
 
@@ -134,9 +159,9 @@ def test_a_funds_page_opens_with_its_cheaper_twin(page, new_settings, serving):
     with advised_market(new_settings) as run, serving(run.settings) as client:
         twin = client.get(f"/funds/{DEAR}/alternatives").json()["items"][0]
         page.goto(f"{client.base_url}/#/funds/{DEAR}")
-        offer = page.get_by_role("group", name="The same portfolio for less").get_by_role("row").nth(1)
+        offer = page.get_by_role("group", name="Cheaper funds").get_by_role("row").nth(1)
         expect(offer).to_contain_text(twin["fund"]["short_name"])
-        expect(offer).to_contain_text(percent(twin["yearly_saving"]))
+        expect(offer).to_contain_text(f"{twin['yearly_saving']:.2%}")
         expect(page.locator(UNFINISHED)).to_have_count(0)
 
 
@@ -166,19 +191,12 @@ def test_hostile_names_stay_text_in_the_page_and_the_csv(page, served):
     expect(page.locator("body script")).to_have_count(0)
 
 
-def serious_violations(page):
-    if not page.evaluate("'axe' in window"):
-        page.evaluate(AXE.read_text("utf-8"))
-    violations = page.evaluate("axe.run({resultTypes: ['violations']}).then(results => results.violations)")
-    return [(each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")]
-
-
 def every_view(page, client):
     """Open each view on a phone, and yield its address once it is drawn."""
     picks = client.get("/picks").json()
     funds = [pick["fund"]["id"] for pick in picks["picks"][:2]]
     holdings = json.dumps([{"fund": funds[0], "amount": "5000", "bought": "2023-03-15"}])
-    page.set_viewport_size({"width": 390, "height": 844})
+    page.set_viewport_size(PHONE)
     page.goto(f"{client.base_url}/#/nowhere")
     page.evaluate("holdings => localStorage.setItem('fundpick-holdings:/', holdings)", holdings)
     views = {
@@ -186,11 +204,13 @@ def every_view(page, client):
         "avoid": ".verdict",
         "portfolios?recipe=paper&assumptions=paper": ".rows",
         "holdings": ".decision",
+        "": ".parts",
         "backtest/naive?n=8&assumptions=paper": ".held",
         "evidence": ".facts",
         "funds?where=sharpe_12m>=-9": ".chip",
         f"funds/{picks['picks'][0]['fund']['cnpj']}?years=1": ".returns",
         f"compare?funds={','.join(funds)}": ".number",
+        f"backtest/custom?funds={','.join(funds)}&weights=3,1": ".held",
         f"models/{picks['model']['version']}": "code",
         "operations?log=promotions": "td.prose",
         f"funds/{funds[0]}/quotes": ".empty",
@@ -205,19 +225,9 @@ def every_view(page, client):
 
 @pytest.mark.parametrize("locale", ["pt-BR"])
 def test_every_view_fits_a_phone_keeps_names_in_view_and_satisfies_axe(page, served):
-    names_stay = """() => [...document.querySelectorAll('.scroll')].every(box => {
-      box.scrollLeft = 9999;
-      return box.querySelector('tbody th').getBoundingClientRect().left >= box.getBoundingClientRect().left - 1;
-    })"""
     for view in every_view(page, served):
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390, view
-        assert page.evaluate(names_stay), view
-        assert page.locator("main [title], main [role=alert]").count() == 0, view
-        assert not re.search(r"undefined|NaN|\[object|[{}]", page.inner_text("main")), view
-        if AXE.exists():
-            assert serious_violations(page) == [], view
-    if not AXE.exists():
-        pytest.skip("the layout passed, but axe-core did not run: `make lint` installs it, with npm")
+        assert flaws(page) == [], view
+    skip_without_axe()
 
 
 @pytest.mark.parametrize(("strips", "slash"), [(True, "/"), (False, "")])
@@ -238,4 +248,4 @@ def test_the_dashboard_and_the_reference_work_behind_a_prefix(page, populated, s
         expect(page.locator(".request-url")).to_contain_text(f"{proxy.url}/health/live")
         expect(page.locator(".live-responses-table .response-col_status").last).to_have_text("200")
         page.get_by_role("link", name="dashboard").click()
-        expect(pick_links(page).first).to_be_visible()
+        expect(page.locator(".parts")).to_be_visible()

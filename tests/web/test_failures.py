@@ -14,7 +14,7 @@ from tests.web.browsing import download_csv, pick_links, picked, type_into
 def test_the_first_run_shows_its_progress_any_outage_and_then_the_picks(page, settings, serving, served, proxying):
     page.clock.install()
     with serving(settings) as empty, proxying(empty) as proxy:
-        page.goto(proxy.url)
+        page.goto(f"{proxy.url}/#/picks")
 
         def after_a_poll(text):
             page.evaluate("new Promise(requestAnimationFrame)")
@@ -38,7 +38,7 @@ def test_the_first_run_shows_its_progress_any_outage_and_then_the_picks(page, se
 
 def test_a_slow_answer_leaves_the_form_alone_and_a_hung_one_gives_up(page, served):
     page.clock.install()
-    page.goto(f"{served.base_url}/")
+    page.goto(f"{served.base_url}/#/picks")
     expect(pick_links(page)).to_have_text(picked(served))
     held = []
     page.route("**/picks?*", lambda route: held.append(route))
@@ -80,7 +80,7 @@ def test_a_failure_costs_only_its_own_part_and_is_explained_in_the_readers_langu
 
 def test_stale_data_says_so(page, populated, serving):
     with serving(populated, today=date(2025, 3, 3)) as client:
-        page.goto(f"{client.base_url}/")
+        page.goto(f"{client.base_url}/#/picks")
         expect(page.locator("#banners")).to_contain_text("Stale data. The newest answers are from Jan 15, 2025.")
         expect(page.locator("h1")).to_have_text("Latest picks")
         page.get_by_role("link", name="See why").click()
@@ -89,7 +89,7 @@ def test_stale_data_says_so(page, populated, serving):
 
 def test_a_key_is_asked_for_once_and_is_sent_for_the_csv_too(page, populated, serving):
     with serving(populated.model_copy(update={"api_keys": [SecretStr("sesame")]})) as client:
-        page.goto(f"{client.base_url}/")
+        page.goto(f"{client.base_url}/#/picks")
         for key, then in [("wrong", "That key was refused"), ("sesame", "Why its score is")]:
             type_into(page, "API key", key)
             page.keyboard.press("Enter")

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fundpick.quant.vocabulary import RecipeName
-from tests.web.browsing import download_csv, figure, open_section, pick_links, picked, type_into
+from tests.web.browsing import download_csv, figure, open_section, percent, pick_links, picked, type_into
 
 FILTERS = "Only funds that I can buy"
 
@@ -33,7 +33,7 @@ def test_a_date_typed_over_another_is_one_step_of_history(page, served, label, k
 
 
 def test_a_mistake_in_a_folded_panel_shows_in_place_of_the_figures(page, served):
-    page.goto(f"{served.base_url}/")
+    page.goto(f"{served.base_url}/#/picks")
     page.get_by_text(FILTERS).click()
     type_into(page, "Funds to pick", "25")
     page.get_by_text(FILTERS).click()
@@ -138,8 +138,16 @@ def test_amounts_numbers_and_dates_are_read_as_the_reader_writes_them(page, serv
 
     assert page.evaluate(READ_ALL, ["MONEY", list(AMOUNTS)]) == list(AMOUNTS.values())
     assert page.evaluate(READ_ALL, ["NUMBER", ["1.250", "1,250", "-0,5"]]) == numbers
-    typed_days = ["3/4/2024", "12312024", "2024-02-29", "2023-02-29", "03/02/0003", "3/4/24"]
-    assert page.evaluate(READ_ALL, ["DAY", typed_days]) == [*days, "2024-02-29", None, None, None]
+    typed_days = ["3/4/2024", "12312024", "2024-02-29", "2023-02-29", "03/02/0003", "3/4/24", "030424", "1/1/99"]
+    assert page.evaluate(READ_ALL, ["DAY", typed_days]) == [
+        *days,
+        "2024-02-29",
+        None,
+        None,
+        days[0],
+        days[0],
+        "1999-01-01",
+    ]
 
 
 def test_funds_are_chosen_by_name_or_pasted_and_a_wrong_cnpj_is_named(page, served):
@@ -147,7 +155,7 @@ def test_funds_are_chosen_by_name_or_pasted_and_a_wrong_cnpj_is_named(page, serv
     words = one["short_name"].split()[0]
     suggested = served.get("/funds", params={"q": words, "sort": "-net_assets", "limit": 8}).json()["items"]
     page.goto(f"{served.base_url}/#/backtest/custom")
-    type_into(page, "Funds, at equal weights", words)
+    type_into(page, "Funds to hold", words)
     expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(len(suggested))
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
@@ -158,12 +166,12 @@ def test_funds_are_chosen_by_name_or_pasted_and_a_wrong_cnpj_is_named(page, serv
     page.keyboard.press("Enter")
     expect(page.locator(".chip")).to_contain_text([fund["short_name"] for fund in (one, two, three)])
     expect(page.get_by_role("alert")).to_contain_text("“11.222.333/001-81” is not a whole CNPJ.")
-    type_into(page, "Funds, at equal weights", "11.222.333/0001-81")
+    type_into(page, "Funds to hold", "11.222.333/0001-81")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("No equity fund has the CNPJ 11.222.333/0001-81.")
+    expect(page.get_by_role("alert")).to_contain_text("No fund has the CNPJ 11.222.333/0001-81.")
     page.get_by_role("button", name="no such fund").click()
     expect(figure(page, "Strategy")).to_be_visible()
-    assert download_csv(page)[0] == f"backtest-{one['id']}-{two['id']}-{three['id']}.csv"
+    assert download_csv(page)[0].startswith(f"backtest-{one['id']}-{two['id']}-{three['id']}-")
 
 
 @pytest.mark.parametrize("locale", ["pt-BR"])
@@ -179,53 +187,22 @@ def test_the_screener_takes_percentages_with_a_decimal_comma(page, served):
     assert {row["indicators.return_12m"] for row in rows} == {repr(each).replace(".", ",") for each in returns[-3:]}
 
 
-def in_reais(amount):
-    return "R$\N{NO-BREAK SPACE}" + f"{amount:,.2f}".translate(str.maketrans(",.", ".,"))
-
-
-@pytest.mark.parametrize("locale", ["pt-BR"])
-def test_holdings_are_typed_pasted_and_loaded_then_reviewed_and_printed(page, served):
+def test_weights_are_typed_beside_their_funds_and_follow_them(page, served):
     one, two, three = (pick["fund"] for pick in served.get("/picks").json()["picks"][:3])
-    page.goto(f"{served.base_url}/#/holdings")
-    type_into(page, "Adicionar um fundo", one["cnpj"])
+    page.goto(f"{served.base_url}/#/backtest/custom?funds={one['id']},{two['id']},{three['id']}&weights=1,3,5")
+    expect(page.get_by_label(two["short_name"], exact=True)).to_have_value("3")
+    expect(page.locator("main")).not_to_contain_text("equal weights")
+    page.locator(".chip").first.click()
+    type_into(page, three["short_name"], "1")
     page.keyboard.press("Enter")
-    expect(page.get_by_label("Valor aplicado (R$)")).to_be_focused()
-    page.keyboard.type("5.000")
-    page.keyboard.press("Tab")
-    page.keyboard.type("15032023")
-
-    page.get_by_text("Colar uma tabela").click()
-    page.get_by_label("Uma aplicação por linha").fill(f"{two['cnpj']}\t1.234,56\tontem")
-    page.get_by_role("button", name="Adicionar estas linhas").click()
-    expect(page.locator(".import")).to_contain_text("Não foi possível ler a linha 1: confira a célula “ontem”.")
-    page.get_by_label("Uma aplicação por linha").fill(f"CNPJ;Valor aplicado;Data da aplicação\n{two['cnpj']};10,50;")
-    page.get_by_role("button", name="Adicionar estas linhas").click()
-    expect(page.locator(".import")).to_contain_text("linha 2: a coluna “Data da aplicação” está vazia.")
-    page.get_by_label("Uma aplicação por linha").fill(f"{two['cnpj']}\t1.234,56\t02/05/2023")
-    page.get_by_role("button", name="Adicionar estas linhas").click()
-    expect(page.locator(".holding")).to_have_count(2)
-    saved = f"CNPJ;Valor aplicado;Data da aplicação\r\n{three['cnpj']};20.000,00;01/02/2024\r\n".encode("cp1252")
-    page.get_by_label("Carregar arquivo").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": saved})
-    expect(page.locator(".holding")).to_have_count(3)
-    page.get_by_role("button", name="Remover todas").click()
-    page.get_by_role("button", name="Desfazer").click()
-
-    page.reload()
-    bought = [(one, 5000, "2023-03-15"), (two, 1234.56, "2023-05-02"), (three, 20000, "2024-02-01")]
-    holdings = [{"fund": fund["id"], "amount": amount, "bought": day} for fund, amount, day in bought]
-    value = in_reais(served.post("/reviews", json={"holdings": holdings}).json()["portfolio"]["value"])
-    expect(page.locator(".totals")).to_contain_text(value)
-    expect(page.locator(".decision")).to_have_count(3)
-    assert page.url.endswith("#/holdings")
-
-    with page.expect_popup() as opened:
-        page.get_by_role("button", name="Imprimir").click()
-    expect(opened.value.locator("dl")).to_contain_text(value)
-    expect(opened.value.locator("header")).to_have_css("display", "flex")
+    expect(page.locator(".weights small")).to_have_text(["75.0% of the money", "25.0% of the money"])
+    test = served.get("/backtests/custom", params={"funds": [two["id"], three["id"]], "weights": "3,1"}).json()
+    expect(figure(page, "Strategy")).to_contain_text(percent(test["total"]["all_funds"]))
+    expect(page.get_by_role("link", name="See what has lasted")).to_have_attribute("href", "#/evidence")
 
 
 def test_a_second_date_replaces_the_one_just_typed(page, served):
-    page.goto(f"{served.base_url}/")
+    page.goto(f"{served.base_url}/#/picks")
     for keys, day in [("09302024", "2024-09-30"), ("06282024", "2024-06-28")]:
         page.get_by_label("As of").click()
         page.keyboard.type(keys)
@@ -234,7 +211,7 @@ def test_a_second_date_replaces_the_one_just_typed(page, served):
 
 def test_a_click_waits_for_the_search_of_a_name_that_was_just_typed(page, served):
     first = served.get("/picks").json()["picks"][0]["fund"]
-    page.goto(f"{served.base_url}/")
+    page.goto(f"{served.base_url}/#/picks")
     page.get_by_text(FILTERS).click()
     searches = []
     page.route("**/funds?*", lambda route: searches.append(route))
@@ -264,7 +241,7 @@ def test_the_funds_that_a_reader_holds_stay_out_of_addresses(page, served):
     page.reload()
     asked = []
     page.on("request", lambda request: asked.append(request.url))
-    type_into(page, "Add a fund", fund["cnpj"])
+    type_into(page, "Or add a fund by hand", fund["cnpj"])
     page.keyboard.press("Enter")
     expect(page.get_by_label("(R$)").first).to_be_focused()
     page.keyboard.type("5000")
@@ -275,10 +252,10 @@ def test_the_funds_that_a_reader_holds_stay_out_of_addresses(page, served):
 
 
 def test_a_recipe_that_is_turned_off_is_not_offered(page, populated, serving, served):
-    page.goto(f"{served.base_url}/")
+    page.goto(f"{served.base_url}/#/picks")
     expect(page.locator("#field-recipe")).to_have_count(1)
     with serving(populated.model_copy(update={"recipes": [RecipeName.PEER]})) as client:
-        page.goto(f"{client.base_url}/")
+        page.goto(f"{client.base_url}/#/picks")
         expect(pick_links(page)).to_have_text(picked(client))
         expect(page.locator("#field-recipe")).to_have_count(0)
 

@@ -1,16 +1,18 @@
 // Calls the public API. Every address is relative, so the dashboard works behind a path prefix.
 
+import { language } from "./language.js";
 import { storedKey } from "./storage.js";
 
 export const LARGEST_PAGE = 5000;
 export const MOST_COMPARED = 10;
-const TIMEOUT = 30_000; // milliseconds
+const TIMEOUT = 30_000; // Both are in milliseconds.
+const POST_TIMEOUT = 180_000; // A whole book of clients is one request.
 
 /** A problem document of the API, or one made here for a service that does not answer. */
 export class Problem extends Error {
-  constructor({ type, detail, code, values, errors = [] }) {
+  constructor({ type, detail, code, values, errors = [], ...extensions }) {
     super(detail);
-    Object.assign(this, { kind: type.split(":").pop(), detail, code, values, errors });
+    Object.assign(this, { kind: type.split(":").pop(), detail, code, values, errors, extensions });
   }
 }
 
@@ -25,7 +27,7 @@ export async function request(url, options = {}, read = (reply) => reply.json())
   const key = storedKey.read();
   const headers = { ...options.headers, ...(key && { "X-API-Key": key }) };
   const cancel = new AbortController();
-  const timer = setTimeout(() => cancel.abort(), TIMEOUT);
+  const timer = setTimeout(() => cancel.abort(), options.body ? POST_TIMEOUT : TIMEOUT);
   try {
     const reply = await fetch(url, { ...options, headers, signal: cancel.signal });
     if (reply.ok) return await read(reply);
@@ -38,10 +40,15 @@ export async function request(url, options = {}, read = (reply) => reply.json())
   }
 }
 
-export const get = (path, query) => request(address(path, { ...query, format: null }));
+export const get = (path, query) =>
+  request(address(path, { ...query, format: null, language: language === "pt" ? language : null }));
 
-export const post = (url, body, read) =>
-  request(url, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) }, read);
+export const post = (path, query, body, read) =>
+  request(
+    address(path, { ...query, language }),
+    { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) },
+    read,
+  );
 
 /** Get a list with every one of its pages. */
 export async function getAll(path, query) {

@@ -22,12 +22,7 @@ const masthead = (place) =>
     "header.masthead",
     h(
       "div.page",
-      h(
-        "a.brand",
-        { href: "#/picks" },
-        h("img", { src: "static/icon.svg", alt: "", width: 26, height: 26 }),
-        "fundpick",
-      ),
+      h("a.brand", { href: "#/" }, h("img", { src: "static/icon.svg", alt: "", width: 26, height: 26 }), "fundpick"),
       h(
         "nav",
         { "aria-label": t("menu.label") },

@@ -1,6 +1,7 @@
 // Charts by Plotly, which is fetched when the first one is drawn. It reads tags in labels, so they are escaped here.
 
 import * as format from "./format.js";
+import { BENCHMARK_NAMES, SCALES } from "./groups.js";
 import { h } from "./html.js";
 import { language } from "./language.js";
 import { note } from "./parts.js";
@@ -109,16 +110,18 @@ function Chart({ label, simulated, short, traces, layout }) {
   );
 }
 
-const overTime = (tickformat, hoverformat) => ({
+const overTime = (tickformat, hoverformat, more) => ({
   hovermode: "x unified",
   xaxis: { type: "date", showgrid: false, hoverformat: language === "pt" ? "%d/%m/%Y" : "%-d %b %Y" },
-  yaxis: { tickformat, hoverformat },
+  yaxis: { tickformat, hoverformat, ...more },
 });
 
+/** The axis reaches 1% at least, or a cash fund's wobble would look like a crash. */
+export const FALLS = overTime(",~%", "+.2%", { autorangeoptions: { include: -0.01 } });
 export const SCORES = overTime(".2~f", "+.3f");
 
 /** Each series is {name, values, color}, and may have `width`, `dash` and `filled`. */
-export function lines(about, dates, series, layout = overTime(",~%", "+.1%")) {
+export function lines(about, dates, series, layout = overTime(",~%", "+.2%")) {
   const trace = ({ name, values, filled, ...line }) => ({
     name,
     x: dates,
@@ -130,11 +133,13 @@ export function lines(about, dates, series, layout = overTime(",~%", "+.1%")) {
   return h(Chart, { ...about, traces: series.map(trace), layout });
 }
 
-/** Funds that are measured against the CDI alone have no `ibovespa`. */
-export const benchmarks = (cdi, ibovespa) => [
-  ...(ibovespa ? [{ name: "Ibovespa", values: ibovespa, color: COLOURS.ibovespa }] : []),
-  { name: "CDI", values: cdi, color: COLOURS.cdi },
-];
+/** Return the series to set beside funds that have this benchmark. `valuesOf` takes a benchmark's name in the API. */
+export const benchmarks = (benchmark, valuesOf) =>
+  SCALES[benchmark].benchmarks.map((name) => ({
+    name: BENCHMARK_NAMES[name],
+    values: valuesOf(name),
+    color: COLOURS[name],
+  }));
 
 /** Each series is {name, dates, values, color}. */
 export function bars(about, series) {
@@ -153,9 +158,9 @@ export function riskReturn(about, returnTitle, groups) {
     mode: "markers",
     marker: { color, size, line: { color: "#fff", width: size > 6 ? 1 : 0 } },
     cliponaxis: false,
-    hovertemplate: `<b>%{text}</b><br>${returnTitle} %{y:.1%}<br>${volatility} %{x:.1%}<extra></extra>`,
+    hovertemplate: `<b>%{text}</b><br>${returnTitle} %{y:.2%}<br>${volatility} %{x:.2%}<extra></extra>`,
   });
-  const axis = (text) => ({ title: { text, standoff: 12, font: { size: 12 } }, tickformat: ".1~%", zeroline: false });
+  const axis = (text) => ({ title: { text, standoff: 12, font: { size: 12 } }, tickformat: ".2~%", zeroline: false });
   const layout = { xaxis: axis(volatility), yaxis: axis(returnTitle), margin: { t: 20, r: 28, b: 8, l: 8 } };
   return h(Chart, { ...about, traces: groups.filter((group) => group.points.length).map(trace), layout });
 }

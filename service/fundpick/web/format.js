@@ -22,6 +22,8 @@ export const share = figure({ style: "percent", ...places(0) });
 export const percent = figure({ style: "percent", ...places(1) });
 export const fee = figure({ style: "percent", maximumFractionDigits: 2 });
 export const gain = figure({ style: "percent", ...places(1), signDisplay: "exceptZero" });
+export const finePercent = figure({ style: "percent", ...places(2) });
+export const fineGain = figure({ style: "percent", ...places(2), signDisplay: "exceptZero" });
 export const amount = figure({ ...places(2), trailingZeroDisplay: "stripIfInteger" });
 export const text = known(String);
 
@@ -29,6 +31,7 @@ const BRL = { style: "currency", currency: "BRL" };
 const compact = figure({ ...BRL, notation: "compact", maximumSignificantDigits: 3 });
 const whole = figure({ ...BRL, trailingZeroDisplay: "stripIfInteger" });
 export const money = figure(BRL);
+export const roundMoney = figure({ ...BRL, ...places(0) });
 export const moneyGain = figure({ ...BRL, signDisplay: "exceptZero" });
 
 /** Write a fund's size or minimum, which is shortened from a million up. */

@@ -61,7 +61,7 @@ export function useAnswer(key, load, revision) {
 /** Hands the service's status to any component. */
 export const Status = createContext();
 
-const answersOf = (status) => JSON.stringify([status.last_update?.id, status.models]);
+const answersOf = (status) => JSON.stringify([status.last_update?.id, status.groups]);
 const hasNews = (before, now) => Boolean(before) && answersOf(before) !== answersOf(now);
 
 /**

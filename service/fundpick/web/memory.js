@@ -9,7 +9,7 @@ const positions = new Map();
 
 /** Note a page's choices. Those that `shares` names also hold for the other views that name them. */
 export function rememberChoices({ path, view, query }, shares = []) {
-  choices.byPath[path] = query;
+  choices.byPath[path] = { ...query, held: "" };
   choices.lastPath[view] = path;
   for (const name of shares) choices.shared[name] = query[name] ?? "";
   storedChoices.write(choices);
@@ -17,11 +17,12 @@ export function rememberChoices({ path, view, query }, shares = []) {
 
 export const lastPath = (view) => choices.lastPath[view] ?? view;
 
-/** Return the address of a page with the choices that the reader last made for it. */
-export function asLeft(path, shares = []) {
-  const shared = Object.fromEntries(shares.map((name) => [name, choices.shared[name]]));
-  return href(path, { ...choices.byPath[path], ...shared });
-}
+/** Return the reader's last choices of these shared parameters, on whichever page they were made. */
+export const shared = (names) => Object.fromEntries(names.map((name) => [name, choices.shared[name]]));
+
+/** Return the address of a page with the choices that the reader last made for it, and any changes to them. */
+export const asLeft = (path, shares = [], changes = {}) =>
+  href(path, { ...choices.byPath[path], ...shared(shares), ...changes });
 
 const focusable = () => [...document.querySelectorAll("main :is(a, button, input, select, summary, textarea)")];
 const nameOf = (element) => element.id || element.getAttribute("href") || element.textContent;

@@ -3,8 +3,9 @@
 // A view has `heading(place, answer)`, which returns [title, subtitle], and `draw(answer, place)`. It may have:
 // - `load(place)`, which fetches the answer;
 // - `form()`, which returns the fields and panels of a Form;
-// - `useInput(mistakes)`, a hook for input that stays out of the address. It returns {element, value}, and `load` and
-//   `draw` are given the value too;
+// - `useInput(mistakes, place)`, a hook for input that stays out of the address. It returns {element, value, isBlank}.
+//   `load` and `draw` are given the value too, and while it is blank the page shows nothing but the element;
+// - `tabTitle`, for a heading that must stay out of the browser's history;
 // - `tabs(place)`, for links to the views beside it;
 // - `shares`, the parameters that it has in common with other views;
 // - `needsPicks`, which makes it wait for the service's first run;
@@ -35,9 +36,9 @@ function Drawing({ view, loaded, place, input }) {
 export function Page({ place, view, service }) {
   const { status } = service;
   const mistakes = useMistakes();
-  const input = view.useInput?.(mistakes);
+  const input = view.useInput?.(mistakes, place);
   const held = view.needsPicks && !service.problem && !status?.ready;
-  const load = async () => ({ place, answer: await view.load?.(place, input?.value) });
+  const load = async () => ({ place, answer: input?.isBlank ? null : await view.load?.(place, input?.value) });
   const asked = useAnswer(
     held ? null : JSON.stringify([place.key, input?.value]),
     load,
@@ -46,7 +47,9 @@ export function Page({ place, view, service }) {
   const [title, subtitle] = view.heading(place, asked.answer?.answer);
 
   useLayoutEffect(() => {
-    document.title = [status?.simulated && t("badge.simulated"), title, "fundpick"].filter(Boolean).join(" · ");
+    document.title = [status?.simulated && t("badge.simulated"), view.tabTitle ?? title, "fundpick"]
+      .filter(Boolean)
+      .join(" · ");
   });
   useLayoutEffect(() => {
     if (!isFirstPage) restorePosition(place.key);
@@ -55,6 +58,7 @@ export function Page({ place, view, service }) {
 
   function content() {
     if (mistakes.all.length) return mistakesNotice(mistakes.all);
+    if (input?.isBlank) return null;
     if (view.needsPicks && service.problem && !status?.ready && !asked.answer) return failure(service.problem);
     if (held && status) return waiting(status);
     if (asked.problem) return failure(asked.problem, asked.retry);
@@ -69,7 +73,7 @@ export function Page({ place, view, service }) {
       view.tabs?.(place),
     ),
     input?.element,
-    view.form && h(Form, { ...view.form(), query: place.query, mistakes }),
+    view.form && !input?.isBlank && h(Form, { ...view.form(), query: place.query, mistakes }),
     h("div.content", { "aria-busy": busy }, content()),
   ];
 }

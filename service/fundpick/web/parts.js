@@ -4,6 +4,7 @@ import * as format from "./format.js";
 import { h } from "./html.js";
 import { href } from "./route.js";
 import { t } from "./texts.js";
+import { useReducer } from "./vendor/hooks.js";
 
 export const link = (text, path, query) => h("a", { href: href(path, query) }, text);
 export const button = (text, path, query) => h("a.button", { href: href(path, query) }, text);
@@ -17,6 +18,8 @@ export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const hindsight = () => badge(t("badge.hindsight"), "note");
 export const backfilled = () => badge(t("badge.backfilled"), "note");
 export const simulatedBadge = (answer) => answer.simulated && badge(t("badge.simulated"), "simulated");
+export const shelfBadge = ({ shelf }) => shelf && badge(t("badge.shelf", { shelf }), "note");
+export const quiet = (text, onClick, attributes) => h("button.quiet", { type: "button", onClick, ...attributes }, text);
 export const note = (...text) => h("p.muted", text);
 export const none = () => note(t("word.none"));
 export const empty = (title, ...text) => h("div.empty", h("h2", title), h("p", text));
@@ -60,12 +63,23 @@ export const tabs = (label, entries) =>
 
 const unfolded = new Map();
 
-/** A panel that stays as the reader left it, folded or not. `open` is how it starts. */
-export function fold({ id, title, open = false }, ...body) {
+function Fold({ id, title, open, body }) {
+  const [, redraw] = useReducer((count) => count + 1, 0);
   if (open && !unfolded.has(id)) unfolded.set(id, true);
-  const onToggle = (event) => unfolded.set(id, event.target.open);
-  return h("details", { key: id, open: unfolded.get(id), onToggle }, h("summary", title), body);
+  const isOpen = unfolded.get(id);
+  function onToggle(event) {
+    unfolded.set(id, event.target.open);
+    redraw();
+  }
+  const drawn = body.map((part) => (typeof part === "function" ? isOpen && part() : part));
+  return h("details", { open: isOpen, onToggle }, h("summary", title), drawn);
 }
+
+/**
+ * A panel that stays as the reader left it, folded or not. `open` is how it starts.
+ * A large body can be given as a function, which is called only while the panel is open.
+ */
+export const fold = ({ id, title, open = false }, ...body) => h(Fold, { key: id, id, title, open, body });
 
 /** A chosen thing in a list of chips. Pressing it calls `remove` with its key. */
 export const chip = (key, content, remove) =>

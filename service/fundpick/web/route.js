@@ -1,19 +1,19 @@
 // A page's choices are all in its address, #/view/subject?query, under the API's own parameter names.
-// The one exception is `held`, the reader's own funds. This tab keeps it, so that a link that is sent on does not tell.
+// The one exception is `held`, the reader's own funds. The browser keeps those of each group, so that a link that is
+// sent on does not tell.
 
 import { address } from "./api.js";
 import { storedHeld } from "./storage.js";
 import { useLayoutEffect, useState } from "./vendor/hooks.js";
 
-const PATHS_WITH_HELD = ["picks", "portfolios"];
-
-let held = storedHeld.read() ?? "";
+const PATHS_WITH_HELD = ["picks", "avoid", "portfolios"];
 
 export function here() {
   const [, given, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);
-  const path = given || "picks";
+  const path = given || "home";
   const [view, ...subject] = path.split("/");
   const parameters = new URLSearchParams(search);
+  const held = storedHeld.read()?.[parameters.get("group") ?? "equity"];
   if (held && PATHS_WITH_HELD.includes(path) && !parameters.has("held")) parameters.set("held", held);
   const query = Object.fromEntries([...parameters.keys()].map((name) => [name, parameters.getAll(name).join(",")]));
   parameters.sort(); // The same choices make the same key, in whatever order they were made.
@@ -38,10 +38,7 @@ export const listed = (value) =>
 /** Change some parameters at once, so that the links on the page are right before a click that is under way ends. */
 export function choose(changes) {
   if (Object.entries(changes).every(([name, value]) => (here().query[name] ?? "") === value)) return;
-  if ("held" in changes) {
-    held = changes.held;
-    storedHeld.write(held);
-  }
+  if ("held" in changes) storedHeld.write({ ...storedHeld.read(), [here().query.group ?? "equity"]: changes.held });
   if (changed(changes) !== location.hash) history.pushState(null, "", changed(changes));
   dispatchEvent(new Event("choice"));
 }
@@ -58,6 +55,7 @@ export function usePlace(onLeave) {
     }
     addEventListener("hashchange", follow);
     addEventListener("choice", follow);
+    storedHeld.watch(follow);
   }, []);
   return place;
 }

@@ -30,7 +30,6 @@ export const INDICATORS = Object.fromEntries(
   ),
 );
 export const isPercent = (indicator) => /^(return|volatility|tracking_error)/.test(indicator);
-export const indicatorFormat = (indicator) => (isPercent(indicator) ? format.percent : format.decimal);
 
 export const featureName = (feature) => INDICATORS[feature] ?? named("feature", feature);
 
@@ -39,11 +38,11 @@ export function featureMeaning(feature) {
   return hasText(`meaning.${name}`) ? t(`meaning.${name}`) : null;
 }
 
-/** A job's step is English, and may end in a recipe and a horizon. Its first words choose the text. */
+/** A job's step is English. Its words choose the text, and what follows their colon names a model or a group. */
 export function stepName(step) {
-  const [, words, model] = (step ?? "Starting").match(/^(.*?):?( \w+ \d+m)?$/);
+  const [words, subject] = (step ?? "Starting").split(": ");
   const name = `step.${words.toLowerCase().replace(/\W+/g, "_")}`;
-  return hasText(name) ? `${t(name)}${model ? `:${model}` : ""}` : step;
+  return [hasText(name) ? t(name) : words, subject].filter(Boolean).join(": ");
 }
 
 export const rankOf = (rank, total) => (rank == null ? format.MISSING : t("word.rank_of", { rank, total }));

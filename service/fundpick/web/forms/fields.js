@@ -40,6 +40,7 @@ export function TextField({ field, value = "", mistake, onValue, onMistake }) {
   const shown = value === "" ? "" : show(value);
   const shownMistake = useSteady(mistake);
   useDiscard(() => setDraft(null));
+  useEffect(() => () => onMistake(null), []); // A field that leaves the page could never be corrected.
 
   function apply(text) {
     try {

@@ -7,7 +7,7 @@ import { t } from "../texts.js";
 import { useState } from "../vendor/hooks.js";
 import { idOf, Menu, TextField, useDiscard } from "./fields.js";
 import { FundPicker } from "./fund-picker.js";
-import { IfSeveralRecipes } from "./recipe.js";
+import { IfSeveralRecipes } from "./models.js";
 
 /** Keep the mistakes of a page's fields. `bind(field)` gives the props by which a field shows and reports its own. */
 export function useMistakes() {
@@ -53,6 +53,8 @@ export function Form({ fields = [], panels = [], query, mistakes }) {
     return h(field.control ?? (field.most ? FundPicker : usual), {
       key: field.name,
       value: query[field.name],
+      query,
+      bind: mistakes.bind,
       onValue,
       ...mistakes.bind(field),
     });
@@ -63,7 +65,7 @@ export function Form({ fields = [], panels = [], query, mistakes }) {
     const marks = [used > 0 && badge(used, "good"), wrong && badge(t("form.wrong"), "bad")];
     const folded = fold({ id, title: [title, marks] }, h("div.fields", inside.map(control)));
     const isOnlyRecipe = inside.every((field) => field.name === "recipe");
-    return isOnlyRecipe ? h(IfSeveralRecipes, { chosen: query.recipe }, folded) : folded;
+    return isOnlyRecipe ? h(IfSeveralRecipes, { chosen: query.recipe, group: query.group }, folded) : folded;
   }
   const changed = mistakes.all.length > 0 || Object.keys(query).length > 0;
   return h(

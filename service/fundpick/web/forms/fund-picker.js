@@ -2,6 +2,7 @@
 
 import { get, orNothing } from "../api.js";
 import * as format from "../format.js";
+import { groupName } from "../groups.js";
 import { h } from "../html.js";
 import { useAnswer } from "../loading.js";
 import { chip } from "../parts.js";
@@ -24,8 +25,8 @@ export function learnNames(funds) {
   for (const fund of funds) names.set(fund.id, fund.short_name);
 }
 
-async function search(q) {
-  const { items } = await get("funds", { q, group: "all", limit: SUGGESTIONS, sort: "-net_assets" });
+async function search(q, group) {
+  const { items } = await get("funds", { q, group, limit: SUGGESTIONS, sort: "-net_assets" });
   learnNames(items);
   return items;
 }
@@ -37,31 +38,35 @@ async function lookUp(id) {
 }
 
 /** Show a fund's short name, given only its id. */
-function FundName({ id }) {
+export function FundName({ id }) {
   const { answer, busy } = useAnswer(`name of ${id}`, () => lookUp(id));
   if (!busy && answer === null) return h("span.down", t("picker.unknown", { cnpj: format.cnpj(id) }));
   return names.get(id) ?? format.cnpj(id);
 }
 
 /** Return the funds that match the text, once typing pauses. They are null until then. */
-function useSuggestions(text) {
+function useSuggestions(text, group) {
   const [settled, setSettled] = useState("");
   useEffect(() => {
     const timer = setTimeout(() => setSettled(text), TYPING_PAUSE);
     return () => clearTimeout(timer);
   }, [text]);
-  const { answer, problem, busy } = useAnswer(settled ? `search for ${settled}` : null, () => search(settled));
+  const { answer, problem, busy } = useAnswer(settled ? `search of ${group} for ${settled}` : null, () =>
+    search(settled, group),
+  );
   return busy || settled !== text ? {} : { funds: answer, problem };
 }
 
-export function FundPicker({ field, value, mistake, onValue, onMistake }) {
+/** It searches every group, or with `field.ofGroup` the one that the page's `query` names. */
+export function FundPicker({ field, value, query, mistake, onValue, onMistake }) {
+  const group = field.ofGroup ? (query.group ?? "equity") : "all";
   const [text, setText] = useState("");
   const [active, setActive] = useState(0);
   const [open, setOpen] = useState(false);
   const input = useRef();
   const chosen = useRef();
   chosen.current = listed(value); // A search may end after the value has changed.
-  const { funds, problem } = useSuggestions(text.trim());
+  const { funds, problem } = useSuggestions(text.trim(), group);
   const shownMistake = useSteady(mistake);
   const shownIds = listed(useSteady(value));
   useDiscard(() => setText(""));
@@ -80,7 +85,7 @@ export function FundPicker({ field, value, mistake, onValue, onMistake }) {
     const { ids, rest } = cnpjsIn(typed);
     if (ids.length) return add(ids, rest);
     if (!rest) return onMistake(null);
-    const found = funds ?? (await search(rest).catch((failure) => onMistake(explanation(failure))));
+    const found = funds ?? (await search(rest, group).catch((failure) => onMistake(explanation(failure))));
     if (!found || input.current?.value !== typed) return;
     if (found.length === 1 || (byEnter && funds?.length)) return add([(found[active] ?? found[0]).id]);
     if (!found.length) onMistake(t("mistake.no_match", { text: rest }));
@@ -105,6 +110,7 @@ export function FundPicker({ field, value, mistake, onValue, onMistake }) {
   }
 
   function onBlur() {
+    if (!input.current) return; // A focused input is also blurred when its page is left.
     setOpen(false);
     const finished = finish(false);
     if (text.trim() && !funds) holdClick(finished);
@@ -124,7 +130,9 @@ export function FundPicker({ field, value, mistake, onValue, onMistake }) {
       fund.short_name,
       h(
         "small",
-        [fund.cnpj, fund.manager, fund.status === "cancelled" && t("status.cancelled")].filter(Boolean).join(" · "),
+        [groupName(fund.group), fund.cnpj, fund.manager, fund.status === "cancelled" && t("status.cancelled")]
+          .filter(Boolean)
+          .join(" · "),
       ),
     );
   const nothing = open && text.trim() && !expanded && !mistake && !cnpjsIn(text).ids.length;

@@ -1,9 +1,10 @@
 // The fields that several views share. Each is named after the API's parameter.
 
 import * as format from "../format.js";
+import { GROUPS, groupName } from "../groups.js";
 import { t } from "../texts.js";
 import { months } from "../words.js";
-import { RecipeMenu } from "./recipe.js";
+import { RankedGroupMenu, RecipeMenu } from "./models.js";
 import { ShelfMenu } from "./shelf.js";
 import { DAY, MONEY, WORDS, wholeNumber } from "./typed.js";
 
@@ -16,6 +17,13 @@ export const names = (...fields) => fields.flat().map((each) => each.name);
 
 const ANY = t("option.any");
 const USUAL = ["", t("option.usual")];
+
+const GROUP_NAMES = GROUPS.map((group) => [group, groupName(group)]);
+
+/** These choices name things of one group, so they would leave nothing of another. */
+export const OF_ONE_GROUP = { recipe: "", category: "", exclude_categories: "", funds: "" };
+export const GROUP = menu("group", GROUP_NAMES, { control: RankedGroupMenu, implies: () => OF_ONE_GROUP });
+export const ANY_GROUP = menu("group", [["all", t("option.all_groups")], ...GROUP_NAMES]);
 
 // Only the default model looks twelve months ahead, so choosing either one undoes the other.
 export const HORIZON = menu(
@@ -65,17 +73,23 @@ const FILTERS = [
   field("shelf", { control: ShelfMenu }),
 ];
 const FUND_LISTS = [field("funds", { most: 200 }), field("exclude_funds", { most: 200 })];
-export const SINGLE_STOCK = menu(
+const SINGLE_STOCK = menu(
   "include_single_stock",
   [USUAL, ["true", t("option.keep_in")], ["false", t("option.leave_out")]],
   { hint: t("hint.single_stock") },
 );
 
-export const SELECTION = names(MODEL, ORDER, COUNT, FILTERS, FUND_LISTS, SINGLE_STOCK, KEEP_WITHIN);
+const CLOSED = menu("include_closed", SINGLE_STOCK.options, { hint: t("hint.closed") });
+export const PICKING = [COUNT, SINGLE_STOCK, CLOSED];
+
+export const SELECTION = names(GROUP, MODEL, ORDER, PICKING, FILTERS, FUND_LISTS, KEEP_WITHIN);
+
+/** Who the reader is and where they buy. These follow them to every page that suggests a fund. */
+export const BUYER = ["audience", "shelf"];
 
 export const filtersPanel = (...more) => ({
   id: "filters",
   title: t("panel.filters"),
-  fields: [...FILTERS, ...more, ...FUND_LISTS],
+  fields: [...FILTERS, ...more.flat(), ...FUND_LISTS],
 });
 export const advancedPanel = (...fields) => ({ id: "advanced", title: t("panel.advanced"), fields: fields.flat() });

@@ -55,13 +55,21 @@ export const WORDS = { show: String, read: String, maxlength: 200 };
 
 const LETTERS = { day: "dd", month: "mm", year: t("typed.year") };
 
+/** A year of two digits is the latest such year that is not beyond the next. */
+function wholeYear(year) {
+  if (year.length !== 2) return year;
+  return `${Number(`20${year}`) <= new Date().getFullYear() + 1 ? 20 : 19}${year}`;
+}
+
 /** Return the ISO date that the text spells with these parts in this order, or as ISO, or else null. */
 function isoDate(text, order) {
-  const digitsOnly = new RegExp(`^${order.map((part) => `(\\d{${LETTERS[part].length}})`).join("")}$`);
+  const digitsOnly = new RegExp(
+    `^${order.map((part) => (part === "year" ? "(\\d{4}|\\d\\d)" : "(\\d\\d)")).join("")}$`,
+  );
   const pieces = text.match(digitsOnly)?.slice(1) ?? text.split(/[-/. ]+/);
   const names = pieces[0].length === 4 ? ["year", "month", "day"] : order;
   const { year = "", month = "", day = "1" } = Object.fromEntries(pieces.map((piece, at) => [names[at], piece]));
-  const iso = `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`;
+  const iso = `${wholeYear(year)}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`;
   const real = pieces.length === order.length && /^(19|20)\d\d-/.test(iso) && new Date(iso).toJSON()?.startsWith(iso);
   return real ? iso : null;
 }

@@ -5,8 +5,9 @@ import { benchmarks, FUND_COLOURS, lines } from "../charts.js";
 import * as format from "../format.js";
 import { field } from "../forms/options.js";
 import { DAY } from "../forms/typed.js";
+import { BENCHMARK_NAMES, groupName, SCALES } from "../groups.js";
 import { h } from "../html.js";
-import { backfilled, card, empty, fundLink, list, signed, simulatedBadge, tabs } from "../parts.js";
+import { backfilled, card, empty, fundLink, list, simulatedBadge, tabs } from "../parts.js";
 import { changed } from "../route.js";
 import { table } from "../table.js";
 import { said, t } from "../texts.js";
@@ -32,18 +33,15 @@ const nameCell = ({ fund, at, name }) => (fund ? h("div.fund.numbered", numbered
 export function draw(answer, { query }) {
   if (!answer) return h("div.card", empty(t("backtest.choose"), t("backtest.choose_text")));
   const funds = answer.funds.map((row, at) => ({ ...row, at }));
-  const rows = [
-    ...funds,
-    ...(answer.benchmark === "ibovespa" ? [{ ...answer.ibovespa, name: "Ibovespa", key: "ibovespa" }] : []),
-    { ...answer.cdi, name: "CDI", key: "cdi" },
-  ];
+  const scale = SCALES[answer.benchmark];
+  const rows = [...funds, ...scale.benchmarks.map((key) => ({ ...answer[key], name: BENCHMARK_NAMES[key], key }))];
   return [
     h("div.provenance", h("p", h("strong", range(format.day, [answer.start, answer.end])), simulatedBadge(answer))),
     answer.messages.length > 0 && h("div.callout.note", list(answer.messages.map(said))),
     curvesCard(answer, funds),
-    figuresCard(rows, answer.ranking),
+    figuresCard(rows, answer.ranking, scale),
     funds.length > 1 && correlationsCard(funds, answer.correlations),
-    periodsCard(rows, answer.periods, query.by ?? "year"),
+    periodsCard(rows, answer.periods, query.by ?? "year", scale),
   ];
 }
 
@@ -58,28 +56,30 @@ const curvesCard = ({ curves, benchmark, simulated }, funds) =>
         color: FUND_COLOURS[at],
         width: 1.8,
       })),
-      ...benchmarks(curves.cdi, benchmark === "ibovespa" && curves.ibovespa).map((line) => ({ ...line, dash: "dot" })),
+      ...benchmarks(benchmark, (name) => curves[name]).map((line) => ({ ...line, dash: "dot" })),
     ]),
   );
 
-function figuresCard(rows, ranking) {
+function figuresCard(rows, ranking, { earned, gain, percent }) {
   const title = t("compare.figures");
   const about = ranking && t("compare.ranks", ranking);
   const ofFund = (read) => (row) => row.fund && read(row);
+  const rank = (row) => [rankOf(row.rank, row.ranking?.eligible_funds), h("small", groupName(row.fund.group))];
   return card(
     title,
     { about, aside: ranking?.backfilled && backfilled() },
     table(title, rows, [
       [t("word.fund"), nameCell],
-      [t("measure.total_return"), (row) => signed(row.total_return)],
-      [t("measure.annual_return"), (row) => format.gain(row.annual_return)],
-      [t("measure.volatility"), (row) => format.percent(row.volatility)],
-      [t("measure.max_drawdown"), (row) => format.percent(row.max_drawdown)],
+      [t("measure.total_return"), (row) => earned(row.total_return, row.share_of_cdi)],
+      [t("measure.annual_return"), (row) => gain(row.annual_return)],
+      [t("measure.volatility"), (row) => percent(row.volatility)],
+      [t("measure.max_drawdown"), (row) => percent(row.max_drawdown)],
       ["Sharpe", (row) => format.decimal(row.sharpe)],
-      [t("word.rank"), ofFund((row) => rankOf(row.rank, ranking?.eligible_funds))],
       [t("fact.management_fee"), ofFund((row) => format.fee(row.terms.management_fee))],
+      [t("fact.performance_fee"), ofFund((row) => format.fee(row.terms.performance_fee))],
       [t("fact.minimum_investment"), ofFund((row) => format.reais(row.terms.minimum_investment))],
       [t("fact.days_to_redeem"), ofFund((row) => days(row.terms.days_to_redeem))],
+      [t("word.rank"), ofFund(rank)],
     ]),
   );
 }
@@ -110,11 +110,12 @@ function correlationsCard(funds, correlations) {
   );
 }
 
-function periodsCard(rows, periods, by) {
+function periodsCard(rows, periods, by, { earned, gain }) {
+  const ofFund = (value, { cdi }) => earned(value, value / cdi);
   const title = t("backtest.periods");
   const column = (period) => [
     [h("span.nowrap", period.period.includes("-") ? format.month(period.period) : period.period, periodMark(period))],
-    (row) => (row.fund ? signed(period.funds[row.fund.id]) : format.gain(period[row.key])),
+    (row) => (row.fund ? ofFund(period.funds[row.fund.id], period) : gain(period[row.key])),
   ];
   return card(
     title,

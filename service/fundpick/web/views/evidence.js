@@ -3,9 +3,11 @@
 import { get } from "../api.js";
 import { bars, COLOURS } from "../charts.js";
 import * as format from "../format.js";
-import { AS_OF, advancedPanel, HORIZON, RECIPE } from "../forms/options.js";
+import { AS_OF, advancedPanel, GROUP, HORIZON, RECIPE } from "../forms/options.js";
+import { scaleOf } from "../groups.js";
 import { h } from "../html.js";
-import { badge, card, facts, figures, fold, hindsight, note, signed } from "../parts.js";
+import { badge, card, facts, figures, fold, hindsight, link, note } from "../parts.js";
+import { only } from "../route.js";
 import { table } from "../table.js";
 import { said, t } from "../texts.js";
 import { CLASSES, months, range } from "../words.js";
@@ -13,44 +15,57 @@ import { DAY_CHOICES } from "./lists.js";
 import { verdict } from "./verdict.js";
 
 export const needsPicks = true;
-export const shares = DAY_CHOICES;
+export const shares = ["group", ...DAY_CHOICES];
 export const heading = () => [t("menu.evidence"), t("evidence.about")];
-export const form = () => ({ fields: [HORIZON, AS_OF], panels: [advancedPanel(RECIPE)] });
+export const form = () => ({ fields: [GROUP, HORIZON, AS_OF], panels: [advancedPanel(RECIPE)] });
 export const load = ({ query }) => get("evidence", query);
 
 const estimate = (row, name, write) => [
   write(row[name]),
   h("small", row[`${name}_interval`] && range(write, row[`${name}_interval`])),
 ];
-const SKILL = [
+const skillColumns = ({ group }) => [
   [t("evidence.correlation"), ([, row]) => estimate(row, "rank_ic", format.fine)],
-  [t("evidence.spread"), ([, row]) => estimate(row, "quintile_spread", format.gain)],
-  [t("evidence.top_six"), ([, row]) => estimate(row, "top_six_excess", format.gain)],
+  [t("evidence.spread"), ([, row]) => estimate(row, "quintile_spread", scaleOf(group).gain)],
+  [t("evidence.top_six"), ([, row]) => estimate(row, "top_six_excess", scaleOf(group).gain)],
   [t("word.months"), ([, row]) => row.months],
 ];
 
-export function draw(evidence) {
+export function draw(evidence, { query }) {
   const { horizon } = evidence;
-  if (!evidence.months) return verdict(evidence, horizon);
+  if (!evidence.months) return [verdict(evidence, evidence), cheaperCard(evidence)];
   const units = t("evidence.units", { horizon: months(horizon) });
+  const followed = { ...only(query, ["group", "horizon", "recipe"]), rebalance: "monthly" };
   const byYear = t("evidence.by_year");
   return [
-    verdict(evidence, horizon),
+    verdict(evidence, evidence, link(t("evidence.backtest"), "backtest", followed)),
+    note(t("evidence.counts", { ...evidence, horizon: months(horizon) })),
+    cheaperCard(evidence),
     baselinesCard(evidence, units),
     monthlyCard(evidence),
     card(
       byYear,
       { about: units },
-      table(byYear, Object.entries(evidence.by_year).reverse(), [[t("word.year"), ([year]) => year], ...SKILL]),
+      table(byYear, Object.entries(evidence.by_year).reverse(), [
+        [t("word.year"), ([year]) => year],
+        ...skillColumns(evidence),
+      ]),
     ),
-    card(t("evidence.twins"), { about: t("evidence.twins_about") }, h("p", said(evidence.twins.message))),
     note(t("evidence.scope", evidence)),
     fold(
       { id: "statistics", title: t("evidence.more") },
-      h("div.stack", groupsCard(evidence), evidence.classification && classesCards(evidence.classification)),
+      h(
+        "div.stack",
+        topSixCard(evidence),
+        groupsCard(evidence),
+        evidence.classification && classesCards(evidence.classification),
+      ),
     ),
   ];
 }
+
+const cheaperCard = ({ twins }) =>
+  card(t("evidence.cheaper"), { about: t("evidence.cheaper_about") }, h("p", said(twins.message)));
 
 /** A baseline is marked by how the model did against it, so green never stands beside a lead that is negative. */
 function contest({ model_beat_it, model_lead_verdict }) {
@@ -61,7 +76,7 @@ function contest({ model_beat_it, model_lead_verdict }) {
 }
 
 function baselinesCard(evidence, units) {
-  const { logistic_regression, return_12m, random_sets, average_fund } = evidence.baselines;
+  const { logistic_regression, return_12m } = evidence.baselines;
   const rankings = [
     [t("evidence.model"), evidence],
     [t("evidence.logistic"), logistic_regression],
@@ -73,16 +88,26 @@ function baselinesCard(evidence, units) {
     { about: `${t("evidence.same_funds")} ${units}` },
     table(title, rankings, [
       [t("evidence.ranking"), ([name, row]) => [h("div", name), contest(row)]],
-      [t("evidence.lead"), ([, row]) => row !== own && estimate(row, "model_lead", format.score)],
-      ...SKILL,
+      [t("evidence.lead"), ([, row]) => row !== evidence && estimate(row, "model_lead", format.score)],
+      ...skillColumns(evidence),
     ]),
+  );
+}
+
+/** Nobody can trade these returns, so they are folded away, and have no colour that could outshine the verdict. */
+function topSixCard(evidence) {
+  const { random_sets, average_fund } = evidence.baselines;
+  const { gain } = scaleOf(evidence.group);
+  return card(
+    t("evidence.six"),
+    { about: t("evidence.six_about") },
     figures([
       [
         t("evidence.six"),
-        signed(evidence.picks_return),
+        gain(evidence.picks_return),
         t("evidence.mean_return", { horizon: months(evidence.horizon) }),
       ],
-      [t("word.average_fund"), signed(average_fund), t("evidence.same_spans")],
+      [t("word.average_fund"), gain(average_fund), t("evidence.same_spans")],
       random_sets && [t("evidence.random"), format.share(random_sets.beaten), t("evidence.of_sets", random_sets)],
       [t("measure.deflated_sharpe"), format.share(evidence.deflated_sharpe), t("evidence.tries", evidence)],
     ]),
@@ -106,7 +131,8 @@ function monthlyCard({ monthly, simulated }) {
 }
 
 /** The market's direction is known only in hindsight, so only the paper's model is split by it. */
-function groupsCard({ recipe, by_origin, by_market }) {
+function groupsCard(evidence) {
+  const { recipe, by_origin, by_market } = evidence;
   const title = t("evidence.groups");
   const name = ([group]) => [t(`group.${group}`), group in by_market && [" ", hindsight()]];
   return card(
@@ -114,7 +140,7 @@ function groupsCard({ recipe, by_origin, by_market }) {
     { about: t("evidence.groups_about") },
     table(title, Object.entries({ ...by_origin, ...(recipe === "paper" && by_market) }), [
       [t("evidence.group"), name],
-      ...SKILL,
+      ...skillColumns(evidence),
     ]),
   );
 }

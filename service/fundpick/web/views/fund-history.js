@@ -1,11 +1,12 @@
 // The cards of a fund's page that show it through time. Each loads by itself.
 
 import { getAll } from "../api.js";
-import { benchmarks, COLOURS, lines, SCORES } from "../charts.js";
+import { benchmarks, COLOURS, FALLS, lines, SCORES } from "../charts.js";
 import { csv } from "../download.js";
 import * as format from "../format.js";
+import { IfSeveralRecipes } from "../forms/models.js";
 import { MODEL } from "../forms/options.js";
-import { IfSeveralRecipes } from "../forms/recipe.js";
+import { BENCHMARK_NAMES, SCALES } from "../groups.js";
 import { h } from "../html.js";
 import { backfilled, badge, card, fold, note, sentences, signed, tabs, versionLink } from "../parts.js";
 import { changed } from "../route.js";
@@ -55,12 +56,15 @@ function curves({ items, max_drawdown, benchmark, simulated }) {
   return [
     lines({ label: t("fund.curve_label"), simulated }, column("date"), [
       { name: t("word.fund"), values: column("fund"), color: COLOURS.own, width: 2.2 },
-      ...benchmarks(column("cdi"), benchmark === "ibovespa" && column("ibovespa")),
+      ...benchmarks(benchmark, column),
     ]),
-    h("h3", `${fall} · ${t("measure.max_drawdown")}: ${format.percent(max_drawdown)}`),
-    lines({ label: fall, simulated, short: true }, column("date"), [
-      { name: fall, values: column("drawdown"), color: COLOURS.loss, width: 1, filled: true },
-    ]),
+    h("h3", `${fall} · ${t("measure.max_drawdown")}: ${SCALES[benchmark].percent(max_drawdown)}`),
+    lines(
+      { label: fall, simulated, short: true },
+      column("date"),
+      [{ name: fall, values: column("drawdown"), color: COLOURS.loss, width: 1, filled: true }],
+      FALLS,
+    ),
   ];
 }
 
@@ -84,37 +88,36 @@ export function returnsCard(fund) {
 
 export const periodMark = (period) => (period.spans_gap ? "†" : period.partial && "*");
 
-/** Each year has a row for the fund and one for each benchmark, as a Brazilian fund's own fact sheet does. */
+/** A year has three rows, as on a Brazilian fund's fact sheet. Outside equity, the last is the percentage of the CDI. */
 function returnsTable(title, years, { items: months, benchmark }) {
-  const byName = new Map(months.map((month) => [month.period, month]));
-  const rows = years.flatMap((year) => [
-    [year, "fund", year.period],
-    ...(benchmark === "ibovespa" ? [[year, "ibovespa", "Ibovespa"]] : []),
-    [year, "cdi", "CDI"],
-  ]);
-  function cell(period, series) {
-    if (!period) return null;
-    if (series !== "fund") return h("small", format.percent(period[series]));
+  const { gain, percent, benchmarks: shown } = SCALES[benchmark];
+  function heat(period) {
     const strength = Math.round(Math.min(Math.abs(period.fund) / STRONGEST_MONTH, 1) * 30);
     const background = `color-mix(in srgb, var(--${period.fund < 0 ? "bad" : "good"}) ${strength}%, transparent)`;
-    return h(
-      "span.heat",
-      { style: { background } },
-      format.percent(period.fund),
-      period.fund != null && periodMark(period),
-    );
+    return h("span.heat", { style: { background } }, percent(period.fund), period.fund != null && periodMark(period));
   }
-  const monthOf = (year, at) => byName.get(`${year.period}-${String(at + 1).padStart(2, "0")}`);
+  const ofBenchmark = (key) => ({
+    name: h("small", BENCHMARK_NAMES[key]),
+    cell: (period) => h("small", percent(period[key])),
+  });
+  const share = ({ share_of_cdi }) => h("small", h("b", format.percent(share_of_cdi > 0 ? share_of_cdi : null)));
+  const beside = shown.map(ofBenchmark);
+  if (benchmark === "cdi") beside.push({ name: h("small", t("fund.share_of_cdi")), cell: share });
+  const rows = years.flatMap((year) => [
+    { year, name: h("b", year.period), whole: h("b", signed(year.fund, gain), periodMark(year)), cell: heat },
+    ...beside.map((row) => ({ ...row, year, whole: row.cell(year) })),
+  ]);
+  const byName = new Map(months.map((month) => [month.period, month]));
+  function monthCell({ year, cell }, at) {
+    const month = byName.get(`${year.period}-${String(at + 1).padStart(2, "0")}`);
+    return month && cell(month);
+  }
   return h(
     "div.returns",
     table(title, rows, [
-      [t("word.year"), ([, series, name]) => h(series === "fund" ? "b" : "small", name)],
-      [
-        t("fund.in_year"),
-        ([year, series]) =>
-          series === "fund" ? h("b", signed(year.fund), periodMark(year)) : h("small", format.gain(year[series])),
-      ],
-      ...format.MONTHS.map((name, at) => [name, ([year, series]) => cell(monthOf(year, at), series), "tile"]),
+      [t("word.year"), (row) => row.name],
+      [t("fund.in_year"), (row) => row.whole],
+      ...format.MONTHS.map((name, at) => [name, (row) => monthCell(row, at), "tile"]),
     ]),
   );
 }
@@ -134,7 +137,7 @@ export function predictionsCard(fund, model) {
   return card(
     t("fund.scores"),
     { about: t("fund.scores_about"), aside: csv(path, model) },
-    h("div.actions", horizons, h(IfSeveralRecipes, { chosen: model.recipe }, recipes)),
+    h("div.actions", horizons, h(IfSeveralRecipes, { chosen: model.recipe, group: fund.group }, recipes)),
     listPart(path, model, scores),
   );
 }

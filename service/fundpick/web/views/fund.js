@@ -1,7 +1,8 @@
-// A fund's page. It opens with what the model says of the fund, any warning, and any cheaper twin.
+// A fund's page. It opens with any warning, any cheaper fund, and what the model says of it.
 
 import { get, orNothing } from "../api.js";
 import * as format from "../format.js";
+import { groupName, indicatorCell, SCALES } from "../groups.js";
 import { h } from "../html.js";
 import { compareWith } from "../memory.js";
 import {
@@ -12,25 +13,21 @@ import {
   empty,
   facts,
   figures,
-  fundCell,
   link,
   list,
   note,
   sentences,
-  signed,
   simulatedBadge,
 } from "../parts.js";
 import { changed, only } from "../route.js";
 import { Part } from "../states.js";
 import { table } from "../table.js";
-import { counted, said, t } from "../texts.js";
-import { days, INDICATORS, indicatorFormat, MEASURES, months, named, rankOf, WINDOWS, yesNo } from "../words.js";
+import { counted, said, t, text } from "../texts.js";
+import { days, INDICATORS, MEASURES, months, named, rankOf, WINDOWS, yesNo } from "../words.js";
+import { Cheaper } from "./cheaper.js";
 import { curveCard, notedCard, predictionsCard, returnsCard } from "./fund-history.js";
 import { DAY_CHOICES } from "./lists.js";
 import { outlook } from "./pick-card.js";
-
-const VIEW_TONES = ["bad", "plain", "good"];
-const MOST_TWINS = 3;
 
 export function heading(_place, answer) {
   if (!answer) return [t("word.fund")];
@@ -54,14 +51,13 @@ export function draw({ fund, standing, measured }, { query }) {
     return [h("div.card", empty(t("fund.no_quotes"), t("fund.no_quotes_text"))), factsCards(fund)];
   }
   const day = only(query, DAY_CHOICES);
-  const part = (name, loadPart, drawPart, title = t("problem.part")) =>
-    h(Part, { name: `${name} of ${fund.id} ${JSON.stringify(day)}`, load: loadPart, draw: drawPart, title });
   return [
     h(
       "div.provenance",
       h(
         "p",
         h("strong", t("fund.last_quota", fund)),
+        badge(groupName(fund.group)),
         simulatedBadge(fund),
         fund.status && fund.status !== "active" && badge(named("status", fund.status), "bad"),
         query.as_of &&
@@ -78,46 +74,47 @@ export function draw({ fund, standing, measured }, { query }) {
         button(t("fund.backtest"), "backtest/custom", { funds: fund.id }),
       ),
     ),
-    warnings(standing),
-    standing?.eligible &&
-      part(
-        "view",
-        () => get("predictions", { ...day, funds: fund.id }).catch(orNothing),
-        (page) => modelView(page, day),
-      ),
-    part(
-      "twins",
-      () => get(`funds/${fund.id}/alternatives`, { as_of: query.as_of, limit: MOST_TWINS }).catch(orNothing),
-      twinsCard,
-      t("fund.twins_failed"),
-    ),
+    warnings(standing, fund),
+    fund.group && h(Cheaper, { fund, as_of: query.as_of }),
+    standing?.eligible && modelPart(fund, { ...day, group: standing.group }),
+    fund.why_not_ranked && note(said(fund.why_not_ranked)),
     headlineFigures(fund, measured),
     curveCard(fund, query.years ?? ""),
     returnsCard(fund),
     factsCards(fund),
     measured && indicatorsCard(measured),
-    predictionsCard(fund, only(query, ["horizon", "recipe"])),
+    !fund.why_not_ranked && predictionsCard(fund, only(query, ["horizon", "recipe"])),
     notedCard(fund),
   ];
 }
 
-function warnings(standing) {
+function warnings(standing, { why_not_ranked }) {
   if (!standing) return null;
   const stopped = standing.ineligible_because.includes("no_valid_quota");
   const signs = standing.warnings.filter((warning) => !(stopped && warning.kind === "stopped_filing"));
-  const texts = [...standing.messages, ...signs].map(said);
+  const reasons =
+    why_not_ranked && !stopped ? [] : standing.messages.filter(({ code }) => code !== why_not_ranked?.code);
+  const texts = [...reasons, ...signs].map(said);
   if (!texts.length) return null;
   let title = t("fund.warning");
-  if (!standing.eligible) title = stopped ? t("fund.stopped") : t("fund.cannot_be_picked");
+  if (reasons.length) title = stopped ? t("fund.stopped") : t("fund.cannot_be_picked");
   return h("section.callout.warn", h("h2", title), list(texts));
 }
+
+const modelPart = (fund, day) =>
+  h(Part, {
+    name: `view of ${fund.id} ${JSON.stringify(day)}`,
+    title: t("problem.part"),
+    load: () => get("predictions", { ...day, funds: fund.id }).catch(orNothing),
+    draw: (page) => modelView(page, day),
+  });
 
 function modelView(page, day) {
   const view = page?.items[0];
   if (!view) return null;
   const about = t("fund.view_about", { ...page, horizon: months(page.horizon) });
   return h(
-    `section.verdict.${VIEW_TONES[view.predicted_class]}`,
+    "section.verdict.forecast.note",
     h(
       "div",
       h("h2", t(`fund.view.${view.predicted_class}`)),
@@ -128,41 +125,18 @@ function modelView(page, day) {
       [t("word.rank"), rankOf(view.rank, page.eligible_funds)],
       [t("word.score"), format.score(view.score)],
     ]),
-    outlook(view, page.horizon),
-  );
-}
-
-function twinsCard(answer) {
-  if (!answer?.items.length) return null;
-  const title = t("fund.twins");
-  const about = t("fund.twins_about", answer);
-  const remarks = [...new Set(answer.items.flatMap((twin) => twin.messages.map(said)))];
-  const name = ({ fund, warnings: signs }) => [
-    fundCell(fund),
-    signs.map((sign) => h("small.caution", said(sign))),
-    fund.subclass_id && h("small", `${t("fact.subclass")} ${fund.subclass_id}`),
-  ];
-  return card(
-    title,
-    { about },
-    table(title, answer.items, [
-      [t("word.fund"), name],
-      [t("fund.saving"), (twin) => h("b", signed(twin.yearly_saving))],
-      [t("fact.audience"), (twin) => named("audience", twin.audience)],
-      [t("fact.minimum_investment"), (twin) => format.reais(twin.terms.minimum_investment)],
-      [t("fact.days_to_redeem"), (twin) => days(twin.terms.days_to_redeem)],
-    ]),
-    remarks.length > 0 && note(sentences(...remarks)),
+    outlook(view, page),
   );
 }
 
 function headlineFigures(fund, measured) {
-  const window = measured && t("fund.window", measured);
+  const { earned, percent } = SCALES[fund.benchmark];
+  const year = ({ indicators, share_of_cdi }) => earned(indicators.return_12m, share_of_cdi["12m"]);
   return h(
     "div.card",
     figures([
-      measured && [INDICATORS.return_12m, signed(measured.indicators.return_12m), window],
-      measured && [INDICATORS.volatility_12m, format.percent(measured.indicators.volatility_12m)],
+      measured && [INDICATORS.return_12m, year(measured), t("fund.window", measured)],
+      measured && [INDICATORS.volatility_12m, percent(measured.indicators.volatility_12m)],
       [t("fact.net_assets"), format.reais(fund.net_assets), format.day(fund.last_quote)],
       [t("fact.shareholders"), format.count(fund.shareholders)],
       [t("fund.quota"), format.quota(fund.quota)],
@@ -200,6 +174,11 @@ function factsCards({ terms, ...fund }) {
       facts([
         [t("fact.management_fee"), format.fee(terms.management_fee)],
         [t("fact.performance_fee"), format.fee(terms.performance_fee)],
+        [
+          t("role.tax_regime"),
+          text(`handout.regime.${terms.tax_regime}`),
+          terms.tax_regime_assumed && text("handout.assumed"),
+        ],
         [t("fact.exit_fee"), format.fee(terms.exit_fee)],
         terms.early_exit_fee > 0 && [t("fact.early_exit_fee"), format.fee(terms.early_exit_fee)],
         [t("fact.minimum_investment"), format.reais(terms.minimum_investment)],
@@ -211,17 +190,17 @@ function factsCards({ terms, ...fund }) {
   );
 }
 
-function indicatorsCard({ as_of, indicators }) {
+function indicatorsCard({ as_of, indicators, share_of_cdi, benchmark }) {
   const title = t("fund.indicators");
+  const measures = MEASURES.filter((measure) => measure !== "beta" || benchmark === "ibovespa");
+  const cell = (measure, window) =>
+    indicatorCell(`${measure}_${window}`, { indicators, share_of_cdi }, SCALES[benchmark]);
   return card(
     title,
     { about: t("fund.indicators_about", { as_of }) },
-    table(title, MEASURES, [
+    table(title, measures, [
       [t("word.indicator"), (measure) => t(`measure.${measure}`)],
-      ...WINDOWS.map((window) => [
-        months(window),
-        (measure) => indicatorFormat(measure)(indicators[`${measure}_${window}`]),
-      ]),
+      ...WINDOWS.map((window) => [months(window), (measure) => cell(measure, window)]),
     ]),
   );
 }

@@ -4,21 +4,22 @@ import * as format from "../format.js";
 import {
   AS_OF,
   advancedPanel,
-  COUNT,
   field,
   filtersPanel,
+  GROUP,
   HORIZON,
   KEEP_WITHIN,
   MODEL,
   names,
   ORDER,
+  PICKING,
   RECIPE,
   SELECTION,
-  SINGLE_STOCK,
 } from "../forms/options.js";
+import { groupName } from "../groups.js";
 import { h } from "../html.js";
 import { asLeft } from "../memory.js";
-import { backfilled, badge, button, empty, list, sentences, simulatedBadge, tabs } from "../parts.js";
+import { backfilled, badge, button, empty, list, sentences, shelfBadge, simulatedBadge, tabs } from "../parts.js";
 import { here, only } from "../route.js";
 import { said, t } from "../texts.js";
 
@@ -26,24 +27,23 @@ export const DAY_CHOICES = names(MODEL, AS_OF);
 export const LIST_CHOICES = [...SELECTION, "as_of"];
 
 export const listForm = (...more) => ({
-  fields: [field("held", { most: 200 }), HORIZON, AS_OF, ...more],
-  panels: [filtersPanel(COUNT, SINGLE_STOCK), advancedPanel(RECIPE, ORDER, KEEP_WITHIN)],
+  fields: [GROUP, field("held", { most: 200, ofGroup: true }), HORIZON, AS_OF, ...more],
+  panels: [filtersPanel(PICKING), advancedPanel(RECIPE, ORDER, KEEP_WITHIN)],
 });
 
-/** The combinations are the paper's experiment, so their tab shows only to a reader who has gone there. */
 export function listTabs({ view }) {
   const entries = [
     [t("picks.tab"), asLeft("picks", LIST_CHOICES), view === "picks"],
-    [t("avoid.tab"), asLeft("avoid", DAY_CHOICES), view === "avoid"],
-    view === "portfolios" && [t("portfolios.title"), asLeft("portfolios", LIST_CHOICES), true],
+    [t("avoid.tab"), asLeft("avoid", LIST_CHOICES), view === "avoid"],
+    [t("portfolios.tab"), asLeft("portfolios", LIST_CHOICES), view === "portfolios"],
   ];
-  return tabs(t("picks.tabs"), entries.filter(Boolean));
+  return tabs(t("picks.tabs"), entries);
 }
 
 export const backtestButton = () => button(t("picks.backtest"), "backtest", only(here().query, SELECTION));
 
 /** Say which day an answer is from, and give every reason to doubt that it holds today. */
-export function provenance(answer, ...actions) {
+export function provenance(answer, query, ...actions) {
   const isList = Boolean(answer.next_review);
   const remarks = sentences(
     isList && t("picks.published", { ...answer, published: format.moment(answer.published_at) }),
@@ -54,6 +54,8 @@ export function provenance(answer, ...actions) {
     h(
       "p",
       h("strong", isList ? t("picks.list_of", answer) : t("picks.as_of", answer)),
+      badge(groupName(answer.model.group)),
+      shelfBadge(query),
       simulatedBadge(answer),
       answer.stale && badge(t("badge.stale"), "warn"),
       answer.backfilled && backfilled(),

@@ -2,8 +2,9 @@
 
 import { get } from "../api.js";
 import * as format from "../format.js";
+import { groupName, scaleOf } from "../groups.js";
 import { h } from "../html.js";
-import { card, facts, gauge, list } from "../parts.js";
+import { badge, card, facts, gauge, list } from "../parts.js";
 import { t } from "../texts.js";
 import { CLASSES, featureMeaning, featureName, fundCount, range } from "../words.js";
 import { versionBadges } from "./operations.js";
@@ -37,10 +38,17 @@ function trainingCard({ class_limits: limits, ...model }) {
         t("model.labelled", { name: name.toLowerCase() }),
         format.count(model.class_counts[at]),
       ]),
-      [t("model.limits"), range(format.gain, [limits.lower, limits.upper]), scope],
+      [t("model.limits"), range(scaleOf(model.group).gain, [limits.lower, limits.upper]), scope],
     ]),
   );
 }
+
+const promotionCard = ({ version }) =>
+  card(
+    t("model.promote"),
+    { about: t("model.promote_about") },
+    h("code", `fundpick models promote ${version} --reason "…"`),
+  );
 
 export function draw(model) {
   const largest = Math.max(...Object.values(model.importances));
@@ -50,15 +58,19 @@ export function draw(model) {
     gauge(weight / largest, format.percent(weight)),
   ];
   return [
-    h("div.provenance", h("p", h("strong", t("model.cutoff", model)), versionBadges(model))),
+    h(
+      "div.provenance",
+      h("p", h("strong", t("model.cutoff", model)), badge(groupName(model.group)), versionBadges(model)),
+    ),
     faults.length > 0 && h("div.callout.bad", { lang: "en" }, list(faults)),
-    verdict(model.record, model.horizon, t("model.record")),
+    verdict(model.record, model, t("model.record")),
     h(
       "div.columns",
       h(
         "div.stack",
         resultsCard(model.results),
         trainingCard(model),
+        !model.active && !faults.length && promotionCard(model),
         card(
           t("model.lineage"),
           { about: t("model.lineage_about") },

@@ -3,8 +3,10 @@
 import { get, LARGEST_PAGE } from "../api.js";
 import { csv } from "../download.js";
 import * as format from "../format.js";
+import { ANY_GROUP } from "../forms/options.js";
+import { groupName } from "../groups.js";
 import { h } from "../html.js";
-import { backfilled, badge, card, figures, list, tabs, versionLink } from "../parts.js";
+import { backfilled, badge, card, figures, fold, list, note, tabs, versionLink } from "../parts.js";
 import { technical } from "../problems.js";
 import { changed } from "../route.js";
 import { Part, step } from "../states.js";
@@ -70,34 +72,64 @@ const LOGS = {
 
 export const heading = () => [t("menu.operations"), t("operations.about")];
 export const live = true;
-export const load = () => get("status");
+export const form = () => ({ fields: [ANY_GROUP] });
+export const load = () => Promise.all([get("status"), get("groups")]);
 
-export function draw(status, { query }) {
-  const { running, messages } = status;
+export function draw([status, { items }], { query }) {
+  const { running } = status;
+  const groups = items.filter(({ group }) => [group, "all", undefined].includes(query.group));
+  const models = groups.flatMap((group) => group.models);
   return [
-    messages.length
-      ? h(
-          "section.callout.warn",
-          h("h2", t("operations.attention")),
-          list(
-            messages.map((message) => (message.code === "update_running" && running ? step(running) : said(message))),
-          ),
-        )
-      : h("section.callout.good", h("h2", t("operations.well"))),
+    health(status),
     h(
       "div.card",
       figures([
         [t("operations.latest"), format.day(status.latest_complete_day)],
-        [t("operations.eligible"), format.count(status.eligible_funds)],
         [t("operations.workers"), format.count(status.workers)],
         [t("operations.now"), running ? named("job", running.kind) : t("operations.idle"), running && step(running)],
       ]),
     ),
-    modelsCard(status.models),
+    groupsCard(groups),
+    models.length > 0 && modelsCard(models),
     sourcesCard(status.sources),
     historyCard(query, status),
   ];
 }
+
+/** An update that is running is progress, which shows under "Now", and no cause for alarm. */
+function health({ messages, groups, ready }) {
+  const alarms = (all) => all.filter(({ code }) => code !== "update_running").map(said);
+  // The top of the status speaks for the first ranked group alone.
+  const ofOthers = groups
+    .slice(1)
+    .flatMap((each) => alarms(each.messages).map((text) => `${groupName(each.group)}: ${text}`));
+  const all = [...alarms(messages), ...ofOthers];
+  if (all.length) return h("section.callout.warn", h("h2", t("operations.attention")), list(all));
+  return h("section.callout.good", h("h2", ready ? t("operations.well") : t("waiting.running")));
+}
+
+function groupsCard(groups) {
+  const title = t("operations.groups");
+  function state({ ranked, ready, stale, messages }) {
+    if (!ranked) return [badge(t("operations.not_ranked")), h("small", messages.map(said).join(" "))];
+    if (!ready) return badge(t("operations.no_list"), "warn");
+    return stale ? badge(t("badge.stale"), "warn") : badge(t("source.fresh"), "good");
+  }
+  return card(
+    title,
+    {},
+    table(title, groups, [
+      [t("field.group"), ({ group }) => groupName(group)],
+      [t("menu.funds"), (group) => format.count(group.funds)],
+      [t("operations.eligible"), (group) => format.count(group.ranked ? group.eligible_funds : null)],
+      [t("operations.newest_answer"), (group) => format.day(group.as_of)],
+      [STATE, state, "prose"],
+    ]),
+  );
+}
+
+const rollback = ({ group, recipe, horizon }) =>
+  h("code", `fundpick models rollback --group ${group} --recipe ${recipe} --horizon ${horizon}`);
 
 function modelsCard(models) {
   const title = t("operations.models");
@@ -113,11 +145,17 @@ function modelsCard(models) {
       [t("operations.age"), (model) => days(model.age_days)],
       [t("operations.drift"), (model) => format.decimal(model.drift)],
     ]),
+    fold(
+      { id: "rollback", title: t("operations.rollback") },
+      note(t("operations.rollback_about")),
+      list(models.map(rollback)),
+    ),
   );
 }
 
-function freshness({ source, failing_since, error, stale, newest_day }) {
+function freshness({ source, failing_since, error, loading, stale, newest_day }) {
   if (failing_since) return [badge(t("source.failing"), "bad"), technical(source, error)];
+  if (loading) return badge(t("source.loading"), "note");
   if (!newest_day) return badge(t("source.empty"));
   return stale ? badge(t("badge.stale"), "warn") : badge(t("source.fresh"), "good");
 }
@@ -140,18 +178,19 @@ function sourcesCard(sources) {
 function historyCard({ offset, ...query }, status) {
   const log = Object.hasOwn(LOGS, query.log) ? query.log : "jobs";
   const title = t("operations.history");
+  const group = log === "jobs" ? "" : (query.group ?? "all");
   return card(
     title,
-    { aside: csv(log, { limit: LARGEST_PAGE }) },
+    { aside: csv(log, { group, limit: LARGEST_PAGE }) },
     tabs(
       title,
       Object.keys(LOGS).map((name) => [t(`log.${name}`), changed({ log: name }), name === log]),
     ),
     h(Part, {
-      name: `${log} from ${offset}`,
-      revision: JSON.stringify([status.running, status.last_update, status.models]),
+      name: `${log} of ${group} from ${offset}`,
+      revision: JSON.stringify([status.running, status.last_update, status.groups]),
       title: t("problem.part"),
-      load: () => get(log, { limit: PAGE, offset }),
+      load: () => get(log, { group, limit: PAGE, offset }),
       draw: (page) => [table(t(`log.${log}`), page.items, LOGS[log]), pager(page, PAGE, offset)],
     }),
   );

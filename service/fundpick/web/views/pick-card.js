@@ -1,6 +1,7 @@
 // One pick: what is expected of it, why, and on what terms it is sold.
 
 import * as format from "../format.js";
+import { scaleOf } from "../groups.js";
 import { h } from "../html.js";
 import { badge, bar, facts, figures, fold, fundLink, list, signed } from "../parts.js";
 import { said, t } from "../texts.js";
@@ -16,8 +17,9 @@ export const termsFacts = ({ audience, terms }) =>
     [t("fact.management_fee"), known(terms.management_fee, format.fee)],
   ]);
 
-/** `scale` is {contribution, excess}: the largest of each on the page, so that the bars of its cards compare. */
-export function pickCard(pick, answer, scale, linkQuery) {
+/** `largest` is {contribution, excess}: the largest of each on the page, so that the bars of its cards compare. */
+export function pickCard(pick, answer, largest, linkQuery) {
+  const scale = scaleOf(answer.model.group);
   const { fund, twins } = pick;
   const isNew = answer.changes?.entered.some((entered) => entered.id === fund.id);
   return h(
@@ -31,18 +33,19 @@ export function pickCard(pick, answer, scale, linkQuery) {
     ),
     figures([
       [t("word.rank"), rankOf(pick.rank, answer.eligible_funds)],
-      [t("pick.year"), signed(pick.return_12m)],
-      [t("measure.volatility"), format.percent(pick.volatility_1m)],
+      [t("pick.year"), scale.earned(pick.return_12m, answer.sharesOfCdi[fund.id])],
+      [t("measure.volatility"), scale.percent(pick.volatility_1m)],
     ]),
-    outlook(pick, answer.horizon, scale.excess),
+    outlook(pick, answer, largest.excess),
     termsFacts(pick),
     h(
       "div.remarks",
       pick.warnings.map((warning) => h("p.callout.warn", said(warning))),
+      !pick.can_buy && badge(t("pick.keep_only"), "warn"),
       pick.filler && badge(t("pick.filler"), "warn"),
       fold(
         { id: `reasons of ${fund.id}`, title: t("pick.why", { score: format.score(pick.score) }) },
-        reasons(pick, answer.base_score, scale.contribution),
+        reasons(pick, answer.base_score, largest.contribution),
         twins.length > 0 && [h("h3", t("pick.twins")), list(twins.map((twin) => fundLink(twin, linkQuery)))],
       ),
     ),
@@ -50,13 +53,14 @@ export function pickCard(pick, answer, scale, linkQuery) {
 }
 
 /** Show the expected range against the average fund. A model that gives none shows its three chances instead. */
-export function outlook({ expected_excess, excess_range, probabilities }, horizon, largest) {
+export function outlook({ expected_excess, excess_range, probabilities }, { horizon, model }, largest) {
   if (!excess_range) return odds(probabilities);
+  const { gain } = scaleOf(model.group);
   const [low, high] = excess_range;
   const at = (value) => 50 + (50 * value) / (largest ?? Math.max(-low, high));
   return h(
     "div.outlook",
-    h("p", h("span", t("pick.expected", { horizon: months(horizon) })), h("b", signed(expected_excess))),
+    h("p", h("span", t("pick.expected", { horizon: months(horizon) })), h("b", gain(expected_excess))),
     h(
       "div",
       { "aria-hidden": "true" },
@@ -64,7 +68,7 @@ export function outlook({ expected_excess, excess_range, probabilities }, horizo
       h("span.zero"),
       h("span.mark", { style: { left: `${at(expected_excess)}%` } }),
     ),
-    h("small", t("pick.range", { range: range(format.gain, excess_range) })),
+    h("small", t("pick.range", { range: range(gain, excess_range) })),
   );
 }
 

@@ -3,11 +3,11 @@
 import { get } from "../api.js";
 import { csv } from "../download.js";
 import { h } from "../html.js";
-import { asLeft } from "../memory.js";
-import { card, fold, fundLink, list, none, versionLink } from "../parts.js";
-import { here, only } from "../route.js";
-import { said, t } from "../texts.js";
+import { card, fold, list, versionLink } from "../parts.js";
+import { here, listed, only } from "../route.js";
+import { t } from "../texts.js";
 import { featureMeaning, featureName, months } from "../words.js";
+import { changesCard, tradesCard } from "./changes.js";
 import {
   backtestButton,
   DAY_CHOICES,
@@ -26,15 +26,27 @@ export const needsPicks = true;
 export const shares = LIST_CHOICES;
 export const form = () => listForm();
 
-/** A list is a past one only if a newer one exists, whatever day was asked for. */
-export async function load({ query }) {
-  const newest = query.as_of && get("picks", { ...only(query, ["horizon", "recipe"]), n: 1 }).catch(() => null);
-  const answer = await get("picks", query);
-  return { ...answer, isPast: Boolean(newest) && (await newest)?.as_of !== answer.as_of };
+/** Return each pick's last 12 months as a share of the CDI, by id. Equity is not read that way. */
+async function sharesOfCdi({ model: { group }, as_of, picks }) {
+  if (group === "equity" || !picks.length) return {};
+  const { items } = await get("funds", { group, as_of, funds: picks.map((pick) => pick.fund.id).join(",") });
+  return Object.fromEntries(items.map((fund) => [fund.id, fund.share_of_cdi?.["12m"]]));
 }
 
-export function heading(_place, answer) {
-  const about = t("picks.about");
+/** A list is a past one only if a newer one exists, whatever day was asked for. */
+export async function load({ query }) {
+  const newest =
+    query.as_of && get("picks", { ...only(query, ["group", "horizon", "recipe"]), n: 1 }).catch(() => null);
+  const answer = await get("picks", query);
+  return {
+    ...answer,
+    sharesOfCdi: await sharesOfCdi(answer),
+    isPast: Boolean(newest) && (await newest)?.as_of !== answer.as_of,
+  };
+}
+
+export function heading({ query }, answer) {
+  const about = query.group === "cash" ? t("picks.about_cash") : t("picks.about");
   if (!answer) return [t("menu.picks"), about];
   if (answer.isPast) return [t("picks.past"), about];
   return [answer.stale ? t("picks.latest") : t("picks.current"), about];
@@ -44,51 +56,31 @@ export function draw(answer, { query }) {
   const { picks, changes } = answer;
   const linkQuery = only(query, DAY_CHOICES);
   const largest = (values) => Math.max(...picks.flatMap(values).map(Math.abs));
-  const scale = {
+  const largestOf = {
     contribution: largest((pick) => pick.reasons.map((reason) => reason.contribution)),
     excess: largest((pick) => pick.excess_range ?? []),
   };
   return [
-    provenance(answer, backtestButton(), csv("picks", here().query)),
-    linkedVerdict(answer.evidence, answer.horizon, query),
+    provenance(answer, query, backtestButton(), csv("picks", here().query)),
+    query.held && tradesCard(answer, listed(query.held), linkQuery),
+    linkedVerdict(answer.evidence, query),
     listMessages(answer),
     picks.length
       ? h(
           "div.picks",
-          picks.map((pick) => pickCard(pick, answer, scale, linkQuery)),
+          picks.map((pick) => pickCard(pick, answer, largestOf, linkQuery)),
         )
       : noFundPasses(),
     h(
       "div.columns",
       h(
         "div.stack",
-        changes && changesCard(answer, query, linkQuery),
+        changes && !query.held && changesCard(answer, linkQuery),
         Object.keys(answer.excluded).length > 0 && exclusionsCard(answer),
       ),
       guideCard(answer),
     ),
   ];
-}
-
-function changesCard({ changes, picks, eligible_funds }, query, linkQuery) {
-  const side = (title, funds, why) => [
-    h("h3", title),
-    funds.length
-      ? h(
-          "ul.rows",
-          funds.map((fund) => h("li", h("div.fund", fundLink(fund, linkQuery), h("small", why(fund))))),
-        )
-      : none(),
-  ];
-  const entry = ({ id }) =>
-    t("picks.entry", { rank: picks.find((pick) => pick.fund.id === id).rank, total: eligible_funds });
-  const about = query.held ? t("picks.since_held") : t("picks.since", changes);
-  return card(
-    t("picks.changes"),
-    { about },
-    side(t("picks.entered"), changes.entered, entry),
-    side(t("picks.left"), changes.left, (fund) => said(fund.message)),
-  );
 }
 
 const exclusionsCard = (answer) =>
@@ -102,6 +94,8 @@ function order({ criterion, picks }) {
   return t("guide.some_fillers", values);
 }
 
+const spread = ({ diversify }) => (diversify ? t("guide.diversified") : t("guide.undiversified"));
+
 function guideCard(answer) {
   const features = [...new Set(answer.picks.flatMap((pick) => pick.reasons.map((reason) => reason.input)))];
   const meaning = (feature) => h("div", h("dt", featureName(feature)), h("dd", featureMeaning(feature)));
@@ -112,18 +106,12 @@ function guideCard(answer) {
       t("guide.score", { horizon: months(answer.horizon) }),
       answer.model.recipe === "paper" ? t("guide.paper") : t("guide.range"),
       order(answer),
-      answer.diversify ? t("guide.diversified") : t("guide.undiversified"),
+      answer.model.group === "cash" ? t("guide.cash") : spread(answer),
       t("guide.returns"),
       answer.uses_todays_terms ? t("guide.terms_used") : t("guide.terms"),
     ]),
     features.length > 0 &&
       fold({ id: "features", title: t("guide.features") }, h("dl.glossary", features.map(meaning))),
-    h(
-      "p.muted",
-      `${t("field.recipe")}: `,
-      versionLink(answer.model),
-      " · ",
-      h("a", { href: asLeft("portfolios", LIST_CHOICES) }, t("guide.portfolios")),
-    ),
+    h("p.muted", `${t("field.recipe")}: `, versionLink(answer.model)),
   );
 }

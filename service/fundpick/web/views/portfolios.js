@@ -5,6 +5,7 @@ import { COLOURS, riskReturn } from "../charts.js";
 import { csv } from "../download.js";
 import * as format from "../format.js";
 import { ASSUMPTIONS } from "../forms/options.js";
+import { scaleOf } from "../groups.js";
 import { h } from "../html.js";
 import { card, fundCell, hindsight, sentences, signed } from "../parts.js";
 import { here, only } from "../route.js";
@@ -28,7 +29,7 @@ const ALL = t("portfolios.all");
 export { listTabs as tabs } from "./lists.js";
 export const needsPicks = true;
 export const shares = LIST_CHOICES;
-export const heading = () => [t("portfolios.title"), t("portfolios.about")];
+export const heading = () => [t("portfolios.tab"), t("portfolios.about")];
 export const form = () => listForm(ASSUMPTIONS);
 
 const forApi = (query) => ({ ...query, assumptions: "" });
@@ -38,15 +39,15 @@ export function draw([answer, { picks }], { query }) {
   const withHindsight = query.assumptions === "paper";
   const letter = ({ label, fund }) => h("li", h("span.label", label), fundCell(fund, only(query, DAY_CHOICES)));
   return [
-    provenance(answer, backtestButton(), csv("portfolios", forApi(here().query))),
-    linkedVerdict(answer.evidence, answer.horizon, query),
+    provenance(answer, query, backtestButton(), csv("portfolios", forApi(here().query))),
+    linkedVerdict(answer.evidence, query),
     listMessages(answer),
     answer.portfolios.length
       ? [
           withHindsight && chartCard(answer),
           h(
             "div.columns",
-            tableCard(answer.portfolios, withHindsight),
+            tableCard(answer, withHindsight),
             h("div.stack", card(t("portfolios.letters"), {}, h("ul.rows", picks.map(letter)))),
           ),
         ]
@@ -72,7 +73,8 @@ function chartCard({ portfolios, simulated }) {
   );
 }
 
-function tableCard(portfolios, withHindsight) {
+function tableCard({ portfolios, model }, withHindsight) {
+  const { gain, percent } = scaleOf(model.group);
   const [whole, ...fours] = [portfolios.at(-1), ...portfolios.slice(0, -1)];
   const calmest = fours.toSorted((one, other) => one.volatility - other.volatility).slice(0, MOST_ROWS);
   const about = sentences(
@@ -87,8 +89,8 @@ function tableCard(portfolios, withHindsight) {
       [whole, ...calmest],
       [
         [t("menu.funds"), (row) => (row === whole ? h("b.total", ALL) : row.name)],
-        [t("measure.volatility"), (row) => format.percent(row.volatility)],
-        withHindsight && [t("measure.return"), (row) => signed(row.trailing_return)],
+        [t("measure.volatility"), (row) => percent(row.volatility)],
+        withHindsight && [t("measure.return"), (row) => signed(row.trailing_return, gain)],
         withHindsight && ["Sharpe", (row) => format.decimal(row.sharpe)],
       ],
     ),
