@@ -1,9 +1,11 @@
-"""What the fork server of `running.command` loads once, and what each of its children runs."""
+"""What the fork server of `running.command` loads once, and what each of its children runs.
+
+Polars is left to the children, since it starts threads, which do not survive a fork.
+"""
 
 import os
 import sys
 
-import polars  # noqa: F401
 import psycopg  # noqa: F401
 import scipy.stats  # noqa: F401
 import sklearn.ensemble  # noqa: F401

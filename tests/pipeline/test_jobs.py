@@ -28,7 +28,7 @@ def jobs(settings):
 def test_replicas_and_workers_started_together_do_each_thing_once(new_settings, market_folder):
     with (
         stand_in(market_folder, date(2024, 1, 10)) as sources,
-        new_settings("template0", history_start=START, **sources.urls) as settings,
+        new_settings("template0", history_start=START, recipes="peer", **sources.urls) as settings,
         ExitStack() as stack,
     ):
         lines = [["serve", "--no-scheduler", "--port", 0]] * 2 + [["worker"]] * 2
@@ -39,7 +39,7 @@ def test_replicas_and_workers_started_together_do_each_thing_once(new_settings, 
 
         downloads = Counter(path for path, code in sources.requests if code == 200 and path.startswith("/cvm"))
         assert set(downloads.values()) == {1}
-        assert sum(len(job.result.trained) for job in jobs(settings)) == clients[0].get("/models").json()["total"] == 4
+        assert sum(len(job.result.trained) for job in jobs(settings)) == clients[0].get("/models").json()["total"] == 2
         assert clients[0].get("/picks").json()["picks"] == clients[1].get("/picks").json()["picks"]
         for child in started:
             child.terminate()
