@@ -13,7 +13,7 @@ from fundpick.quant.market.facts import TIMELINE
 from fundpick.quant.market.fund_registry import CLASSES, TERMS
 from fundpick.store.benchmarks import write_benchmarks
 from fundpick.store.database import open_database
-from fundpick.store.facts import track, write_facts
+from fundpick.store.facts import refresh_funds, store_facts, track
 from fundpick.store.quote_changes import write_month
 from fundpick.store.standings import store_standings
 
@@ -124,7 +124,7 @@ def advised_market(new_settings, measured_until=LATEST):
         with database.writing() as connection:
             track(connection, funds)
             for origin, facts in _facts(funds).items():
-                write_facts(connection, origin, facts, FIRST)
+                refresh_funds(connection, store_facts(connection, origin, facts, FIRST).funds)
             store_quotes(connection, rows)
             for name, values in {"cdi": 0.04, "selic": 0.04, "ibovespa": PORTFOLIO * 50_000}.items():
                 write_benchmarks(connection, pl.DataFrame({"name": name, "day": DAYS, "value": values}))

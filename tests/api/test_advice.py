@@ -155,7 +155,7 @@ def test_the_portfolio_is_measured_with_the_same_cash_flows(client):
 def test_a_review_of_a_past_day_uses_that_days_quota(client):
     answer = review(client, holding(), as_of="2023-11-05")
     assert (answer["as_of"], answer["requested_on"]) == ("2023-11-03", "2023-11-06")
-    assert (answer["holdings"][0]["value"], answer["twin_record"]["cases"]) == (62_500, 0)
+    assert (answer["holdings"][0]["value"], answer["records"][0]["cases"]) == (62_500, 0)
 
 
 def test_a_twin_whose_minimum_is_out_of_reach_gives_way_to_the_next(client):

@@ -12,7 +12,7 @@ from fundpick.quant.market.fund_registry import HISTORY
 from fundpick.quant.vocabulary import Group
 from fundpick.store.benchmarks import write_benchmarks
 from fundpick.store.database import open_database
-from fundpick.store.facts import track, write_facts
+from fundpick.store.facts import refresh_funds, store_facts, track
 from fundpick.store.funds import fund_rows
 from fundpick.store.groups import funds_ever_in, groups_on, read_membership
 from fundpick.store.quote_changes import write_month
@@ -29,7 +29,9 @@ def register(run, funds):
     rows = [(fund, "", "fund_class", FIRST, "Renda Fixa") for fund in funds]
     with run.database.writing() as connection:
         track(connection, funds)
-        write_facts(connection, HISTORY, pl.DataFrame(rows, TIMELINE, orient="row"), LAST)
+        refresh_funds(
+            connection, store_facts(connection, HISTORY, pl.DataFrame(rows, TIMELINE, orient="row"), LAST).funds
+        )
 
 
 def file_until(run, last, yearly_noise=YEARLY_NOISE):

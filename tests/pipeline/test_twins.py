@@ -8,7 +8,7 @@ from fundpick.answers.alternatives.record import stored_twin_record
 from fundpick.pipeline.twins import update_twins
 from fundpick.quant.market.facts import TIMELINE
 from fundpick.quant.market.fund_registry import CLASSES
-from fundpick.store.facts import track, write_facts
+from fundpick.store.facts import refresh_funds, store_facts, track
 from tests.advised_market import FIRST, LATEST, PORTFOLIO, advised_market, quotes, store_quotes
 from tests.running import read, sql
 
@@ -44,7 +44,7 @@ def test_a_fund_that_is_added_later_gets_its_twins(new_settings):
         with run.database.writing() as connection:
             facts = pl.DataFrame([("77000000000100", "", "fund_class", FIRST, "equity")], TIMELINE, orient="row")
             track(connection, ["77000000000100"])
-            write_facts(connection, CLASSES, facts, FIRST)
+            refresh_funds(connection, store_facts(connection, CLASSES, facts, FIRST).funds)
             store_quotes(connection, quotes("77000000000100", PORTFOLIO))
         assert measures(run, LATEST)
         assert sql(run.settings, f"SELECT DISTINCT day FROM {PAIRS} WHERE fund = '77000000000100'") == [(LATEST,)]

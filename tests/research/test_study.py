@@ -4,8 +4,8 @@ from datetime import date
 import pytest
 
 from fundpick.errors import FundpickError
-from fundpick.quant.market.calendar import month_ends
-from fundpick.research.study import choose_cutoffs, quarter_name
+from fundpick.quant.market.calendar import month_ends, quarter_name
+from fundpick.research.study import choose_cutoffs
 from fundpick.store.database import open_database
 from tests.running import command
 

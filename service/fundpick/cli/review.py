@@ -1,6 +1,5 @@
 """The command that reviews a file of holdings."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from fundpick.cli.options import AsJson, with_query
 from fundpick.cli.terminal import percent, read, say, show, table
 from fundpick.errors import InvalidInput
 from fundpick.files import whole_file
-from fundpick.texts import text
+from fundpick.texts import Language, text
 lazy from fundpick.answers.books.files import all_handouts
 lazy from fundpick.answers.books.reader import book
 lazy from fundpick.answers.books.schemas import Book
@@ -31,11 +30,6 @@ class FileOptions(ColumnChoice, ReviewOptions):
     pass
 
 
-class HandoutLanguage(StrEnum):
-    PORTUGUESE = "pt"
-    ENGLISH = "en"
-
-
 @with_query
 def review(
     file: Annotated[
@@ -48,7 +42,7 @@ def review(
         typer.Option(file_okay=False, help="Write the call list, and a handout for each client, to this folder."),
     ] = None,
     language: Annotated[
-        HandoutLanguage | None,
+        Language | None,
         typer.Option(help="The language of the file's numbers and of the handouts. Handouts are in pt by default."),
     ] = None,
     as_json: AsJson = False,
@@ -60,9 +54,8 @@ def review(
         raise InvalidInput(f"Cannot write the handout {report}: there is no folder {report.parent}.")
     if reports:
         check_folder(reports, file)
-    stated = language.value if language else None
     with file.open("rb") as opened:
-        contents = read_statement(file.name, opened.read(MAX_STATEMENT_BYTES + 1), stated, query.overrides)
+        contents = read_statement(file.name, opened.read(MAX_STATEMENT_BYTES + 1), language, query.overrides)
     found = read(statement, contents)
     body = {name: getattr(query, name) for name in query.model_fields_set & ReviewOptions.model_fields.keys()}
     body |= {"holdings": found.holdings, "left_out": [dict(row) for row in found.left_out]}
@@ -70,14 +63,14 @@ def review(
     if reports or contents.is_book:
         answer = read(book, BookRequest(**body), today())
         if reports:
-            write_book(answer, reports, stated or "pt")
-        page = all_handouts(answer, stated or "pt") if report else ""
+            write_book(answer, reports, language or "pt")
+        page = all_handouts(answer, language or "pt") if report else ""
         show(answer, as_json, lambda answer: describe_book(answer, reports))
     else:
         if max(len(found.holdings), len(found.left_out)) > MAX_HOLDINGS:
             raise InvalidInput(f"{file.name} has over {MAX_HOLDINGS:,} rows of one client. Name its --client-column.")
         answer = read(reader.review, ReviewRequest(**body), today())
-        page = handouts([answer], stated or "pt") if report else ""
+        page = handouts([answer], language or "pt") if report else ""
         show(answer, as_json, _describe)
     if report:
         with whole_file(report) as written:

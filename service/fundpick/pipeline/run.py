@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+from fundpick.quant.progress import Progress, no_progress
 from fundpick.quant.vocabulary import Group
 from fundpick.settings import Settings
 from fundpick.store.database import Database
-
-Progress = Callable[[str, int, int], None]  # It is told the step in words, the parts done, and the parts in all.
 
 
 @dataclass
@@ -47,7 +46,7 @@ class Run:
     settings: Settings
     database: Database
     today: date
-    progress: Progress = lambda step, done, total: None
+    progress: Progress = no_progress
     check_lock: Callable[[], None] = lambda: None  # This raises once another process may have taken over.
     should_give_way: Callable[[], bool] = lambda: False  # This is asked between past versions.
     errors: list[str] = field(default_factory=list)  # A step that fails adds its cause, and the job may go on.

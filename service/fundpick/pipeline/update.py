@@ -25,7 +25,7 @@ from fundpick.pipeline.run import GroupOutcome, Outcome, Run
 from fundpick.pipeline.train import TrainingSet, complete_set, current_attempts, train, training_set
 from fundpick.pipeline.twins import update_twins, update_unranked_twins
 from fundpick.quant.groups import PEER_GROUPS
-from fundpick.quant.market.calendar import last_month_end, quarter
+from fundpick.quant.market.calendar import last_month_end, quarter_name
 from fundpick.quant.market.history import History
 from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import Group, ModelKey, PromotionKind
@@ -178,7 +178,7 @@ def _train(
 
 
 def _quarterly(cutoff: date) -> Cause:
-    return Cause(PromotionKind.QUARTERLY, f"The version for {cutoff.year}Q{quarter(cutoff)} passed its gates")
+    return Cause(PromotionKind.QUARTERLY, f"The version for {quarter_name(cutoff)} passed its gates")
 
 
 def _train_newest(run: Run, history: History, key: ModelKey, cutoff: date, outcome: Outcome) -> None:

@@ -11,8 +11,8 @@ from fundpick.errors import NotReady, RefusedFile
 from fundpick.quant.evaluation import case_study
 from fundpick.quant.evaluation.case_study import LABELS, SVM_ROWS, Fold
 from fundpick.quant.evaluation.classification import classification, confusion_matrix
-from fundpick.quant.evaluation.walk_forward import Progress, no_progress
 from fundpick.quant.market.series import Indices, Market
+from fundpick.quant.progress import Progress, no_progress
 from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
 from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, FORWARD, with_label_returns
 from fundpick.quant.vocabulary import Horizon

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from fundpick.quant.evaluation.outcomes import PROBABILITIES
 from fundpick.quant.evaluation.walk_forward import with_forward_returns
 from fundpick.quant.market.history import History
 from fundpick.quant.market.series import Market
+from fundpick.quant.recipes.labels import PROBABILITIES
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import BENCHMARKS, Horizon, ModelKey
 from fundpick.store.predictions import read_predictions, read_scorings
@@ -24,8 +24,7 @@ def market_tables(history: History, recipes: Sequence[Recipe]) -> Iterator[tuple
     market = history.market
     yield "quotes", _quotes(market)
     yield "benchmarks", pl.DataFrame({"date": market.days} | {name: getattr(market, name) for name in BENCHMARKS})
-    if history.members is not None:
-        yield "groups", history.members.filter(pl.col("day") <= market.last_day).rename({"day": "date"})
+    yield "groups", history.members.filter(pl.col("day") <= market.last_day).rename({"day": "date"})
     feature_sets = list(dict.fromkeys(each for recipe in recipes for each in recipe.feature_sets))
     rows = history.month_end_rows(feature_sets)
     if rows.is_empty():

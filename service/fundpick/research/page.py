@@ -7,9 +7,10 @@ from typing import Any
 import jinja2
 import polars as pl
 
+from fundpick.quant.market.calendar import quarter_name
 from fundpick.quant.vocabulary import Horizon
 from fundpick.research import plots
-from fundpick.research.study import Shuffled, Stored, measures, quarter_name
+from fundpick.research.study import Shuffled, Stored, measures
 from fundpick.research.validate import Validation
 from fundpick.research.validation_tables import summary, tables
 

@@ -26,9 +26,9 @@ from fundpick.quant.evaluation import shuffled as validation
 from fundpick.quant.evaluation.classification import classification
 from fundpick.quant.evaluation.evidence import estimate
 from fundpick.quant.evaluation.shuffled import Tested
-from fundpick.quant.evaluation.walk_forward import Progress
-from fundpick.quant.market.calendar import last_quarter_end, month_end, month_start, quarter
+from fundpick.quant.market.calendar import last_quarter_end, month_end, month_start, quarter_name
 from fundpick.quant.market.series import Market
+from fundpick.quant.progress import Progress
 from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
 from fundpick.quant.recipes.labels import CLASSES, ClassLimits, training_rows, with_label_returns
 from fundpick.quant.vocabulary import Assumptions, Criterion, Horizon, ModelKey, RecipeName
@@ -82,10 +82,6 @@ class Shuffled:
     rows: pl.DataFrame  # Its columns are day, fund_id, label_return and label.
     limits: ClassLimits
     tests: dict[str, tuple[Tested, Tested]]  # Each test's results for the forest and for the date-only control.
-
-
-def quarter_name(day: date) -> str:
-    return f"{day.year}Q{quarter(day)}"
 
 
 def read_stored(connection: Connection, start: str | None, end: str | None, today: date) -> Stored:

@@ -17,12 +17,13 @@ from fundpick.quant.evaluation.figures import RANKINGS
 from fundpick.quant.evaluation.follower import FollowedMonth, follow
 from fundpick.quant.evaluation.ranking import FEWEST_FUNDS
 from fundpick.quant.evaluation.validation import THIRDS, average_fund, monthly_figures, monthly_rankings, range_coverage
-from fundpick.quant.evaluation.walk_forward import Progress, no_progress, walk_forward
+from fundpick.quant.evaluation.walk_forward import walk_forward
 from fundpick.quant.market.facts import EQUITY, TIMELINE
 from fundpick.quant.market.history import History
 from fundpick.quant.market.panel import panel_market
 from fundpick.quant.portfolio.following import Listing
 from fundpick.quant.portfolio.terms import Terms
+from fundpick.quant.progress import Progress, no_progress
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import Criterion, Horizon
 

@@ -61,11 +61,6 @@ def stored_facts(connection: Connection, origin: str, funds: Sequence[str] | Non
     return _read(connection, (fund_facts.c.origin == origin) & _among(funds)).drop("origin")
 
 
-def write_facts(connection: Connection, origin: str, facts: pl.DataFrame, seen: date | None) -> None:
-    """Store one file's facts, and bring their funds up to date."""
-    refresh_funds(connection, store_facts(connection, origin, facts, seen).funds)
-
-
 def store_facts(
     connection: Connection, origin: str, facts: pl.DataFrame, seen: date | None, *, partial: bool = False
 ) -> FactChanges:

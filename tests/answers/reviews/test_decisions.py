@@ -193,4 +193,4 @@ def test_a_review_shows_the_published_ranks_of_the_longest_horizon(served_mixed)
     assert answer["horizon"] == ranked["horizon"]
     assert [each["rank"] for each in answer["holdings"]] == list(range(1, len(holdings) + 1))
     assert "review.keep_unproven" in {each["reason_code"] for each in answer["holdings"]}
-    assert served_mixed.get("/evidence").json()["twins"] == answer["twin_record"]
+    assert answer["records"] == [served_mixed.get("/evidence").json()["twins"]]

@@ -57,13 +57,8 @@ def refusals(connection: Connection, facts: Mapping[Line, Facts], filters: Filte
     return line_exclusions(connection, filters, facts) | {line: own[0] for line, own in bars.items() if own}
 
 
-def has_shelf(filters: Filters) -> bool:
-    """Whoever lists the funds to choose from knows that they can be bought."""
-    return bool(filters.shelf or filters.funds)
-
-
 def buyer_of(filters: Filters, held: Collection[Facts]) -> Buyer:
-    return Buyer.of(held, names_audience=bool(filters.audience), has_shelf=has_shelf(filters))
+    return Buyer.of(held, names_audience=bool(filters.audience), has_shelf=filters.has_shelf)
 
 
 def offer(facts: Facts) -> Offer:

@@ -5,7 +5,7 @@ from collections import Counter
 from sqlalchemy import Connection
 
 from fundpick.answers.alternatives.cheaper import Cheaper, current_month, described, mismatches, read_cheaper
-from fundpick.answers.alternatives.offers import When, buyer_of, fund_facts, has_shelf, line_facts, refusals
+from fundpick.answers.alternatives.offers import When, buyer_of, fund_facts, line_facts, refusals
 from fundpick.answers.alternatives.queries import AlternativesQuery
 from fundpick.answers.alternatives.record import kind_in, stored_twin_record
 from fundpick.answers.alternatives.schemas import Alternatives, CheaperFund
@@ -39,7 +39,7 @@ def alternatives(connection: Connection, fund_id: str, query: AlternativesQuery)
     own, found = ((fund_id, compared.subclass), compared.cheaper) if compared else (asked, [])
     items, own_manager, excluded = _offers(connection, own, found, query, when)
     if items:
-        messages = [] if has_shelf(query) else [Message.of("twins.availability_unchecked")]
+        messages = [] if query.has_shelf else [Message.of("twins.availability_unchecked")]
     else:
         none = "twins.none" if kind_in(group) == "twin" else "twins.no_cheaper_cash"
         messages = [
@@ -75,7 +75,7 @@ def _offers(
     reasons = {each.line: refused.get(each.line) or buyer.refusal(facts[each.line]) for each in found}
     offered = [each for each in found if not reasons[each.line]]
     managed = [each for each in offered if facts[each.line]["manager_key"] == facts[own]["manager_key"]]
-    shown, managed = offered[: query.limit], [] if has_shelf(query) else managed[:1]
+    shown, managed = offered[: query.limit], [] if query.has_shelf else managed[:1]
     facts |= with_warnings(connection, {each.line: facts[each.line] for each in shown + managed}, when.day)
     items = [described(facts[own], each, facts[each.line], query.amount) for each in shown + managed]
     return items[: len(shown)], items[-1] if managed else None, Counter(filter(None, reasons.values()))

@@ -16,7 +16,7 @@ from fundpick.answers.funds.reader import read_funds
 from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import measures
 from fundpick.quant.groups import PEER_GROUPS
-from fundpick.quant.market.calendar import month_end, quarter, shift
+from fundpick.quant.market.calendar import month_end, quarter_name, shift
 from fundpick.quant.market.series import Flags, Floats, Market
 from fundpick.quant.portfolio.backtest import Outcome, Period, backtest, before_tax, first_buying_day, until_last_quota
 from fundpick.quant.portfolio.combinations import combination_name, combinations, equal_weights
@@ -182,7 +182,7 @@ def _benchmarks(
 def _period(market: Market, period: Period, weights: tuple[Floats, Floats], query: BacktestQuery) -> dict[str, Any]:
     months_held, end = query.months_held, period.end
     return {
-        "name": f"{end:%Y-%m}" if months_held == 1 else f"{end.year}Q{quarter(end)}",
+        "name": f"{end:%Y-%m}" if months_held == 1 else quarter_name(end),
         "signal": period.signal,
         "start": shift(period.eve, 1),
         "bought": None if query.assumptions is Assumptions.PAPER else period.buying_day(market.calendar),
@@ -199,7 +199,7 @@ def _period(market: Market, period: Period, weights: tuple[Floats, Floats], quer
 
 def _list_notes(strategy: Strategy, query: BacktestQuery, portfolio_count: int) -> list[Message]:
     notes = []
-    if isinstance(query, Filters) and (query.shelf or query.funds):
+    if isinstance(query, Filters) and query.has_shelf:
         notes.append(Message.of("backtest.todays_list"))
     if short := sum(len(period.funds) < strategy.places for period in strategy.periods):
         notes.append(Message.of("backtest.short_lists", places=strategy.places, periods=short))

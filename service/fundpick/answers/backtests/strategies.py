@@ -117,7 +117,7 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
         raise NotReady.of("not_ready.quotes", why=why_not_ready(connection))
     read_funds(connection, funds)
     market = load_market(connection, funds, months[0], month_end(months[-1]))
-    quoted = {fund: market.days[market.quoted[:, column]].tolist() for column, fund in enumerate(market.funds)}
+    quoted = {fund: market.days_quoted(fund) for fund in market.funds}
     if unquoted := [fund for fund in funds if not quoted[fund]]:
         raise NotFound.of("fund.no_quota", funds=", ".join(unquoted))
     benchmarked = market.days[np.isfinite(market.cdi + market.ibovespa)].tolist()

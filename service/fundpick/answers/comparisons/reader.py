@@ -12,7 +12,6 @@ from fundpick.answers.comparisons.queries import ComparisonQuery
 from fundpick.answers.comparisons.schemas import Comparison, RankingDay
 from fundpick.answers.funds.groups import benchmark_of, latest_complete_day, why_not_ranked
 from fundpick.answers.funds.reader import read_funds, refuse_repeats
-from fundpick.answers.picks.rankings import daily_ranking
 from fundpick.errors import NotFound
 from fundpick.quant.evaluation.measures import correlations, measures
 from fundpick.quant.features.cash import share_of_cdi
@@ -23,6 +22,7 @@ from fundpick.quant.vocabulary import Group
 from fundpick.store.groups import groups_on
 from fundpick.store.market import load_market, quoted_span
 from fundpick.store.predictions import scoring_as_of
+from fundpick.store.rankings import daily_ranking
 
 _DECIMALS = 8  # Curves are rounded, since further digits would double the answer's size.
 _BENCHMARKS = ["cdi", "ibovespa"]
@@ -92,14 +92,9 @@ def _market(connection: Connection, funds: list[str]) -> Market:
     raise NotFound.of("fund.no_quota", funds=", ".join(unquoted or funds))
 
 
-def _quoted_days(market: Market, fund: str) -> list[date]:
-    days: list[date] = market.days[market.quoted[:, market.columns([fund])[0]]].tolist()
-    return days
-
-
 def _no_common_days(market: Market, names: dict[str, FundName]) -> NotFound:
-    born, youngest = max((_quoted_days(market, fund)[0], name.short_name) for fund, name in names.items())
-    stopped, first_to_stop = min((_quoted_days(market, fund)[-1], name.short_name) for fund, name in names.items())
+    born, youngest = max((market.days_quoted(fund)[0], name.short_name) for fund, name in names.items())
+    stopped, first_to_stop = min((market.days_quoted(fund)[-1], name.short_name) for fund, name in names.items())
     return NotFound.of("comparison.no_common_days", youngest=youngest, first=born, stopped=first_to_stop, last=stopped)
 
 
@@ -108,7 +103,7 @@ def _limits(market: Market, names: dict[str, FundName], first: date, last: date,
     asked = market.days[(market.days >= np.datetime64(first)) & (market.days <= np.datetime64(last))].tolist()
     messages = []
     for fund, name in names.items():
-        quoted = _quoted_days(market, fund)
+        quoted = market.days_quoted(fund)
         if quoted[0] > asked[0] and quoted[0] == days[0]:
             messages.append(Message.of("comparison.starts_late", fund=name.short_name, first=quoted[0]))
         if quoted[-1] < asked[-1] and quoted[-1] == days[-1]:

@@ -129,11 +129,7 @@ def _class_measures(months: Months) -> ClassMeasures:
     confusion, sums = np.array(months["confusion"]).sum(axis=0), np.array(months["calibration"]).sum(axis=0)
     calibration = [
         CalibrationPoint(
-            predicted_class=label,
-            fund_class=label,
-            count=int(count),
-            predicted=predicted / count,
-            observed=observed / count,
+            predicted_class=label, count=int(count), predicted=predicted / count, observed=observed / count
         )
         for label, bins in enumerate(sums.tolist())
         for count, predicted, observed in bins

@@ -101,7 +101,6 @@ class CalibrationPoint(Answer):
     """The predictions whose probability for one class fell within the same tenth."""
 
     predicted_class: int = Field(description="The class that the probabilities are for: 0, 1 or 2.")
-    fund_class: int = Field(description="The class that the probabilities are for. `predicted_class` holds it too.")
     count: int = Field(description="The number of such predictions.")
     predicted: float = Field(description="The mean probability that they gave to the class.")
     observed: float = Field(description="The share of them whose fund ended in the class.")

@@ -30,9 +30,9 @@ from fundpick.quant.features.indicators import indicators
 from fundpick.quant.groups import PeerGroup
 from fundpick.quant.market import periods
 from fundpick.quant.market.calendar import shift
-from fundpick.quant.market.cleaning import Note
 from fundpick.quant.market.eligibility import FILED_SHARE, quote_conditions
 from fundpick.quant.market.membership import deviations
+from fundpick.quant.market.notes import Note
 from fundpick.quant.market.risk import drawdowns
 from fundpick.quant.market.series import Market
 from fundpick.quant.market.warnings import fund_warnings
@@ -100,7 +100,7 @@ def fund_indicators(connection: Connection, fund_id: str, query: IndicatorsQuery
         as_of=day,
         group=group,
         benchmark=benchmark,
-        last_quote=market.days[market.quoted[:, 0]][-1].item(),
+        last_quote=market.days_quoted(fund_id)[-1],
         eligible=not reasons,
         ineligible_because=list(reasons),
         messages=list(reasons.values()),

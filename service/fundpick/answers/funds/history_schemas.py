@@ -8,7 +8,7 @@ from pydantic import Field
 from fundpick.answers.base import Answer, MarketAnswer, Message, Page
 from fundpick.answers.funds.schemas import Benchmarked, Indicators, SharesOfCdi
 from fundpick.answers.picks.schemas import Forecast, FundWarning
-from fundpick.quant.market.cleaning import Note
+from fundpick.quant.market.notes import Note
 from fundpick.quant.vocabulary import Group
 
 

@@ -71,6 +71,11 @@ class Filters(Query):
     )
     include_unknown: bool = Field(False, description="Keep a fund even if CVM does not give the term being filtered.")
 
+    @property
+    def has_shelf(self) -> bool:
+        """Whoever lists the funds to choose from knows that they can be bought."""
+        return bool(self.shelf or self.funds)
+
 
 class FundsQuery(Paged, Filters):
     limit: Limit = 100

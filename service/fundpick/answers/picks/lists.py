@@ -62,7 +62,7 @@ def find_list(connection: Connection, model: ModelChoice, as_of: date | None, nu
 def rules_for(edition: Edition, query: Selection) -> Rules:
     """Return the rules that the list was published with, as far as the request leaves them alone."""
     asked: dict[str, Any] = {name: getattr(query, name) for name in _RULES_ASKED}
-    if query.shelf or query.funds:  # Whoever lists funds knows that they can be bought.
+    if query.has_shelf:
         asked["any_clientele"] = True
     if query.include_single_stock is None and any("mono" in words.lower() for words in query.category):
         asked["include_single_stock"] = True  # To name their category, "Mono Ação", is to ask for them.

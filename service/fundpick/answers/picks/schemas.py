@@ -10,10 +10,9 @@ from fundpick.answers.base import Answer, FundName, MarketAnswer, Message, Page
 from fundpick.answers.evidence.schemas import EvidenceSummary
 from fundpick.answers.funds.schemas import Terms
 from fundpick.quant.market.warnings import Sign, WarningKind
-from fundpick.quant.recipes.labels import CLASSES
+from fundpick.quant.recipes.labels import PROBABILITIES
 from fundpick.quant.vocabulary import Criterion, Group, Horizon, RecipeName
 
-PROBABILITIES = [f"probability_{label}" for label in CLASSES]
 FORECAST_COLUMNS = ["predicted_class", "score", *PROBABILITIES, "expected_excess", "excess_low", "excess_high"]
 
 

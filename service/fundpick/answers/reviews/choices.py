@@ -8,7 +8,7 @@ from typing import Self
 from sqlalchemy import Connection
 
 from fundpick.answers.alternatives.cheaper import Cheaper, current_month, mismatches, read_cheaper
-from fundpick.answers.alternatives.offers import When, buyer_of, fund_facts, has_shelf, line_facts, refusals
+from fundpick.answers.alternatives.offers import When, buyer_of, fund_facts, line_facts, refusals
 from fundpick.answers.alternatives.record import TwinRecord, stored_twin_record
 from fundpick.answers.base import Message
 from fundpick.answers.reviews.decisions import Adviser, Decision, Shop
@@ -64,7 +64,7 @@ class Choices:
         shelf = find_shelf(connection, options.shelf).fund_ids if options.shelf else None
         return cls(
             options,
-            Shop(cheaper, outlooks, facts, terms, warned, has_shelf(options)),
+            Shop(cheaper, outlooks, facts, terms, warned, options.has_shelf),
             refused,
             {group: stored_twin_record(connection, when.day, group) for group in by_group},
             set(Group if shelf is None else groups_on(connection, shelf, when.day).values()),

@@ -19,7 +19,6 @@ from fundpick.errors import InvalidInput
 from fundpick.quant.market.calendar import is_stale, shift
 from fundpick.quant.portfolio.switching import ASSUMED_RETURN, PAYBACK_MONTHS, cents
 from fundpick.quant.portfolio.terms import on_or_after
-from fundpick.quant.vocabulary import DEFAULT_GROUP
 from fundpick.store.standings import Line
 
 
@@ -84,7 +83,6 @@ class _Reviewer:
             holdings=[reviewed[place] for place in sorted(reviewed)],
             left_out=[LeftOutRow(**dict(row)) for row in client.left_out],
             portfolio=portfolio,
-            twin_record=self.choices.records[DEFAULT_GROUP],
             records=[self.choices.records[group] for group in self.choices.groups_of(positions)],
             messages=list(self._limits(portfolio, self.choices.limits(positions, decisions))),
         )

@@ -154,6 +154,5 @@ class Review(MarketAnswer):
     holdings: list[ReviewedHolding] = Field(description="One entry for each holding that was sent, in the same order.")
     left_out: list[LeftOutRow] = Field([], description="The statement's rows that were not reviewed.")
     portfolio: ReviewedPortfolio = Field(description="The holdings taken together.")
-    twin_record: TwinRecord = Field(description="How cheaper twins of equity funds had done by `as_of`.")
     records: list[TwinRecord] = Field(description="How cheaper funds had done by `as_of` in each group that is held.")
     messages: list[Message] = Field(description="The limits of this review.")

@@ -13,9 +13,8 @@ from fundpick.quant.evaluation.figures import RANDOM_SETS, RANKINGS, USUAL_LEAD
 from fundpick.quant.evaluation.ranking import TOP_FUNDS, ranking_figures
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.market.series import Floats, Market
-from fundpick.quant.recipes.labels import CLASSES, ClassLimits, class_limits, classes_of
+from fundpick.quant.recipes.labels import PROBABILITIES, ClassLimits, class_limits, classes_of
 
-PROBABILITIES = [f"probability_{label}" for label in CLASSES]
 OUTCOME_NEEDS = ["fund_id", "predicted_class", *PROBABILITIES, *RANKINGS.values()]
 
 

@@ -1,7 +1,6 @@
 """Scores past month-ends as they would have been scored at the time, by models that knew only earlier returns."""
 
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from itertools import pairwise
@@ -9,19 +8,14 @@ from itertools import pairwise
 import polars as pl
 
 from fundpick.quant.market.history import History
+from fundpick.quant.progress import Progress, no_progress
 from fundpick.quant.recipes.fitting import fit, predict
 from fundpick.quant.recipes.gates import row_failures
 from fundpick.quant.recipes.labels import FORWARD, cutoffs, training_rows, with_label_returns
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import Horizon
 
-Progress = Callable[[str, int, int], None]  # It is told the step, how much of it is done, and its size.
-
 MOST_THREADS = 4  # Each holds a copy of its training rows.
-
-
-def no_progress(step: str, done: int, total: int) -> None:
-    pass
 
 
 def walk_forward(

@@ -81,6 +81,10 @@ def quarter(day: date) -> int:
     return (day.month + 2) // 3
 
 
+def quarter_name(day: date) -> str:
+    return f"{day.year}Q{quarter(day)}"
+
+
 def is_stale(day: date, today: date) -> bool:
     return shift(day, STALE_AFTER + 1) <= today
 

@@ -13,8 +13,6 @@ from fundpick.quant.market.notes import CODE, NO_NOTE, Note
 from fundpick.quant.market.scales import own_scales
 from fundpick.quant.market.series import Flags, Floats, Indices
 
-__all__ = ["Note", "clean", "unsettled_funds"]
-
 
 def clean(quotes: pl.DataFrame, index: pl.DataFrame | None = None, calendar: Calendar | None = None) -> pl.DataFrame:
     """Add `valid`, `daily_return` and `note` to rows that are grouped by fund.

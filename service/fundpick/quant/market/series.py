@@ -71,6 +71,10 @@ class Market:
     def _columns(self) -> dict[str, int]:
         return {fund: column for column, fund in enumerate(self.funds)}
 
+    def days_quoted(self, fund: str) -> list[date]:
+        days: list[date] = self.days[self.quoted[:, self._columns[fund]]].tolist()
+        return days
+
     def subclass(self, fund: str, day: date) -> str:
         """Return the subclass whose quotes stand for the fund on a day. It is empty for the class itself."""
         return next((subclass for since, subclass in reversed(self.subclasses.get(fund, [])) if since <= day), "")

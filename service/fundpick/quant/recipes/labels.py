@@ -11,6 +11,7 @@ from fundpick.quant.market.series import Floats, Indices, Market
 from fundpick.quant.vocabulary import WINDOWS, Horizon
 
 CLASSES = (0, 1, 2)
+PROBABILITIES = [f"probability_{label}" for label in CLASSES]
 FIRST_CUTOFF_MONTHS = 12
 
 

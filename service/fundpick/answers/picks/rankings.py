@@ -1,3 +1,0 @@
-from fundpick.store.rankings import daily_ranking
-
-__all__ = ["daily_ranking"]
