@@ -11,6 +11,7 @@ from fundpick.pipeline.twins import update_twins
 from fundpick.quant.market.calendar import business_days
 from fundpick.quant.market.facts import TIMELINE
 from fundpick.quant.market.fund_registry import CLASSES, TERMS
+from fundpick.quant.vocabulary import Group
 from fundpick.store.benchmarks import write_benchmarks
 from fundpick.store.database import open_database
 from fundpick.store.facts import refresh_funds, store_facts, track
@@ -129,7 +130,7 @@ def advised_market(new_settings, measured_until=LATEST):
             for name, values in {"cdi": 0.04, "selic": 0.04, "ibovespa": PORTFOLIO * 50_000}.items():
                 write_benchmarks(connection, pl.DataFrame({"name": name, "day": DAYS, "value": values}))
         run = Run(settings, database, LATEST)
-        update_twins(run, FIRST, measured_until)
+        update_twins(run, FIRST, measured_until, Group.EQUITY)
         with database.writing() as connection:
             store_standings(connection)
         yield run

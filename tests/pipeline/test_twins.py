@@ -8,6 +8,7 @@ from fundpick.answers.alternatives.record import stored_twin_record
 from fundpick.pipeline.twins import update_twins
 from fundpick.quant.market.facts import TIMELINE
 from fundpick.quant.market.fund_registry import CLASSES
+from fundpick.quant.vocabulary import Group
 from fundpick.store.facts import refresh_funds, store_facts, track
 from tests.advised_market import FIRST, LATEST, PORTFOLIO, advised_market, quotes, store_quotes
 from tests.running import read, sql
@@ -25,7 +26,7 @@ def stored(run):
 def measures(run, latest):
     """Update, and return whether any month-end was due."""
     steps = []
-    update_twins(replace(run, progress=lambda *step: steps.append(step)), FIRST, latest)
+    update_twins(replace(run, progress=lambda *step: steps.append(step)), FIRST, latest, Group.EQUITY)
     return bool(steps)
 
 
@@ -34,7 +35,7 @@ def test_month_by_month_gives_what_one_update_does_and_the_fees_deliver(new_sett
         days = [date(2024, 4, 30), date(2024, 5, 3), date(2024, 5, 8), date(2024, 5, 9), LATEST, LATEST]
         assert [measures(stepwise, day) for day in days] == [False, False, True, False, True, False]
         assert stored(stepwise) == stored(at_once)
-        record = read(at_once.settings, stored_twin_record)
+        record = read(at_once.settings, stored_twin_record, None, Group.EQUITY)
     assert (record.first_month, record.last_month) == (date(2023, 1, 31), date(2023, 6, 30))
     assert (record.win_rate, record.delivered_share) == (1, pytest.approx(1, abs=0.01))
 

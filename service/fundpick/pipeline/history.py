@@ -51,4 +51,5 @@ def covering(connection: Connection, history: History | None, universe: pl.DataF
     market = history and history.market
     if history and market and market.first_day <= first <= day <= market.last_day and set(funds) <= set(market.funds):
         return history
-    return History(load_market(connection, funds, first, day), read_timeline(connection, funds, FACTS_USED), 0)
+    timeline = read_timeline(connection, funds, FACTS_USED)
+    return History(load_market(connection, funds, first, day), timeline, 0, group=PEER_GROUPS[group])

@@ -22,7 +22,7 @@ from fundpick.quant.market.membership import with_groups
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.terms import Terms, on_or_after
 from fundpick.quant.recipes.recipe import recipes_for
-from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
+from fundpick.quant.vocabulary import Group
 from fundpick.store import twins as store
 from fundpick.store.facts import read_timeline
 from fundpick.store.funds import fund_rows
@@ -40,9 +40,7 @@ RECENT_MONTHS = 4  # The newest version answers for at most this many month-ends
 type Savings = Iterable[tuple[str, float]]  # These are cheaper series with their savings, the largest first.
 
 
-def update_twins(
-    run: Run, first: date, latest: date, group: Group = DEFAULT_GROUP, *, only_recent: bool = False
-) -> None:
+def update_twins(run: Run, first: date, latest: date, group: Group, *, only_recent: bool = False) -> None:
     """Measure a group's month-ends, from `first` to `latest`, that are due.
 
     A month-end is measured when it is new, and again while its late filings come in. After that it stays as it was
@@ -168,7 +166,7 @@ def _near_copies(
     market: Market, day: date, lines: pl.DataFrame, min_shareholders: int, peers: PeerGroup
 ) -> pl.DataFrame:
     """Return the pairs of near copies among the funds that a list could hold."""
-    met = quote_conditions(market, market.row(day), min_shareholders)
+    met = quote_conditions(market, market.row(day), min_shareholders, peers)
     widely_held = list(compress(market.funds, met["no_valid_quota"] & met["too_few_shareholders"]))
     funds = lines.filter(pl.col("series").is_in(widely_held), series=pl.col("fund_id")).select(fund="series")
     return funds.with_columns(twin=twins(market, day, funds["fund"].to_list(), peers)).explode("twin").drop_nulls()

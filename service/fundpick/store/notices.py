@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import insert
 
-from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
+from fundpick.quant.vocabulary import Group
 from fundpick.store.tables.lists import fund_notices
 
 _ENTRIES = {
@@ -41,7 +41,7 @@ def read_notices(
     subject: Literal["warnings", "ineligible"],
     as_of: date,
     funds: Collection[str],
-    group: Group = DEFAULT_GROUP,
+    group: Group,
 ) -> dict[str, Any]:
     """Return these funds' entries on the newest stored day up to `as_of`."""
     if not funds:

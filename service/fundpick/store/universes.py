@@ -9,7 +9,7 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
+from fundpick.quant.vocabulary import Group
 from fundpick.store.postgres.frames import read_frame, write_frame
 from fundpick.store.tables.models import universe_funds, universes
 
@@ -30,11 +30,11 @@ def newest_universes(group: Group) -> sa.Select[*tuple[Any, ...]]:
     )
 
 
-def universe_ids(connection: Connection, group: Group = DEFAULT_GROUP) -> dict[date, int]:
+def universe_ids(connection: Connection, group: Group) -> dict[date, int]:
     return {row.day: row.id for row in connection.execute(newest_universes(group))}
 
 
-def fingerprints(connection: Connection, group: Group = DEFAULT_GROUP) -> dict[date, str]:
+def fingerprints(connection: Connection, group: Group) -> dict[date, str]:
     return {row.day: row.fingerprint for row in connection.execute(newest_universes(group))}
 
 
@@ -42,9 +42,7 @@ def fund_counts(connection: Connection, group: Group) -> dict[date, int]:
     return {row.day: row.fund_count for row in connection.execute(newest_universes(group))}
 
 
-def universe_as_of(
-    connection: Connection, as_of: date | None, group: Group = DEFAULT_GROUP
-) -> sa.Row[*tuple[Any, ...]] | None:
+def universe_as_of(connection: Connection, as_of: date | None, group: Group) -> sa.Row[*tuple[Any, ...]] | None:
     return connection.execute(_NEWEST, {"group": group, "day": as_of or date.max}).first()
 
 

@@ -12,7 +12,7 @@ from fundpick.answers.base import Answer, MarketAnswer, Message
 from fundpick.quant.evaluation.twin_record import Tally
 from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import month_end
-from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
+from fundpick.quant.vocabulary import Group
 from fundpick.store.twins import read_outcomes
 
 Kind = Literal["twin", "cash"]
@@ -43,7 +43,7 @@ class TwinRecord(Answer):
     message: Message = Field(description="The record in one sentence, which says how it was made.")
 
     @classmethod
-    def of(cls, tallies: Mapping[date, Tally], group: Group = DEFAULT_GROUP) -> Self:
+    def of(cls, tallies: Mapping[date, Tally], group: Group) -> Self:
         total, months = Tally.total(tallies.values()), [day for day, tally in tallies.items() if tally.cases]
         figures: dict[str, float | None] = dict.fromkeys(("win_rate", "promised", "delivered", "delivered_share"))
         if total.cases:
@@ -72,7 +72,7 @@ class Savings(MarketAnswer):
     items: list[TwinRecord] = Field(description="The record of each group.")
 
 
-def stored_twin_record(connection: Connection, as_of: date | None = None, group: Group = DEFAULT_GROUP) -> TwinRecord:
+def stored_twin_record(connection: Connection, as_of: date | None, group: Group) -> TwinRecord:
     """Return the record of the stored month-ends whose year had ended by a day."""
     outcomes = read_outcomes(connection, group).items()
     return TwinRecord.of({day: tally for day, tally in outcomes if not as_of or month_end(day, 12) <= as_of}, group)

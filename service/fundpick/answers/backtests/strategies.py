@@ -96,8 +96,8 @@ def _listings(connection: Connection, editions: list[Edition], query: PicksBackt
 def naive_backtest(connection: Connection, query: NaiveBacktestQuery) -> Backtest:
     """Run the paper's S3: the eligible funds with the best last month before the start, kept throughout."""
     _check(query, query.n)
-    universes = universe_ids(connection)
-    spans = _spans(query, universes, _latest_day(connection), "eligible funds", quarters=4)
+    universes = universe_ids(connection, DEFAULT_GROUP)
+    spans = _spans(query, universes, _latest_day(connection, DEFAULT_GROUP), "eligible funds", quarters=4)
     signal = spans[0][0]
     eligible = read_universe(connection, universes[signal], ["fund_id", "return_1m"])
     funds = eligible.sort(-pl.col("return_1m"), "fund_id", nulls_last=True)["fund_id"].head(query.n).to_list()
@@ -134,7 +134,7 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
     # Nor may it be silent then: bought at an old quota, it would earn a return from before the start.
     signals = [day for day in signals if not silent_funds(market, funds, day)]
     # Where no fund is eligible there is no latest complete day on record, and these funds' own filings must do.
-    newest = universe_as_of(connection, None)
+    newest = universe_as_of(connection, None, DEFAULT_GROUP)
     last_day = min(benchmarked[-1], newest.day if newest else max(days[-1] for days in quoted.values()))
     try:
         spans = _spans(query, signals, last_day, "quotas of all these funds")
@@ -180,7 +180,7 @@ def _check(query: BacktestQuery, places: int) -> None:
         )
 
 
-def _latest_day(connection: Connection, group: Group = DEFAULT_GROUP) -> date:
+def _latest_day(connection: Connection, group: Group) -> date:
     if newest := universe_as_of(connection, None, group):
         day: date = newest.day
         return day

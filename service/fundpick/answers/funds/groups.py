@@ -38,7 +38,7 @@ def why_not_ranked(group: Group | None, recipe: RecipeName = DEFAULT_RECIPE) -> 
 
 def latest_complete_day(connection: Connection, group: Group | None) -> date | None:
     """Return the newest day that is stored for a group. One that has none takes the default group's."""
-    newest = universe_as_of(connection, None, group or DEFAULT_GROUP) or universe_as_of(connection, None)
+    newest = universe_as_of(connection, None, group or DEFAULT_GROUP) or universe_as_of(connection, None, DEFAULT_GROUP)
     return newest.day if newest else None
 
 
