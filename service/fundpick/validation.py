@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fundpick.texts import Value, asked_language, catalogue, text
 
-LONGEST_QUOTE = 60  # An item's value is cut to this many characters when a message quotes it.
+MAX_QUOTED_CHARACTERS = 60
 
 
 class InvalidValue(NamedTuple):
@@ -28,7 +28,7 @@ def invalid_value(error: Mapping[str, Any], location: Sequence[str | int]) -> In
         item = int(location[at]) + 1
         where = ", ".join([f"item {item}", *(_printable(str(part)) for part in location[at + 1 :])])
         if isinstance(given := error.get("input"), str | int | float):
-            values["input"] = _printable(str(given)[:LONGEST_QUOTE])
+            values["input"] = _printable(str(given)[:MAX_QUOTED_CHARACTERS])
             where += f" ({values['input']!r})"
         message = f"{where}: {message}"
     return InvalidValue(parameter, item, message, error["type"], values or None)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from fundpick.api import admin
-from fundpick.api.limits import LARGEST_BODY, LARGEST_SHELF_BODY, MAX_REVIEW_BYTES
+from fundpick.api.limits import MAX_BODY_BYTES, MAX_REVIEW_BYTES, MAX_SHELF_BYTES
 from fundpick.errors import NotFound
 from tests.running import ADMIN, serving
 
@@ -29,7 +29,7 @@ def client(new_settings):
     router = APIRouter()
     router.include_router(admin.router)
 
-    @router.put("/large", max_body_size=LARGEST_SHELF_BODY)
+    @router.put("/large", max_body_size=MAX_SHELF_BYTES)
     async def put_large(request: Request) -> int:
         return len(await request.body())
 
@@ -55,9 +55,9 @@ def client(new_settings):
 @pytest.mark.parametrize(
     ("method", "path", "body", "limit"),
     [
-        ("POST", "/jobs", {"kind": "update"}, LARGEST_BODY),
+        ("POST", "/jobs", {"kind": "update"}, MAX_BODY_BYTES),
         ("POST", "/orders", {"lines": []}, MAX_REVIEW_BYTES),
-        ("PUT", "/large", "", LARGEST_SHELF_BODY),
+        ("PUT", "/large", "", MAX_SHELF_BYTES),
     ],
 )
 def test_each_route_has_its_own_body_limit(client, method, path, body, limit, chunked):

@@ -38,9 +38,9 @@ def until_closed(connection):
 def test_large_headers_are_refused_whether_or_not_they_end(settings):
     with serving(settings) as client:
         assert client.get("/health/live", headers={"X-API-Key": "k" * 60_000}).status_code == 200
-        refused = client.get("/health/live", headers={"X-API-Key": "k" * server.LARGEST_HEAD})
+        refused = client.get("/health/live", headers={"X-API-Key": "k" * server.MAX_HEAD_BYTES})
         assert (refused.status_code, refused.json()["code"]) == (431, "headers_too_large")
-        with connect(client, b"GET / HTTP/1.1\r\nX-API-Key: " + b"k" * server.LARGEST_HEAD) as endless:
+        with connect(client, b"GET / HTTP/1.1\r\nX-API-Key: " + b"k" * server.MAX_HEAD_BYTES) as endless:
             assert until_closed(endless).startswith(b"HTTP/1.1 431")
 
 

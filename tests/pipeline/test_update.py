@@ -152,7 +152,7 @@ def test_a_version_that_fails_its_gates_never_serves_and_is_not_retried_on_the_s
 ):
     with stand_in(market_folder, date(2024, 4, 2)) as sources, new_early(**sources.urls) as settings:
         with monkeypatch.context() as patch:
-            patch.setattr(gates, "FEWEST_FUNDS", 1000)
+            patch.setattr(gates, "MIN_TRAINING_FUNDS", 1000)
             assert "1000 are needed" in run_job(settings).result.rejected["peer-3m-2024q1"][0]
         assert run_job(settings).result.trained == []
 

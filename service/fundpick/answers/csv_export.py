@@ -29,7 +29,7 @@ _BESIDE = (
     "assumptions",
 )
 _BYTE_ORDER_MARK = "\ufeff"  # Excel needs it to recognise UTF-8.
-_MOST_FUNDS_IN_NAME = 3
+_MAX_FUNDS_IN_NAME = 3
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,9 @@ def to_csv(answer: Answer, locale: CsvLocale = "en") -> str:
 
 def file_name(answer: Answer, *fund_ids: str) -> str:
     """Name the file after the kind of answer, and after the first few of the funds that it is about."""
-    parts = [type(answer).__name__.lower(), *fund_ids[:_MOST_FUNDS_IN_NAME]]
-    if len(fund_ids) > _MOST_FUNDS_IN_NAME:
-        parts.append(f"and-{len(fund_ids) - _MOST_FUNDS_IN_NAME}-more")
+    parts = [type(answer).__name__.lower(), *fund_ids[:_MAX_FUNDS_IN_NAME]]
+    if len(fund_ids) > _MAX_FUNDS_IN_NAME:
+        parts.append(f"and-{len(fund_ids) - _MAX_FUNDS_IN_NAME}-more")
     return f"{'-'.join(parts)}.csv"
 
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from fundpick.quant.vocabulary import DEFAULT_GROUP, Group, Horizon, ModelKey, RecipeName
 from fundpick.texts import text
 
-LARGEST_PAGE = 5000
+MAX_PAGE_ITEMS = 5000
 CNPJ = r"^[0-9A-Za-z]{2}\.?[0-9A-Za-z]{3}\.?[0-9A-Za-z]{3}/?[0-9A-Za-z]{4}-?[0-9]{2}$"
 
 
@@ -47,7 +47,7 @@ FundId = Annotated[
 Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
 Reais = Annotated[float, Field(ge=0, le=1e15)]
 AsOf = Annotated[Day | None, Field(description="Give the newest stored answer on or before this day.")]
-Limit = Annotated[int, Field(ge=1, le=LARGEST_PAGE, description="The largest number of items to give.")]
+Limit = Annotated[int, Field(ge=1, le=MAX_PAGE_ITEMS, description="The largest number of items to give.")]
 CsvLocale = Literal["en", "pt-BR"]
 
 
@@ -68,7 +68,7 @@ class Paged(Exportable):
 
 
 class Span(Paged):
-    limit: Limit = LARGEST_PAGE
+    limit: Limit = MAX_PAGE_ITEMS
     start: Day | None = Field(None, description="The first day to give.")
     end: Day | None = Field(None, description="The last day to give.")
 

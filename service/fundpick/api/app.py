@@ -26,7 +26,7 @@ from fundpick.api import (
 from fundpick.api.access import reject_unknown_parameters, require_admin_token, require_read_key
 from fundpick.api.cache import CacheMiddleware, ReplyCache
 from fundpick.api.language import LanguageMiddleware
-from fundpick.api.limits import LARGEST_BODY, ConcurrencyLimits
+from fundpick.api.limits import MAX_BODY_BYTES, ConcurrencyLimits
 from fundpick.api.metrics import metrics_registry
 from fundpick.api.middleware import ErrorMiddleware, RootPathMiddleware
 from fundpick.api.openapi import describe
@@ -55,7 +55,7 @@ def create_app(service: Service) -> ASGIApp:
         title="fundpick",
         version=version("fundpick"),
         lifespan=lifespan,
-        max_body_size=LARGEST_BODY,
+        max_body_size=MAX_BODY_BYTES,
         redirect_slashes=False,
         docs_url=None,
         redoc_url=None,

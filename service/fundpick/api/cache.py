@@ -12,9 +12,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fundpick.store.database import Database
 
-MOST_BYTES = 64 * 2**20
+MAX_CACHE_BYTES = 64 * 2**20
 _ENTRY_BYTES = 1000  # This allows for an entry's key, headers and objects.
-_SMALLEST_GZIP = 1000
+_MIN_GZIP_BYTES = 1000
 _Headers = list[tuple[bytes, bytes]]
 
 
@@ -36,7 +36,7 @@ class ReplyCache:
     """Replies that are dropped when Postgres announces a change. While it cannot listen, it keeps none."""
 
     def __init__(self) -> None:
-        self.replies: LRUCache[bytes, _Reply] = LRUCache(MOST_BYTES, getsizeof=lambda reply: reply.size)
+        self.replies: LRUCache[bytes, _Reply] = LRUCache(MAX_CACHE_BYTES, getsizeof=lambda reply: reply.size)
         self.underway: dict[bytes, asyncio.Event] = {}
         self.generation = 0
         self.listening = False
@@ -90,7 +90,7 @@ class CacheMiddleware:
         generation = cache.generation
         try:
             reply = await self._compute(scope, receive)
-            if reply.etag and cache.listening and generation == cache.generation and reply.size < MOST_BYTES / 8:
+            if reply.etag and cache.listening and generation == cache.generation and reply.size < MAX_CACHE_BYTES / 8:
                 cache.replies[key] = reply
             return reply
         finally:
@@ -113,5 +113,5 @@ class CacheMiddleware:
             etag = b'"%s"' % hashlib.sha256(body).hexdigest()[:24].encode()
             headers = [header for header in headers if header[0] != b"etag"]
             headers += [(b"etag", b"W/" + etag), (b"cache-control", b"private, no-cache")]
-        zipped = await asyncio.to_thread(gzip.compress, body, 1) if len(body) >= _SMALLEST_GZIP else None
+        zipped = await asyncio.to_thread(gzip.compress, body, 1) if len(body) >= _MIN_GZIP_BYTES else None
         return _Reply(status, [*headers, (b"vary", b"Accept-Encoding")], body, zipped, etag, scope.get("route"))

@@ -10,15 +10,15 @@ from fastapi import Request
 from fundpick.errors import Busy
 
 # Limits in bytes. A route that needs more than the default passes its own as `max_body_size` to its decorator.
-LARGEST_BODY = 4096
+MAX_BODY_BYTES = 4096
 MAX_REVIEW_BYTES = 2**22  # This holds 2,000 rows as `/holdings` gives them, with candidates for each.
 MAX_BOOK_BYTES = 2**25
 MAX_JSON_VALUES = 1_000_000  # This is fifty for each row of the largest book.
-LARGEST_SHELF_BODY = 2**20 + LARGEST_BODY  # This holds a file of 1 MB, with room for its wrapping.
+MAX_SHELF_BYTES = 2**20 + MAX_BODY_BYTES  # This holds a file of 1 MB, with room for its wrapping.
 
 HEAVY_AT_ONCE = 2
 AT_ONCE_PER_ROUTE = 4
-AT_ONCE = 16  # This is fewer than the connections in the database pool, which therefore never runs out.
+MAX_REQUESTS_AT_ONCE = 16  # The database pool has more connections, so it never runs out.
 QUEUE_SECONDS = 60
 
 
@@ -28,7 +28,7 @@ class ConcurrencyLimits:
     def __init__(self) -> None:
         self.heavy, self.exports = asyncio.Semaphore(HEAVY_AT_ONCE), asyncio.Semaphore(HEAVY_AT_ONCE)
         self.by_route: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(AT_ONCE_PER_ROUTE))
-        self.overall = asyncio.Semaphore(AT_ONCE)
+        self.overall = asyncio.Semaphore(MAX_REQUESTS_AT_ONCE)
 
     def dependency(self, *, heavy: bool) -> Callable[[Request], AsyncIterator[None]]:
         """Return a dependency that makes a request wait for its turn."""

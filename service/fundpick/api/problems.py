@@ -19,7 +19,7 @@ from fundpick.texts import Value, asked_language, text
 from fundpick.validation import invalid_value
 
 MEDIA_TYPE = "application/problem+json"
-MOST_FAULTS = 20
+MAX_FAULTS = 20
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 _ROUTER_ERRORS = {400: "http.unreadable_body", 404: "http.no_such_route", 405: "http.no_such_method"}
 
@@ -89,7 +89,7 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, FundpickError):
         return _explain_own(request, error)
     if isinstance(error, RequestValidationError):
-        faults = [_fault(each) for each in error.errors()[:MOST_FAULTS]]
+        faults = [_fault(each) for each in error.errors()[:MAX_FAULTS]]
         detail = "; ".join(f"{fault.parameter}: {fault.message}" for fault in faults)
         return _response(_document(InvalidInput.status, InvalidInput.title, detail, faults=faults))
     if isinstance(error, HTTPException):

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _SAFE_ID = re.compile(rb"[\w.-]{1,64}")
 _METHODS = {"GET", "POST", "PUT", "DELETE", "HEAD", "OPTIONS"}
-_LONGEST_PATH = 300  # A longer path is cut short in the log.
+_MAX_LOGGED_PATH_LENGTH = 300
 
 
 class RequestLogMiddleware:
@@ -51,7 +51,7 @@ class RequestLogMiddleware:
             "request",
             request_id=request_id,
             method=method,
-            path=scope["path"][:_LONGEST_PATH],
+            path=scope["path"][:_MAX_LOGGED_PATH_LENGTH],
             status=status,
             ms=round(seconds * 1000, 2),
         )

@@ -11,10 +11,10 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from fundpick.api.problems import problem_of
 from fundpick.errors import HeadersTooLarge
 
-LARGEST_HEAD = 2**16  # This counts the bytes of the address and of every header.
+MAX_HEAD_BYTES = 2**16  # The address and every header count.
 PATIENCE_SECONDS = 10.0  # A client has this long to send a request, or to take more of a reply.
 SLOWEST_UPLOAD = 10_000  # Each further 10,000 bytes of body earn one more second.
-MOST_PIPELINED = 100
+MAX_PIPELINED_REQUESTS = 100
 RESERVED_FILES = 128  # These file descriptors are kept from clients, for the database and the static files.
 
 
@@ -59,14 +59,14 @@ class LimitedProtocol(HttpToolsProtocol):
     def data_received(self, data: bytes | memoryview) -> None:
         self._head_bytes += len(data)  # The callbacks below reset this, so it counts what the parser is holding.
         super().data_received(data)
-        if self._head_bytes > LARGEST_HEAD and not self.transport.is_closing():
+        if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
             self._refuse_head()
-        elif len(self.pipeline) > MOST_PIPELINED:
+        elif len(self.pipeline) > MAX_PIPELINED_REQUESTS:
             self._drop()
 
     def on_headers_complete(self) -> None:
         self._head_bytes = 0
-        if len(self.url) + sum(len(name) + len(value) for name, value in self.headers) > LARGEST_HEAD:
+        if len(self.url) + sum(len(name) + len(value) for name, value in self.headers) > MAX_HEAD_BYTES:
             self._too_large = True
             raise ValueError("The head is too large.")  # This stops the parser, and uvicorn calls send_400_response.
         super().on_headers_complete()
@@ -88,7 +88,7 @@ class LimitedProtocol(HttpToolsProtocol):
             super().send_400_response(msg)
 
     def _refuse_head(self) -> None:
-        reply = problem_of(HeadersTooLarge.of("headers_too_large", limit=LARGEST_HEAD))
+        reply = problem_of(HeadersTooLarge.of("headers_too_large", limit=MAX_HEAD_BYTES))
         headers = b"".join(b"%s: %s\r\n" % header for header in [*reply.raw_headers, (b"connection", b"close")])
         self.transport.write(STATUS_LINE[reply.status_code] + headers + b"\r\n" + reply.body)
         self.transport.close()

@@ -12,7 +12,7 @@ from fundpick.answers.shelves import reader
 from fundpick.answers.shelves.names import load_shelf_from_rows
 from fundpick.answers.shelves.queries import ShelfFunds, ShelfName
 from fundpick.answers.shelves.schemas import Shelf, Shelves
-from fundpick.api.limits import LARGEST_SHELF_BODY
+from fundpick.api.limits import MAX_SHELF_BYTES
 from fundpick.api.service import ServiceDependency, exported
 from fundpick.sources.fund_lists import ListedRow, read_fund_list
 
@@ -47,7 +47,7 @@ async def _body(request: Request) -> bytes:
     return await request.body()
 
 
-@admin.put("/shelves/{name}", max_body_size=LARGEST_SHELF_BODY, openapi_extra={"requestBody": _BODY})
+@admin.put("/shelves/{name}", max_body_size=MAX_SHELF_BYTES, openapi_extra={"requestBody": _BODY})
 def put_shelf(
     name: Name, body: Annotated[bytes, Depends(_body)], request: Request, service: ServiceDependency
 ) -> Shelf:

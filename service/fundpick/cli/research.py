@@ -16,7 +16,7 @@ lazy from fundpick.pipeline.history import read_history
 lazy from fundpick.pipeline.run import Run
 lazy from fundpick.quant.market.series import Market
 lazy from fundpick.quant.recipes.recipe import recipe_named
-lazy from fundpick.research.compare import Comparison, compare_stored, compare_table
+lazy from fundpick.research.compare import ClassifierComparison, compare_stored, compare_table
 lazy from fundpick.research.page import render
 lazy from fundpick.research.plots import importances
 lazy from fundpick.research.study import read_stored, run_shuffled
@@ -88,20 +88,20 @@ def _month_ends(run: Run) -> tuple[Market, list[pl.DataFrame]]:
     return history.market, [history.with_features(rows, recipe_named(DEFAULT_RECIPE).feature_sets) for rows in months]
 
 
-def _compare_file(file: Path, target: str) -> Comparison:
+def _compare_file(file: Path, target: str) -> ClassifierComparison:
     funds = read_user_table(file, target)
     with Console(stderr=True).status("Training the classifiers"):
         return compare_table(funds)
 
 
-def _compare_stored(horizon: Horizon) -> Comparison:
+def _compare_stored(horizon: Horizon) -> ClassifierComparison:
     with running() as run:
         with run.database.reading() as connection:
             simulated = is_simulated(connection)
         return compare_stored(*_month_ends(run), horizon, simulated, run.progress)
 
 
-def _describe(answer: Comparison) -> None:
+def _describe(answer: ClassifierComparison) -> None:
     say(f"Losing, middling and winning funds by {answer.target}, in {answer.source}", "bold")
     empty = ", ".join(f"{name} {count:,}" for name, count in answer.empty_cells.items())
     limits = "each month's mean, plus and minus one standard deviation"

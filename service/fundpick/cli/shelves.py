@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from pydantic import TypeAdapter, ValidationError
 
-from fundpick.answers.queries import LARGEST_PAGE, Paged
+from fundpick.answers.queries import MAX_PAGE_ITEMS, Paged
 from fundpick.answers.shelves.queries import ShelfName
 from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import read, say, show, table
@@ -49,7 +49,7 @@ def load(
 @commands.command("list")
 def list_shelves(as_json: AsJson = False) -> None:
     """List the shelves."""
-    show(read(shelves, Paged(limit=LARGEST_PAGE)), as_json, _describe_all)
+    show(read(shelves, Paged(limit=MAX_PAGE_ITEMS)), as_json, _describe_all)
 
 
 @commands.command()

@@ -21,7 +21,7 @@ from fundpick.quant.recipes.fitting import predict
 from fundpick.store.lists import Edition, recent_editions
 from fundpick.store.predictions import read_predictions, scoring_id_of
 from fundpick.store.rankings import list_rankings
-from fundpick.store.versions import Version, read_version
+from fundpick.store.versions import StoredVersion, read_version
 
 COMPARED = (
     "definition",
@@ -81,7 +81,7 @@ def _diff(connection: Connection, run: Run, first: str, second: str) -> VersionD
     )
 
 
-def _list_diff(run: Run, connection: Connection, versions: list[Version], edition: Edition) -> ListDiff:
+def _list_diff(run: Run, connection: Connection, versions: list[StoredVersion], edition: Edition) -> ListDiff:
     (listed,) = list_rankings(connection, [edition])
     scored = [_scored(run, connection, version, edition.scoring.universe_id) for version in versions]
     before, after = (select(Ranking.of(rows, listed.twins, listed.bars), edition.rules).funds for rows in scored)
@@ -96,7 +96,7 @@ def _list_diff(run: Run, connection: Connection, versions: list[Version], editio
     )
 
 
-def _scored(run: Run, connection: Connection, version: Version, universe_id: int) -> pl.DataFrame:
+def _scored(run: Run, connection: Connection, version: StoredVersion, universe_id: int) -> pl.DataFrame:
     if stored := scoring_id_of(connection, universe_id, version.version):
         return read_predictions(connection, [stored], SELECTION_NEEDS)
     if version.failed_gates:

@@ -16,7 +16,7 @@ from fundpick.errors import FundpickError, InvalidInput, RefusedFile, SourceFail
 from fundpick.quant.market.calendar import business_days
 from fundpick.settings import Settings
 from fundpick.sources.benchmarks import IBOVESPA, fetch_benchmark
-from fundpick.sources.download import Reply, Source
+from fundpick.sources.download import SourceClient, SourceReply
 from fundpick.sources.limits import check_not_a_page
 from fundpick.sources.registry import FILE_NAMES, PATHS
 from fundpick.store.database import open_database
@@ -64,18 +64,18 @@ def _outcome(name: str, check: Callable[[], str]) -> Check:
         return Check(name=name, ok=False, detail=str(error))
 
 
-def _ask(label: str, url: str, settings: Settings, question: Callable[[Source], str]) -> str:
+def _ask(label: str, url: str, settings: Settings, question: Callable[[SourceClient], str]) -> str:
     try:
-        with closing(Source(label, url, settings)) as source:
+        with closing(SourceClient(label, url, settings)) as source:
             return question(source)
     except (RefusedFile, SourceFailure) as error:
         raise SourceFailure(f"{label} failed on {str(error).rstrip('.')}. {WAYS_ROUND[label]}") from None
 
 
-def _registry_begins(cvm: Source) -> str:
+def _registry_begins(cvm: SourceClient) -> str:
     name = FILE_NAMES["classes"]
 
-    def check(reply: Reply) -> None:
+    def check(reply: SourceReply) -> None:
         if reply.status == 404:
             raise RefusedFile(name, "CVM answered 404 Not Found")
         check_not_a_page(name, reply.body)
@@ -86,7 +86,7 @@ def _registry_begins(cvm: Source) -> str:
     return f"CVM serves {name}."
 
 
-def _sample(name: str, first_day: date, today: date, source: Source) -> str:
+def _sample(name: str, first_day: date, today: date, source: SourceClient) -> str:
     """Ask for the last month of a benchmark. A mirror may have stopped, so failing that, ask for the first."""
     for start in (today - SAMPLE, first_day):
         values = fetch_benchmark(source, name, business_days(start, start + SAMPLE).tolist(), today)

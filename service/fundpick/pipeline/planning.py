@@ -8,7 +8,7 @@ from fundpick.pipeline.history import read_history
 from fundpick.pipeline.run import Outcome, Run
 from fundpick.pipeline.train import current_attempts
 from fundpick.quant.market.history import History
-from fundpick.quant.recipes.gates import FEWEST_FUNDS
+from fundpick.quant.recipes.gates import MIN_TRAINING_FUNDS
 from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, cutoffs
 from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import Group, ModelKey
@@ -48,12 +48,12 @@ def plan_for(run: Run, history: History, counts: dict[date, int], outcome: Outco
     """
     group, latest = history.group, history.market.last_day
     # A further group waits until it has enough funds. The first one is tried, so that its gates raise an alarm.
-    needed = 1 if _is_first(run, group.name) else FEWEST_FUNDS
+    needed = 1 if _is_first(run, group.name) else MIN_TRAINING_FUNDS
     # A stored month-end no longer counts if HISTORY_START has since moved past the quotes that it needs.
     reached = [day for day in history.month_ends if history.market.row(day) >= group.history_days]
     months = [day for day in reached if counts.get(day, 0) >= needed]
     if (funds := counts.get(latest, 0)) < needed:
-        rule = {"needed": FEWEST_FUNDS, "days": group.history_days, "shareholders": history.min_shareholders}
+        rule = {"needed": MIN_TRAINING_FUNDS, "days": group.history_days, "shareholders": history.min_shareholders}
         _note_lack(run, outcome, group.name, "group.too_few_funds", {"day": latest, "funds": funds, **rule})
     models = offered_models(run.settings, group.name)
     plan = {key: cutoffs(months, latest, recipe_of(key).label, key.horizon) for key in models}

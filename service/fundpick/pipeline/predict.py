@@ -19,7 +19,7 @@ from fundpick.quant.vocabulary import ModelKey
 from fundpick.store import model_files
 from fundpick.store.predictions import Unscored, add_scoring, scoring_id_of, unscored
 from fundpick.store.universes import add_universe, fingerprint, fingerprints, read_universe, universe_as_of
-from fundpick.store.versions import Version, attempts
+from fundpick.store.versions import StoredVersion, attempts
 
 OPEN_DAYS = 5  # For this many business days, late filings still change a day's predictions.
 
@@ -29,7 +29,7 @@ _in_use: dict[ModelKey, tuple[str | None, Model]] = {}
 
 @dataclass(frozen=True)
 class LoadedVersion:
-    version: Version
+    version: StoredVersion
     model: Model
 
 
@@ -74,7 +74,7 @@ def load_model(run: Run, file: model_files.ModelFile) -> Model:
     return Model.from_contents(model_files.load(run.settings.models_folder, file))
 
 
-def model_of(run: Run, version: Version) -> Model:
+def model_of(run: Run, version: StoredVersion) -> Model:
     """Return a version's model. One that scored the newest day comes from memory, but only while its file is sound."""
     if version.definition != (current := recipe_of(version.key).definition):
         raise UnusableModel(

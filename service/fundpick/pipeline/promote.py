@@ -12,7 +12,7 @@ from fundpick.store.database import lock_until_commit
 from fundpick.store.predictions import newest_scored_day
 from fundpick.store.versions import (
     Cause,
-    Version,
+    StoredVersion,
     attempts,
     live_version,
     log_promotion,
@@ -21,7 +21,7 @@ from fundpick.store.versions import (
 )
 
 
-def first_day_for(connection: Connection, version: Version) -> date:
+def first_day_for(connection: Connection, version: StoredVersion) -> date:
     """Return the day from which a version that goes live now answers. Earlier days keep the answers that they had."""
     return max(version.cutoff, newest_scored_day(connection, version.key, version.definition))
 

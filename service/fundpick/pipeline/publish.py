@@ -23,7 +23,7 @@ from fundpick.store.predictions import read_predictions, scoring_as_of
 from fundpick.store.rankings import list_rankings
 from fundpick.store.twins import month_id_for_list
 from fundpick.store.universes import read_universe, universe_as_of
-from fundpick.store.versions import Version, live_version
+from fundpick.store.versions import StoredVersion, live_version
 
 # This lock is held while the promotion log is read and acted on, so that the newest day always has its answer.
 PROMOTIONS_LOCK = "promotions"
@@ -50,7 +50,7 @@ def publish(run: Run, connection: Connection, loaded: LoadedVersion, history: Hi
         _correct_list(run, connection, loaded, last_month_end(newest.day), history)
 
 
-def awaits_list(connection: Connection, version: Version) -> bool:
+def awaits_list(connection: Connection, version: StoredVersion) -> bool:
     """Return whether the version is live, while the newest month-end has no list, or has one by another version."""
     newest = universe_as_of(connection, None, version.key.group)
     if newest is None or live_version(connection, version.key) != version.version:

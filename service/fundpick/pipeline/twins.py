@@ -37,7 +37,7 @@ FUND_MONTHS_AT_A_TIME = 500_000
 YEAR_BEFORE = 13
 RECENT_MONTHS = 4  # The newest version answers for at most this many month-ends.
 
-type Savings = Iterable[tuple[str, float]]  # These are cheaper series with their savings, the largest first.
+type CheaperSeries = Iterable[tuple[str, float]]  # These are cheaper series with their savings, the largest first.
 
 
 def update_twins(run: Run, first: date, latest: date, group: Group, *, only_recent: bool = False) -> None:
@@ -114,10 +114,10 @@ def _judge(connection: Connection, group: Group, market: Market, day: date) -> N
         store.write_outcome(connection, group, day, judge_twins(market, day, offered))
 
 
-def _cheaper_cash(years: Sequence[CashYear], terms: Mapping[str, Terms]) -> dict[str, Savings]:
+def _cheaper_cash(years: Sequence[CashYear], terms: Mapping[str, Terms]) -> dict[str, CheaperSeries]:
     candidates = [year for year in years if year.for_sale]
 
-    def as_liquid(own: CashYear) -> Savings:
+    def as_liquid(own: CashYear) -> CheaperSeries:
         for series, saving in cheaper_cash(own, candidates):
             if not why_less_liquid(terms[fund_of(own.series)], terms[fund_of(series)]):
                 yield series, saving
@@ -125,7 +125,7 @@ def _cheaper_cash(years: Sequence[CashYear], terms: Mapping[str, Terms]) -> dict
     return {own.series: as_liquid(own) for own in years}
 
 
-def _first_offers(cheaper: Mapping[str, Savings], facts: Mapping[str, Facts]) -> pl.DataFrame:
+def _first_offers(cheaper: Mapping[str, CheaperSeries], facts: Mapping[str, Facts]) -> pl.DataFrame:
     """Return the first cheaper fund that each fund's holders may buy, which is the one that the record judges."""
     offers = []
     for fund, savings in cheaper.items():

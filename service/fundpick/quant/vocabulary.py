@@ -10,7 +10,7 @@ WINDOWS = {"1m": 21, "3m": 63, "6m": 126, "12m": 252, "24m": 504}  # These are b
 MEASURES = ("return", "volatility", "beta", "tracking_error", "sharpe", "information_ratio")
 INDICATORS = [f"{measure}_{window}" for window in WINDOWS for measure in MEASURES]
 BENCHMARKS = ("cdi", "selic", "ibovespa")
-MOST_PICKS = 20
+MAX_PICKS = 20
 
 
 class Group(StrEnum):

@@ -18,7 +18,7 @@ from fundpick.quant.recipes.labels import FIRST_CUTOFF_MONTHS, FORWARD, with_lab
 from fundpick.quant.vocabulary import Horizon
 from fundpick.research.user_table import UserTable
 
-FEWEST_ROWS = 20
+MIN_ROWS = 20
 
 
 class Score(Answer):
@@ -29,7 +29,7 @@ class Score(Answer):
     confusion_matrix: list[list[int]]  # Rows are actual labels and columns predicted ones: -1, 0 and 1.
 
 
-class Comparison(MarketAnswer):
+class ClassifierComparison(MarketAnswer):
     source: str
     target: str
     validation: Literal["shuffled", "walk-forward"]
@@ -49,15 +49,15 @@ class Comparison(MarketAnswer):
     importances: dict[str, float]  # The largest comes first.
 
 
-def compare_table(table: UserTable) -> Comparison:
+def compare_table(table: UserTable) -> ClassifierComparison:
     """Compare on a user's table. Every fund with a return sets the class limits, and complete rows are split once."""
     returns, known = table.returns.drop_nulls().to_numpy(), table.traits.filter(table.returns.is_not_null())
     complete = known.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
     features, labels = known.filter(complete), case_study.labels(returns)[complete.to_numpy()]
     empty = {column.name: column.null_count() for column in [table.returns, *table.traits] if column.has_nulls()}
     empty = dict(sorted(empty.items(), key=lambda item: -item[1]))
-    if features.height < FEWEST_ROWS:
-        cause = f"only {features.height} of its {table.traits.height} rows are complete, and {FEWEST_ROWS} are needed"
+    if features.height < MIN_ROWS:
+        cause = f"only {features.height} of its {table.traits.height} rows are complete, and {MIN_ROWS} are needed"
         gaps = ", ".join(f"{name!r} ({count:,})" for name, count in list(empty.items())[:5])
         if gaps:
             cause += f". Fill or delete the columns with most empty cells: {gaps}"
@@ -69,7 +69,7 @@ def compare_table(table: UserTable) -> Comparison:
     notes = ["One shuffled 70/30 split. It shows what goes with these returns, not that later ones can be predicted."]
     if table.summary_rows:
         notes.append(f"{table.summary_rows} rows of totals or averages at the foot were not read as funds.")
-    return Comparison(
+    return ClassifierComparison(
         **_results(features, labels, [fold], notes, no_progress),
         simulated=False,
         source=table.name,
@@ -85,7 +85,7 @@ def compare_table(table: UserTable) -> Comparison:
 
 def compare_stored(
     market: Market, months: list[pl.DataFrame], horizon: Horizon, simulated: bool, progress: Progress
-) -> Comparison:
+) -> ClassifierComparison:
     """Compare walk-forward on each month-end's funds, with `peer`'s features and class limits for each month."""
     need = f"Walking forward needs a month to test on, after {FIRST_CUTOFF_MONTHS} whose {horizon} return has ended"
     too_short = NotReady(f"{need}, and only {len(months)} month-ends have eligible funds.")
@@ -105,7 +105,7 @@ def compare_stored(
         f"Walk-forward from {first:%Y-%m} to {last:%Y-%m}, retrained every 12 months on returns that had ended by then."
         " Backfilled: made now, from data dated up to each day."
     ]
-    return Comparison(
+    return ClassifierComparison(
         **_results(features, labels, folds, notes, progress),
         simulated=simulated,
         source="the stored funds",

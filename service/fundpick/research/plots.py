@@ -18,7 +18,7 @@ from fundpick.quant.recipes.labels import CLASSES
 from fundpick.research.validate import TITLES, Validation
 
 BLUE, AMBER, GREEN, RED, GREY, INK = "#1f5fa8", "#d08a1d", "#2a8a68", "#bb4a3c", "#9aa3ad", "#1c2530"
-MOST_BARS = 30
+MAX_BARS = 30
 RANKING_COLOURS = {"model": BLUE, "logistic": GREY, "momentum": AMBER, "yours": GREEN}
 
 _STYLE = {
@@ -66,7 +66,7 @@ def _dated(axes: Axes) -> None:
 def importances(versions: list[dict[str, float]], title: str, simulated: bool, kind: str = "svg") -> bytes:
     """Draw a bar for each feature's mean importance and, if there are several versions, a dot for each."""
     shares = {name: [version.get(name, 0) for version in versions] for name in versions[0]}
-    names = sorted(shares, key=lambda name: -sum(shares[name]))[:MOST_BARS]
+    names = sorted(shares, key=lambda name: -sum(shares[name]))[:MAX_BARS]
     values, places = np.array([shares[name] for name in names]), np.arange(len(names))
     with _drawing(file := io.BytesIO(), kind, (6, 1.5 + 0.18 * len(names)), simulated) as figure:
         axes = figure.subplots()

@@ -41,7 +41,7 @@ CRITERIA = {Criterion.LOW_VOL_HIGH_RETURN: "low volatility and high return", Cri
 
 
 @dataclass(frozen=True)
-class Strategy:
+class StudiedStrategy:
     name: str
     paper: Backtest  # This one runs under the paper's assumptions.
     realistic: Backtest
@@ -72,7 +72,7 @@ class Stored:
     cutoffs: list[date]
     last_day: date
     records: dict[Horizon, Record]
-    strategies: list[Strategy]
+    strategies: list[StudiedStrategy]
 
 
 @dataclass(frozen=True)
@@ -107,11 +107,11 @@ def read_stored(connection: Connection, start: str | None, end: str | None, toda
                 read_answer(connection, picks, PicksQuery.model_validate(choice | {"as_of": day}), today)
                 for day in cutoffs
             ]
-            strategies.append(Strategy(f"{name}, {words}", paper, realistic, lists))
+            strategies.append(StudiedStrategy(f"{name}, {words}", paper, realistic, lists))
     naive = (NaiveBacktestQuery.model_validate(months | {"assumptions": each}) for each in both)
     paper, realistic = (read_answer(connection, naive_backtest, query) for query in naive)
     records = {horizon: _record(connection, horizon, cutoffs) for horizon in STRATEGIES}
-    return Stored(cutoffs, last_day, records, [*strategies, Strategy("S3, naive", paper, realistic, [])])
+    return Stored(cutoffs, last_day, records, [*strategies, StudiedStrategy("S3, naive", paper, realistic, [])])
 
 
 def choose_cutoffs(start: str | None, end: str | None, usable: list[date]) -> list[date]:

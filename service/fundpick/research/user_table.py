@@ -15,7 +15,7 @@ from fundpick.sources.user_files import read_user_file
 MAX_BYTES = 50 * 10**6
 MAX_ROWS = 50_000
 MAX_COLUMNS = 200
-LARGEST = 1e18  # Trees compute in 32 bits.
+MAX_MAGNITUDE = 1e18  # Trees compute in 32 bits.
 
 IDENTIFIER_WORDS = {"id", "cnpj", "cpf", "isin", "cusip", "sedol", "cik", "ticker", "symbol"}
 NAME_WORDS = {"name", "nome", "code", "codigo", "cod", "cd"}  # Such a column is text, even where it holds digits.
@@ -53,8 +53,8 @@ def read_user_table(path: Path, target: str) -> UserTable:
         raise RefusedFile(table.name, f"no column besides {column} can be learnt from ({cause})")
     numbers = table.numbers([column, *(name for name in used if name in numeric)])
     for values in numbers:
-        if (huge := values.abs() > LARGEST).any():
-            raise table.fault(values.name, table.rows[values.name].filter(huge)[0], f"is beyond {LARGEST:.0e}")
+        if (huge := values.abs() > MAX_MAGNITUDE).any():
+            raise table.fault(values.name, table.rows[values.name].filter(huge)[0], f"is beyond {MAX_MAGNITUDE:.0e}")
     traits = pl.DataFrame([numbers[name] if name in numbers else words[name] for name in used])
     return UserTable(table.name, numbers[column], traits, left_out, table.totals)
 

@@ -15,7 +15,7 @@ from fundpick.quant.evaluation import twin_record
 from fundpick.quant.evaluation.evidence import estimate
 from fundpick.quant.evaluation.figures import RANKINGS
 from fundpick.quant.evaluation.follower import FollowedMonth, follow
-from fundpick.quant.evaluation.ranking import FEWEST_FUNDS
+from fundpick.quant.evaluation.ranking import MIN_RANKED_FUNDS
 from fundpick.quant.evaluation.validation import THIRDS, average_fund, monthly_figures, monthly_rankings, range_coverage
 from fundpick.quant.evaluation.walk_forward import walk_forward
 from fundpick.quant.market.facts import EQUITY, TIMELINE
@@ -219,11 +219,12 @@ def _with_user_scores(rows: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
     month = pl.col("day").dt.month_start().alias("month")
     latest = scores.sort("day").group_by("fund_id", month).agg(pl.last("score").alias(YOURS))
     kept = rows.with_columns(month).join(latest, on=["fund_id", "month"], maintain_order="left")
-    kept = kept.filter(pl.len().over("day") >= FEWEST_FUNDS)
+    kept = kept.filter(pl.len().over("day") >= MIN_RANKED_FUNDS)
     if not kept["forward_return"].count():
         raise InvalidInput(
-            f"--scores: no month that can be tested has scores for {FEWEST_FUNDS} eligible funds. The months run from "
-            f"{rows['day'][0]:%Y-%m} to {rows['day'][-1]:%Y-%m}, and the funds have ids such as {rows['fund_id'][0]!r}."
+            f"--scores: no month that can be tested has scores for {MIN_RANKED_FUNDS} eligible funds. "
+            f"The months run from {rows['day'][0]:%Y-%m} to {rows['day'][-1]:%Y-%m}, "
+            f"and the funds have ids such as {rows['fund_id'][0]!r}."
         )
     return kept
 

@@ -14,7 +14,7 @@ import polars as pl
 
 from fundpick.errors import RefusedFile
 from fundpick.quant.market.calendar import is_business_day
-from fundpick.sources.download import ATTEMPTS, Reply, Source
+from fundpick.sources.download import ATTEMPTS, SourceClient, SourceReply
 from fundpick.sources.limits import check_not_a_page, check_size
 from fundpick.sources.tables import Table
 from fundpick.sources.user_files import decode, read_user_file
@@ -35,17 +35,17 @@ PLAUSIBLE = {"cdi": _RATE, "selic": _RATE, IBOVESPA: (1_000, 5_000_000, "a close
 
 
 @dataclass(frozen=True)
-class Benchmarks:
+class BenchmarkFile:
     values: pl.DataFrame  # Its columns are those of SCHEMA.
     set_aside: Counter[str]
 
 
-def fetch_benchmark(source: Source, name: str, days: list[date], today: date) -> pl.DataFrame:
+def fetch_benchmark(source: SourceClient, name: str, days: list[date], today: date) -> pl.DataFrame:
     """Fetch a benchmark for at least these days, which must be sorted."""
     return _fetch_ibovespa(source, days, today) if name == IBOVESPA else _fetch_rates(source, name, days, today)
 
 
-def _fetch_rates(source: Source, name: str, days: list[date], today: date) -> pl.DataFrame:
+def _fetch_rates(source: SourceClient, name: str, days: list[date], today: date) -> pl.DataFrame:
     parts = [SCHEMA.to_frame()]
     while days:
         window = [day for day in days if (day - days[0]).days < 365 * YEARS_AT_A_TIME]
@@ -56,7 +56,7 @@ def _fetch_rates(source: Source, name: str, days: list[date], today: date) -> pl
     return pl.concat(parts)
 
 
-def _fetch_ibovespa(source: Source, days: list[date], today: date) -> pl.DataFrame:
+def _fetch_ibovespa(source: SourceClient, days: list[date], today: date) -> pl.DataFrame:
     """Fetch the closes of every year that has one of these days."""
     parts = [SCHEMA.to_frame()]
     for year in sorted({day.year for day in days}):
@@ -66,7 +66,7 @@ def _fetch_ibovespa(source: Source, days: list[date], today: date) -> pl.DataFra
     return pl.concat(parts)
 
 
-def _fetch(source: Source, name: str, path: str, year: int | None = None, *, expect_values: bool) -> pl.DataFrame:
+def _fetch(source: SourceClient, name: str, path: str, year: int | None = None, *, expect_values: bool) -> pl.DataFrame:
     """Ask again after an empty answer for the past, which a source gives now and then by mistake."""
     read = cache(lambda reply: _from_reply(name, reply, year))  # The reply that passes the check is read only once.
     for _ in range(ATTEMPTS if expect_values else 1):
@@ -76,7 +76,7 @@ def _fetch(source: Source, name: str, path: str, year: int | None = None, *, exp
     return values
 
 
-def _from_reply(name: str, reply: Reply, year: int | None = None) -> pl.DataFrame:
+def _from_reply(name: str, reply: SourceReply, year: int | None = None) -> pl.DataFrame:
     if b"Value(s) not found" in reply.body:  # BCB sends this with status 404 or 200.
         return SCHEMA.to_frame()
     if reply.status == 404:
@@ -100,7 +100,7 @@ def is_json(data: bytes) -> bool:
     return re.match(rb"(\xef\xbb\xbf|\xff\xfe)?[\s\0]*[\[{]", data) is not None
 
 
-def read_benchmark_file(name: str, body: bytes, today: date) -> Benchmarks:
+def read_benchmark_file(name: str, body: bytes, today: date) -> BenchmarkFile:
     """Read a table of dates and values, or a saved reply from BCB or B3."""
     check_size(name, len(body), MAX_BYTES)
     table = _from_json(name, body) if is_json(body) else read_user_file(name, body, [*_DAY, *_VALUE])
@@ -131,7 +131,7 @@ def read_benchmark_file(name: str, body: bytes, today: date) -> Benchmarks:
         "duplicate": ~pl.struct("name", "day", "value").is_first_distinct(),
     }
     why = rows.select(pl.coalesce(pl.when(test).then(pl.lit(reason)) for reason, test in reasons.items())).to_series()
-    return Benchmarks(rows.filter(why.is_null()), Counter(why.drop_nulls()))
+    return BenchmarkFile(rows.filter(why.is_null()), Counter(why.drop_nulls()))
 
 
 def _benchmark_columns(table: Table) -> dict[str, str]:

@@ -23,7 +23,7 @@ _tls_context = cache(httpx.create_ssl_context)  # Reading the certificates takes
 
 
 @dataclass(frozen=True)
-class Reply:
+class SourceReply:
     status: int  # This is 200, 304 or 404. Any other status is a failure.
     body: bytes
     etag: str | None = None
@@ -40,7 +40,7 @@ class _Fault(Exception):
         self.kind, self.answered, self.reached = kind, answered, reached
 
 
-class Source:
+class SourceClient:
     """A client for one source's base address, which lasts for one run."""
 
     def __init__(self, label: str, url: str, settings: Settings) -> None:
@@ -72,11 +72,11 @@ class Source:
         self,
         name: str,
         path: str,
-        check: Callable[[Reply], object],
+        check: Callable[[SourceReply], object],
         headers: Mapping[str, str] | None = None,
         *,
         peek: bool = False,
-    ) -> Reply:
+    ) -> SourceReply:
         """Fetch a path, with retries. `check` raises RefusedFile for a reply that is worth asking for again.
 
         With `peek`, only the first bytes of the body are read.
@@ -105,8 +105,13 @@ class Source:
         return reply
 
     def _attempt(
-        self, name: str, path: str, check: Callable[[Reply], object], headers: Mapping[str, str] | None, peek: bool
-    ) -> Reply:
+        self,
+        name: str,
+        path: str,
+        check: Callable[[SourceReply], object],
+        headers: Mapping[str, str] | None,
+        peek: bool,
+    ) -> SourceReply:
         time.sleep(max(0, self._next_request - time.monotonic()))
         self._next_request = time.monotonic() + self.interval
         response = None
@@ -128,7 +133,9 @@ class Source:
         except httpx.HTTPError as error:
             cause = f"the reply from {self.label} was cut short ({type(error).__name__})"
             raise _Fault(cause, answered=response is not None) from None
-        reply = Reply(response.status_code, body, response.headers.get("ETag"), response.headers.get("Last-Modified"))
+        reply = SourceReply(
+            response.status_code, body, response.headers.get("ETag"), response.headers.get("Last-Modified")
+        )
         try:
             check(reply)
         except RefusedFile as error:

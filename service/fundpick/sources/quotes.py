@@ -37,7 +37,7 @@ NO_QUOTES = pl.DataFrame(
 
 
 @dataclass(frozen=True)
-class Quotes:
+class QuoteFile:
     months: dict[date, pl.DataFrame]  # These have the columns of NO_QUOTES.
     row_counts: dict[str, int]  # These count all rows by month, those set aside included.
     set_aside: Counter[str]
@@ -69,7 +69,7 @@ def filed_days(name: str, body: bytes) -> pl.DataFrame:
     return pl.concat(keys).unique()
 
 
-def read_quote_file(name: str, body: bytes, first: date, last: date, *, from_cvm: bool) -> Quotes:
+def read_quote_file(name: str, body: bytes, first: date, last: date, *, from_cvm: bool) -> QuoteFile:
     """Read the rows from `first` to `last`, out of a zip or a CSV."""
     parts: dict[date, list[pl.DataFrame]] = {}
     row_counts, set_aside = Counter[str](), Counter[str]()
@@ -101,7 +101,7 @@ def read_quote_file(name: str, body: bytes, first: date, last: date, *, from_cvm
     if not row_counts and not months_of(name):  # CVM publishes a new month before it has rows.
         raise RefusedFile(name, "it holds no rows")
     months = {month: pl.concat(parts[month]) for month in sorted(parts)}
-    return Quotes(months, dict(row_counts), +set_aside)
+    return QuoteFile(months, dict(row_counts), +set_aside)
 
 
 def _read_table(name: str, member: str, data: bytes, *, from_cvm: bool) -> Table:

@@ -9,7 +9,7 @@ from fundpick.sources.tables import Table
 MANAGER_ORDER = ["manager_id", "manager"]  # Of several managers, the last in this order stands for the fund.
 
 # Beyond these, a filed number is a typing error, and is read as unknown.
-MAX_MANAGEMENT_FEE = 10  # This is in percent a year.
+MAX_MANAGEMENT_PERCENT_A_YEAR = 10
 MAX_OTHER_FEE = 50
 MAX_DAYS = 5 * 365
 MAX_LOCKUP_DAYS = 100 * 365
@@ -116,7 +116,7 @@ def terms(table: Table) -> pl.DataFrame:
         yes(optional(table, "TAXA_SAIDA_PAGTO_RESGATE")),
     )
     return filed.select(
-        management_fee=fee("management", MAX_MANAGEMENT_FEE),
+        management_fee=fee("management", MAX_MANAGEMENT_PERCENT_A_YEAR),
         performance_fee=fee("performance", MAX_OTHER_FEE, "EXISTE_TAXA_PERFM"),
         exit_fee=pl.when(is_always_charged == "false")
         .then(0.0)

@@ -11,7 +11,7 @@ from stdnum.br import cnpj as cnpj_rules
 NOTHING = ["", "-", "--", "na", "n/a", "n/d", "#n/a", "#n/d", "nan", "null", "none"]
 _MONTHS_IN_ENGLISH = {"fev": "feb", "abr": "apr", "mai": "may", "ago": "aug", "set": "sep", "out": "oct", "dez": "dec"}
 TIME = r"[t ]\d\d?:\d\d[\d:.]* ?([ap]m|z|[+-][\d:]+)?$"
-_MOST_DATES = 75_000  # There are fewer days than this from 1900 to 2099.
+_MAX_DATES = 75_000  # There are fewer days than this from 1900 to 2099.
 NUMBER = r"^[+-]?(([1-9]\d{{0,2}}([{0}]\d{{3}})+|\d+)([{1}]\d*)?|[{1}]\d+)(e[+-]?\d+)?$"
 
 
@@ -27,7 +27,7 @@ def dates(text: pl.Series, *, brazilian: bool, strict: bool = True, stated: bool
     cells = text.unique(maintain_order=True).drop_nulls()
     bare = cells.str.to_lowercase().str.strip_chars().str.replace(TIME, "").replace(NOTHING, None)
     iso = bare.str.extract(r"^((19|20)\d\d-\d\d-\d\d)$").str.to_date("%Y-%m-%d", strict=False)
-    others = bare.filter(iso.is_null()).drop_nulls().unique(maintain_order=True).head(_MOST_DATES)
+    others = bare.filter(iso.is_null()).drop_nulls().unique(maintain_order=True).head(_MAX_DATES)
     day_first, month_first = (
         iso.fill_null(bare.replace_strict(others, pl.Series(read, dtype=pl.Date), default=None).cast(pl.Date))
         for read in ([_known_date(cell, order) for cell in others] for order in (True, False))

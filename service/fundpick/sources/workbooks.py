@@ -22,7 +22,7 @@ from fundpick.sources.limits import MAX_CELLS, check_cells, check_columns, check
 CELLS_OF_ANY_WORKBOOK = 500_000
 MAX_SHEETS = 500
 MAX_XML_BYTES_PER_CELL = 100
-MAX_CHARACTERS_PER_CELL = 20  # This is an average. A shared text counts each time that it is used.
+MAX_MEAN_CHARACTERS_PER_CELL = 20  # A shared text counts each time that it is used.
 MAX_TAG_BYTES = 2**18
 MAX_DEPTH = 50
 
@@ -138,7 +138,7 @@ class _Workbook:
 
     def _check_extent(self, cells_of_sheet: int) -> None:
         check_cells(self.name, self.cells + cells_of_sheet, self.max_cells)
-        check_size(f"{self.name}, as text", self.characters, MAX_CHARACTERS_PER_CELL * self.max_cells)
+        check_size(f"{self.name}, as text", self.characters, MAX_MEAN_CHARACTERS_PER_CELL * self.max_cells)
 
     def _shown(self, stored: str, cell: dict[str, str]) -> str:
         match cell.get("t", "n"):

@@ -18,7 +18,7 @@ from fundpick.store.tables.jobs import jobs, pruned_jobs
 UPDATE_LOCK = "updates"  # Whatever ingests or trains holds this lock.
 PROMOTE_LOCK = "promote jobs"
 WORKERS_LOCK = "workers"  # Every live worker holds this lock, shared.
-MOST_CRASHES = 3
+MAX_CRASHES = 3
 PAUSE_AFTER_CRASHES = timedelta(days=1)
 ROUTINE_JOBS_KEPT = timedelta(days=90)
 
@@ -186,11 +186,11 @@ def mark_crashed(connection: Connection, job: JobRow) -> None:
     last_end = sa.select(sa.func.max(jobs.c.id)).where(equal, jobs.c.state.in_([State.SUCCEEDED, State.FAILED]))
     in_a_row = jobs.c.id > (connection.scalar(last_end) or 0)
     crashes = sa.select(sa.func.count()).where(equal, in_a_row, jobs.c.state == State.CRASHED)
-    if connection.execute(crashes).scalar_one() + 1 < MOST_CRASHES:
+    if connection.execute(crashes).scalar_one() + 1 < MAX_CRASHES:
         finish(connection, job.id, State.CRASHED, errors=["Its process died, or lost the database."])
         queue_again(connection, job)
     else:
-        cause = f"The {job.kind} job crashed {MOST_CRASHES} times, and was given up. Look for out-of-memory kills."
+        cause = f"The {job.kind} job crashed {MAX_CRASHES} times, and was given up. Look for out-of-memory kills."
         finish(connection, job.id, State.FAILED, errors=[cause], result={"given_up": True})
 
 

@@ -16,7 +16,7 @@ lazy import skops.io
 from fundpick.errors import UnusableModel, UnwritableModel
 from fundpick.files import PARTIAL_PREFIX, whole_file
 from fundpick.store.released_models import read_released
-from fundpick.store.versions import Version
+from fundpick.store.versions import StoredVersion
 
 LIBRARIES = ("fundpick", "scikit-learn", "skops", "numpy", "polars")
 
@@ -27,7 +27,7 @@ class ModelFile:
     checksum: str
 
 
-def file_of(version: Version) -> ModelFile:
+def file_of(version: StoredVersion) -> ModelFile:
     assert version.file and version.checksum, "Only a version that passed its gates has a file."
     return ModelFile(version.file, version.checksum)
 

@@ -20,7 +20,7 @@ BOUND_KEY = {name: sa.bindparam(name) for name in KEY_COLUMNS}  # A prepared que
 
 
 @dataclass(frozen=True)
-class Version:
+class StoredVersion:
     """A registered model. The table `versions` explains the fields."""
 
     version: str
@@ -102,11 +102,11 @@ def live_definition(connection: Connection, key: ModelKey) -> int | None:
     return definition
 
 
-def read_version(connection: Connection, version: str) -> Version:
+def read_version(connection: Connection, version: str) -> StoredVersion:
     query = sa.select(versions, file_faults.c.fault.label("file_fault")).outerjoin(file_faults)
     if row := connection.execute(query.where(versions.c.version == version)).first():
         own = {name: value for name, value in row._asdict().items() if name not in KEY_COLUMNS}
-        return Version(key=ModelKey.of(row), **own)
+        return StoredVersion(key=ModelKey.of(row), **own)
     raise NotFound.of("no_such_version", version=repr(version))
 
 
@@ -128,7 +128,7 @@ def promotion_rows(connection: Connection, chosen: Mapping[str, str], as_of: dat
     return connection.execute(query.order_by(log.effective_from.desc(), log.id.desc())).mappings().all()
 
 
-def read_promotable(connection: Connection, name: str) -> Version:
+def read_promotable(connection: Connection, name: str) -> StoredVersion:
     version = read_version(connection, name)
     if version.failed_gates:
         raise Conflict.of("version_cannot_go_live", version=name, gates="; ".join(version.failed_gates))
@@ -162,7 +162,7 @@ def min_shareholders_in_force(connection: Connection, setting: int) -> int:
     )
 
 
-def previous_version(connection: Connection, live: Version) -> str | None:
+def previous_version(connection: Connection, live: StoredVersion) -> str | None:
     """Return the version of the same definition that was live before this one, and has not been rolled back from."""
     query = sa.select(*promotions.c["version", "kind"]).order_by(promotions.c.effective_from, promotions.c.id)
     succession: list[str] = []
@@ -193,7 +193,7 @@ def register(connection: Connection, card: dict[str, Any]) -> None:
 
 
 def log_promotion(
-    connection: Connection, version: Version, effective_from: date, cause: Cause, *, backfilled: bool
+    connection: Connection, version: StoredVersion, effective_from: date, cause: Cause, *, backfilled: bool
 ) -> None:
     subject = vars(version.key) | {"version": version.version}
     why = vars(cause) | {"effective_from": effective_from, "backfilled": backfilled}

@@ -268,7 +268,7 @@ def test_programs_in_a_closed_folder_run_with_the_right_to_read_but_not_to_write
 
 
 def test_its_log_does_not_grow_without_bound(data_dir, monkeypatch):
-    monkeypatch.setattr(server, "LARGEST_LOG", 5000)
+    monkeypatch.setattr(server, "MAX_LOG_BYTES", 5000)
     log = data_dir / "postgres/server.log"
     with private_postgres(data_dir) as url:
         ask(url, f"DO $$ BEGIN RAISE LOG '{'long' * 2000}'; END $$")

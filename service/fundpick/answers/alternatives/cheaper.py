@@ -32,7 +32,7 @@ class Cheaper(NamedTuple):
         return "cash" if self.tracking_error is None else "twin"
 
 
-class Compared(NamedTuple):
+class ComparedLine(NamedTuple):
     subclass: str  # This is the subclass whose quotas were compared.
     cheaper: list[Cheaper]  # The cheapest comes first.
 
@@ -43,7 +43,9 @@ def current_month(connection: Connection, group: Group, when: When) -> Row[int, 
     return month if month and month.day >= month_end(when.day, -2) else None
 
 
-def read_cheaper(connection: Connection, group: Group, month_id: int, lines: Collection[Line]) -> dict[Line, Compared]:
+def read_cheaper(
+    connection: Connection, group: Group, month_id: int, lines: Collection[Line]
+) -> dict[Line, ComparedLine]:
     """Return the cheaper funds of those lines that were compared. No subclass means the usual series."""
     names = {name for line in lines for name in (line[0], series_name(*line))}
     found: dict[str, list[tuple[str, float, float | None]]] = defaultdict(list)
@@ -57,9 +59,9 @@ def read_cheaper(connection: Connection, group: Group, month_id: int, lines: Col
             found[name].append((other, saving, error))
     subclasses = twins.read_compared(connection, month_id, names.union(row[0] for own in found.values() for row in own))
 
-    def compared(name: str) -> Compared:
+    def compared(name: str) -> ComparedLine:
         cheaper = [Cheaper((fund_of(other), subclasses[other]), saving, error) for other, saving, error in found[name]]
-        return Compared(subclasses[name], cheaper)
+        return ComparedLine(subclasses[name], cheaper)
 
     series = {line: line[0] if subclasses.get(line[0]) == line[1] else series_name(*line) for line in lines}
     return {line: compared(name) for line, name in series.items() if name in subclasses}

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fundpick.answers.picks.queries import Selection
+from fundpick.answers.picks.queries import SelectionQuery
 from fundpick.answers.queries import Commas, Exportable, FundId, written_as
-from fundpick.quant.vocabulary import MOST_PICKS, Assumptions
+from fundpick.quant.vocabulary import MAX_PICKS, Assumptions
 
-MOST_PORTFOLIOS = 5000
-MOST_MONTHS = 240
+MAX_PORTFOLIOS = 5000
+MAX_MONTHS = 240
 
 _MONTH = r"^20[0-9]{2}-(0[1-9]|1[0-2])$"
 Month = Annotated[str, Field(pattern=_MONTH, examples=["2024-10"]), written_as(_MONTH, "invalid.month")]
@@ -27,8 +27,8 @@ class BacktestQuery(Exportable):
     size: int = Field(
         4,
         ge=1,
-        le=MOST_PICKS,
-        description=f"The funds in each combination. At most {MOST_PORTFOLIOS:,} combinations are run.",
+        le=MAX_PICKS,
+        description=f"The funds in each combination. At most {MAX_PORTFOLIOS:,} combinations are run.",
     )
     rebalance: Literal["never", "quarterly", "monthly"]  # Each strategy has its own choices and default.
     cost_per_trade: float = Field(
@@ -40,7 +40,7 @@ class BacktestQuery(Exportable):
         return 1 if self.rebalance == "monthly" else 3
 
 
-class PicksBacktestQuery(Selection, BacktestQuery):
+class PicksBacktestQuery(SelectionQuery, BacktestQuery):
     rebalance: Literal["quarterly", "monthly"] = Field("quarterly", description="How often the list is chosen again.")
     weighting: Literal["equal", "score"] = Field(
         "equal", description="`score` invests in proportion to the scores above zero, or equally if none is."
@@ -57,15 +57,15 @@ class FixedListQuery(BacktestQuery):
 
 class NaiveBacktestQuery(FixedListQuery):
     start: Month | None = Field(None, description="The first month, as YYYY-MM; by default four quarters are run.")
-    n: int = Field(20, ge=1, le=MOST_PICKS, description="How many funds to keep.")
+    n: int = Field(20, ge=1, le=MAX_PICKS, description="How many funds to keep.")
 
 
 class CustomBacktestQuery(FixedListQuery):
     funds: Annotated[list[FundId], Commas] = Field(
-        min_length=1, max_length=MOST_PICKS, description="The CNPJs of the funds to hold, separated by commas."
+        min_length=1, max_length=MAX_PICKS, description="The CNPJs of the funds to hold, separated by commas."
     )
     weights: Annotated[list[Annotated[float, Field(ge=1e-6, le=1e15)]], Commas] = Field(
         [],
-        max_length=MOST_PICKS,
+        max_length=MAX_PICKS,
         description="One weight for each fund, such as `60,40`. Only their proportions count. Equal by default.",
     )

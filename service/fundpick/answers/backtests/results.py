@@ -18,14 +18,21 @@ from fundpick.quant.evaluation.measures import measures
 from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import month_end, quarter_name, shift
 from fundpick.quant.market.series import Flags, Floats, Market
-from fundpick.quant.portfolio.backtest import Outcome, Period, backtest, before_tax, first_buying_day, until_last_quota
+from fundpick.quant.portfolio.backtest import (
+    BacktestRun,
+    Period,
+    backtest,
+    before_tax,
+    first_buying_day,
+    until_last_quota,
+)
 from fundpick.quant.portfolio.combinations import combination_name, combinations, equal_weights
 from fundpick.quant.portfolio.holdings import silent_funds
 from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.vocabulary import DEFAULT_GROUP, Assumptions, Group
 from fundpick.store.evidence import read_average_fund
 
-MOST_CURVES = 20
+MAX_CURVES = 20
 DECIMALS = 8  # Long lists are rounded, since further digits would double the answer's size.
 _BENCHMARKS = ("cdi", "ibovespa", "average_fund")
 
@@ -118,7 +125,7 @@ def results(connection: Connection, market: Market, strategy: Strategy, query: B
             "dates": days.tolist(),
             **{name: _listed(values[:, at] - 1) for name, at in columns.items()},
             **{name: _listed(benchmarks[:, at] - 1) for at, name in enumerate(_BENCHMARKS)},
-            "portfolios": {name: _listed(values[:, at] - 1) for at, name in enumerate(names) if count <= MOST_CURVES},
+            "portfolios": {name: _listed(values[:, at] - 1) for at, name in enumerate(names) if count <= MAX_CURVES},
         },
         "redemptions": [
             vars(due) | {"proceeds": None if due.proceeds is None else due.proceeds[-1]}
@@ -208,7 +215,9 @@ def _list_notes(strategy: Strategy, query: BacktestQuery, portfolio_count: int) 
     return notes
 
 
-def _assumption_notes(query: BacktestQuery, terms: dict[str, Terms], outcome: Outcome, invested: date) -> list[Message]:
+def _assumption_notes(
+    query: BacktestQuery, terms: dict[str, Terms], outcome: BacktestRun, invested: date
+) -> list[Message]:
     if query.assumptions is Assumptions.PAPER:
         return [Message.of("backtest.paper_assumptions"), Message.of("backtest.paper_skips_first_day")]
     notes = [Message.of("backtest.days_held", bought=invested)]

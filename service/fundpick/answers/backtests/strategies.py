@@ -12,8 +12,8 @@ import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.answers.backtests.queries import (
-    MOST_MONTHS,
-    MOST_PORTFOLIOS,
+    MAX_MONTHS,
+    MAX_PORTFOLIOS,
     BacktestQuery,
     CustomBacktestQuery,
     FixedListQuery,
@@ -170,9 +170,9 @@ def _fixed_list(
 
 
 def _check(query: BacktestQuery, places: int) -> None:
-    if (count := math.comb(places, query.size)) > MOST_PORTFOLIOS:
+    if (count := math.comb(places, query.size)) > MAX_PORTFOLIOS:
         raise InvalidInput.of(
-            "backtest.too_many_combinations", funds=places, count=count, size=query.size, limit=MOST_PORTFOLIOS
+            "backtest.too_many_combinations", funds=places, count=count, size=query.size, limit=MAX_PORTFOLIOS
         )
     if query.cost_per_trade and query.assumptions is Assumptions.PAPER:
         raise InvalidInput("cost_per_trade needs assumptions=realistic: the paper's have no costs.").told_as(
@@ -193,7 +193,7 @@ def _spans(
     last_day: date,
     what: str,
     *,
-    quarters: int = MOST_MONTHS // 3,
+    quarters: int = MAX_MONTHS // 3,
 ) -> list[tuple[date, date]]:
     """Return each period's signal and end. The first signal must be among the `known` days.
 
@@ -218,8 +218,8 @@ def _spans(
         raise NotFound(f"{cause}. A backtest can start {_runs(signals)}, and end by {last_day:%Y-%m}.").told_as(
             "backtest.no_such_span", first=month_start(signals[0], 1), last=last_day
         )
-    if stop > month_end(start, MOST_MONTHS - 1):
-        raise InvalidInput.of("backtest.too_long", limit=MOST_MONTHS)
+    if stop > month_end(start, MAX_MONTHS - 1):
+        raise InvalidInput.of("backtest.too_long", limit=MAX_MONTHS)
     return spans
 
 

@@ -6,12 +6,14 @@ from pydantic import Field
 
 from fundpick.answers.queries import Commas, Day, FundId, RecipeChoice
 
-MOST_COMPARED = 10
+MAX_COMPARED_FUNDS = 10
 
 
 class ComparisonQuery(RecipeChoice):
     funds: Annotated[list[FundId], Commas] = Field(
-        min_length=1, max_length=MOST_COMPARED, description="The CNPJs of the funds to compare, separated by commas."
+        min_length=1,
+        max_length=MAX_COMPARED_FUNDS,
+        description="The CNPJs of the funds to compare, separated by commas.",
     )
     start: Day | None = Field(
         None,

@@ -13,7 +13,7 @@ from fundpick.quant.market.calendar import month_end
 from fundpick.quant.vocabulary import Horizon, ModelKey
 from fundpick.store.evidence import read_followed, read_judged
 from fundpick.store.predictions import Scoring
-from fundpick.store.versions import Version
+from fundpick.store.versions import StoredVersion
 
 
 def record(
@@ -63,5 +63,5 @@ def evidence_summary(connection: Connection, scoring: Scoring) -> EvidenceSummar
     return record(connection, scoring.key, scoring.definition, scoring.day)
 
 
-def version_results(connection: Connection, version: Version) -> EvidenceSummary:
+def version_results(connection: Connection, version: StoredVersion) -> EvidenceSummary:
     return record(connection, version.key, version.definition, None, version.version)

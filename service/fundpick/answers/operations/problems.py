@@ -18,7 +18,7 @@ def update_problems(connection: Connection, sources: Sequence[SourceHealth]) -> 
     failing = [source for source in sources if source.failing_since]
     messages = _failing_sources(failing)
     if paused := jobs.paused_until(connection):
-        return [*messages, Message.of("updates_paused", crashes=jobs.MOST_CRASHES, until=paused.date())]
+        return [*messages, Message.of("updates_paused", crashes=jobs.MAX_CRASHES, until=paused.date())]
     if not (last := jobs.last_update(connection)):
         return messages
 

@@ -12,7 +12,7 @@ from fundpick.answers.base import Message
 from fundpick.answers.evidence.summary import evidence_summary
 from fundpick.answers.funds.filters import exclusions, require_funds, uses_terms
 from fundpick.answers.operations.jobs import why_not_ready
-from fundpick.answers.picks.queries import PicksQuery, Selection
+from fundpick.answers.picks.queries import PicksQuery, SelectionQuery
 from fundpick.answers.queries import ModelChoice
 from fundpick.answers.shelves.reader import shelf_caveat
 from fundpick.errors import NotFound, NotReady
@@ -59,7 +59,7 @@ def find_list(connection: Connection, model: ModelChoice, as_of: date | None, nu
     return FoundList(edition, earlier[-1] if earlier else None)
 
 
-def rules_for(edition: Edition, query: Selection) -> Rules:
+def rules_for(edition: Edition, query: SelectionQuery) -> Rules:
     """Return the rules that the list was published with, as far as the request leaves them alone."""
     asked: dict[str, Any] = {name: getattr(query, name) for name in _RULES_ASKED}
     if query.has_shelf:
@@ -72,7 +72,7 @@ def rules_for(edition: Edition, query: Selection) -> Rules:
 
 
 def choose(
-    connection: Connection, editions: Sequence[Edition], query: Selection, held: Collection[str] = ()
+    connection: Connection, editions: Sequence[Edition], query: SelectionQuery, held: Collection[str] = ()
 ) -> list[Choice]:
     filtered = exclusions(connection, query, [edition.scoring.universe_id for edition in editions])
     choices = []
@@ -85,7 +85,7 @@ def choose(
     return choices
 
 
-def depends_on_todays_terms(rules: Rules, query: Selection) -> bool:
+def depends_on_todays_terms(rules: Rules, query: SelectionQuery) -> bool:
     return rules.diversify or not rules.include_single_stock or uses_terms(query)
 
 

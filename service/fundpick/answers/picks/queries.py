@@ -6,7 +6,7 @@ from pydantic import Field
 
 from fundpick.answers.funds.queries import Filters
 from fundpick.answers.queries import AnyModel, AsOf, Commas, Day, Exportable, FundId, Limit, ModelChoice, Paged
-from fundpick.quant.vocabulary import MOST_PICKS, Criterion, EventKind
+from fundpick.quant.vocabulary import MAX_PICKS, Criterion, EventKind
 
 IncludeClosed = Annotated[
     bool | None,
@@ -14,7 +14,7 @@ IncludeClosed = Annotated[
 ]
 
 
-class Selection(Filters, ModelChoice):
+class SelectionQuery(Filters, ModelChoice):
     include_closed: IncludeClosed = None
     criterion: Criterion | None = Field(
         None,
@@ -25,7 +25,7 @@ class Selection(Filters, ModelChoice):
         description="Skip near copies of a pick, and limit the picks of one manager and of single-stock funds. "
         "By default it is on for `peer` only.",
     )
-    n: int = Field(6, ge=1, le=MOST_PICKS, description="The number of funds to pick.")
+    n: int = Field(6, ge=1, le=MAX_PICKS, description="The number of funds to pick.")
     keep_within: float | None = Field(
         None,
         ge=0,
@@ -35,7 +35,7 @@ class Selection(Filters, ModelChoice):
     )
 
 
-class HolderSelection(Selection):
+class HolderSelection(SelectionQuery):
     held: Annotated[list[FundId], Commas] = Field(
         [], max_length=200, description="The CNPJs of the funds that are held now, which the holding rule may keep."
     )

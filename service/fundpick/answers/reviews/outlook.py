@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from fundpick.answers.evidence.summary import evidence_summary
 from fundpick.answers.picks.lists import choose, find_list
-from fundpick.answers.picks.queries import Selection
+from fundpick.answers.picks.queries import SelectionQuery
 from fundpick.answers.queries import ModelChoice
 from fundpick.answers.reviews.queries import ReviewOptions
 from fundpick.errors import NotFound, NotReady
@@ -67,8 +67,8 @@ def outlook_on(
     """Return the group's list in force on the day, under the caller's filters, or None if there is none."""
     if not (edition := _edition(connection, options, group)):
         return None
-    asked = {name: value for name, value in options if name in Selection.model_fields}
-    (choice,) = choose(connection, [edition], Selection(**asked | vars(edition.scoring.key)))
+    asked = {name: value for name, value in options if name in SelectionQuery.model_fields}
+    (choice,) = choose(connection, [edition], SelectionQuery(**asked | vars(edition.scoring.key)))
     picks, summary = choice.selection.funds, evidence_summary(connection, edition.scoring)
     details, ranked = prediction_details(connection, edition.scoring, picks), sorted(choice.ranking.ranks.keys() & held)
     alike: Collection[tuple[str, str]] = ()

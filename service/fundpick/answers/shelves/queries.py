@@ -6,7 +6,7 @@ from pydantic import Field
 
 from fundpick.answers.queries import FundId, Query, written_as
 
-MOST_SHELF_FUNDS = 5000
+MAX_SHELF_FUNDS = 5000
 
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 ShelfName = Annotated[
@@ -18,5 +18,5 @@ ShelfName = Annotated[
 
 class ShelfFunds(Query):
     funds: list[FundId] = Field(
-        min_length=1, max_length=MOST_SHELF_FUNDS, description="The CNPJs of the shelf's funds, masked or not."
+        min_length=1, max_length=MAX_SHELF_FUNDS, description="The CNPJs of the shelf's funds, masked or not."
     )

@@ -1,16 +1,16 @@
 """Lists, shows, loads and removes shelves."""
 
 from collections.abc import Sequence
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
-from zoneinfo import ZoneInfo
 from fundpick.answers.base import Message
-from fundpick.settings import TIME_ZONE
 from fundpick.answers.queries import Paged
-from fundpick.answers.shelves.queries import MOST_SHELF_FUNDS
+from fundpick.answers.shelves.queries import MAX_SHELF_FUNDS
 from fundpick.answers.shelves.schemas import Shelf, ShelfSummary, Shelves, UnknownFund
 from fundpick.errors import InvalidInput, NotFound
+from fundpick.settings import TIME_ZONE
 from fundpick.store.funds import unknown_funds
 from fundpick.store.shelves import StoredShelf, delete_shelf, read_shelves, write_shelf
 
@@ -50,8 +50,8 @@ def shelf(connection: Connection, name: str) -> Shelf:
 def load_shelf(connection: Connection, name: str, entries: Sequence[tuple[int, str | None]]) -> Shelf:
     """Create or replace a shelf from each line's CNPJ. A list with no known fund is refused, and replaces nothing."""
     ids = list(dict.fromkeys(fund for _, fund in entries if fund))
-    if len(ids) > MOST_SHELF_FUNDS:
-        raise InvalidInput.of("shelf.too_long", funds=len(ids), limit=MOST_SHELF_FUNDS)
+    if len(ids) > MAX_SHELF_FUNDS:
+        raise InvalidInput.of("shelf.too_long", funds=len(ids), limit=MAX_SHELF_FUNDS)
     if len(unknown_funds(connection, ids)) == len(ids):
         raise NotFound.of("shelf.no_known_fund", line=entries[0][0], cnpj=entries[0][1] or "-")
     return _described(connection, write_shelf(connection, name, ids), entries)

@@ -19,7 +19,7 @@ from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.sources.archives import open_zip
 from fundpick.sources.benchmarks import IBOVESPA, fetch_benchmark
 from fundpick.sources.cvm_tables import check_last_line
-from fundpick.sources.download import Reply, Source
+from fundpick.sources.download import SourceClient, SourceReply
 from fundpick.sources.limits import check_not_a_page
 from fundpick.sources.quotes import monthly_path, months_of, yearly_path
 from fundpick.sources.registry import FILE_NAMES, PATHS
@@ -39,9 +39,9 @@ def ingest_sources(run: Run) -> IngestReport:
     """
     loader, settings = Loader(run), run.settings
     with (
-        closing(Source("CVM", settings.cvm_url, settings)) as cvm,
-        closing(Source("BCB", settings.bcb_url, settings)) as bcb,
-        closing(Source("B3", settings.b3_url, settings)) as b3,
+        closing(SourceClient("CVM", settings.cvm_url, settings)) as cvm,
+        closing(SourceClient("BCB", settings.bcb_url, settings)) as bcb,
+        closing(SourceClient("B3", settings.b3_url, settings)) as b3,
     ):
         for done, name in enumerate(BENCHMARKS):
             run.progress("Fetching benchmarks", done, len(BENCHMARKS))
@@ -76,12 +76,12 @@ def _may_download_quotes(loader: Loader) -> bool:
     return not lacking
 
 
-def _download(loader: Loader, cvm: Source, path: str, known: SourceFile | None) -> File | bool:
+def _download(loader: Loader, cvm: SourceClient, path: str, known: SourceFile | None) -> File | bool:
     """Return the file if it differs from the `known` one, or else whether it exists."""
     name = path.rpartition("/")[2]
     validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified} if known else {}
 
-    def check(reply: Reply) -> None:
+    def check(reply: SourceReply) -> None:
         """Refuse, without parsing it, a download that asking again may cure."""
         if reply.status == 200 and name.endswith(".zip"):
             open_zip(name, reply.body)
@@ -101,7 +101,7 @@ def _download(loader: Loader, cvm: Source, path: str, known: SourceFile | None) 
     return True
 
 
-def _changed_registry(loader: Loader, cvm: Source) -> Iterator[tuple[str, File]]:
+def _changed_registry(loader: Loader, cvm: SourceClient) -> Iterator[tuple[str, File]]:
     known = {name: file for name, file in loader.known().items() if not file.outdated}
     for done, origin in enumerate(PATHS):
         loader.run.progress("Fetching the registry", done, len(PATHS))
@@ -116,7 +116,7 @@ def _changed_registry(loader: Loader, cvm: Source) -> Iterator[tuple[str, File]]
             return
 
 
-def _changed_quotes(loader: Loader, cvm: Source) -> Iterator[File]:
+def _changed_quotes(loader: Loader, cvm: SourceClient) -> Iterator[File]:
     """Ask for each month that is new, recent or failing: first in a file of its own, then in its year's."""
     run, first_day = loader.run, loader.run.settings.first_day
     known = {name: file for name, file in loader.known().items() if file.source == QUOTES and not file.is_local}
@@ -164,7 +164,7 @@ def _reusable(known: SourceFile | None, first_day: date) -> SourceFile | None:
     return known if (known.first_month or date.min) <= max(first_day, months_of(known.name)[0]) else None
 
 
-def _ingest_benchmark(loader: Loader, source: Source, name: str) -> None:
+def _ingest_benchmark(loader: Loader, source: SourceClient, name: str) -> None:
     """Fetch the business days that are recent or missing."""
     run = loader.run
     first = run.settings.first_day - LEAD

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from fundpick.errors import RefusedFile, SourceFailure
 from fundpick.pipeline.ingest.cache import File, read_copy, tidy_cache, write_copy
 from fundpick.pipeline.run import Run
-from fundpick.sources.quotes import Quotes
+from fundpick.sources.quotes import QuoteFile
 from fundpick.sources.registry import Registry, origin_of, read_registry
 from fundpick.store import source_files
 from fundpick.store.facts import refresh_funds, store_facts, track
@@ -115,7 +115,9 @@ class Loader:
             )
         self.files[name] = report
 
-    def record(self, connection: Connection, file: File, source: str, read: Quotes | Registry, changed: bool) -> None:
+    def record(
+        self, connection: Connection, file: File, source: str, read: QuoteFile | Registry, changed: bool
+    ) -> None:
         """Record that the file loaded. Its copy is written last, so that a refused file never replaces a good one."""
         source_files.record_success(
             connection,

@@ -17,7 +17,7 @@ from fundpick.pipeline.ingest.loader import SAME_SHARE, Loader, refuse_if_shrunk
 from fundpick.pipeline.ingest.plausibility import check_quotes
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.vocabulary import Group
-from fundpick.sources.quotes import NO_QUOTES, Quotes, filed_days, months_of, read_quote_file
+from fundpick.sources.quotes import NO_QUOTES, QuoteFile, filed_days, months_of, read_quote_file
 from fundpick.store import source_files
 from fundpick.store.groups import funds_ever_in
 from fundpick.store.quote_changes import write_month
@@ -50,9 +50,9 @@ def load_quotes(loader: Loader, files: Iterable[File]) -> None:
         vacuum_quotes(run.database)
 
 
-def read_ahead(files: Iterable[File], read: Callable[[File], Quotes]) -> Iterator[tuple[File, Future[Quotes]]]:
+def read_ahead(files: Iterable[File], read: Callable[[File], QuoteFile]) -> Iterator[tuple[File, Future[QuoteFile]]]:
     """Yield each file with its reading, in order. Threads read at most a few files ahead of the caller."""
-    pending: deque[tuple[File, Future[Quotes]]] = deque()
+    pending: deque[tuple[File, Future[QuoteFile]]] = deque()
     with ThreadPoolExecutor(READERS) as pool:
         for file in files:
             pending.append((file, pool.submit(read, file)))
@@ -61,7 +61,7 @@ def read_ahead(files: Iterable[File], read: Callable[[File], Quotes]) -> Iterato
         yield from pending
 
 
-def read(file: File, first_month: date, today: date) -> Quotes:
+def read(file: File, first_month: date, today: date) -> QuoteFile:
     if file.is_local:
         return read_quote_file(file.label, file.body, date.min, today, from_cvm=False)
     own = months_of(file.name)
@@ -76,7 +76,7 @@ def merge(connection: Connection, months: dict[date, pl.DataFrame]) -> int:
     return sum(write_month(connection, month, rows, replace=False).rows_stored for month, rows in months.items())
 
 
-def _forget_superseded(connection: Connection, cache_folder: Path, file: File, quotes: Quotes) -> None:
+def _forget_superseded(connection: Connection, cache_folder: Path, file: File, quotes: QuoteFile) -> None:
     """Forget a user's earlier files whose funds and days this one also has, so that their copies can go."""
     new_days = cache(lambda: filed_days(file.label, file.body))
     for name, earlier in source_files.read_files(connection).items():
@@ -92,7 +92,7 @@ def _forget_superseded(connection: Connection, cache_folder: Path, file: File, q
                     source_files.forget(connection, [name])
 
 
-def _replace(connection: Connection, file: File, quotes: Quotes, first_month: date) -> tuple[int, int]:
+def _replace(connection: Connection, file: File, quotes: QuoteFile, first_month: date) -> tuple[int, int]:
     """Replace the file's months, and forget the other files that held only those months."""
     own = months_of(file.name)
     files = [known for known in source_files.read_files(connection).values() if known.source == QUOTES]

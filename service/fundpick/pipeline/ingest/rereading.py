@@ -15,7 +15,7 @@ from fundpick.pipeline.ingest.loader import Loader
 from fundpick.quant.market.facts import UNDATED
 from fundpick.quant.market.fund_registry import FACT_KEY
 from fundpick.quant.vocabulary import Group
-from fundpick.sources.quotes import Quotes
+from fundpick.sources.quotes import QuoteFile
 from fundpick.sources.registry import origin_of, read_registry
 from fundpick.store import source_files
 from fundpick.store.facts import refresh_funds, store_facts, stored_facts, track
@@ -70,7 +70,7 @@ def _reread_quotes(loader: Loader, outdated: dict[str, SourceFile]) -> None:
             if file := read_copy(loader.run.settings.cache_folder, known):
                 yield file
 
-    def read(file: File) -> Quotes:
+    def read(file: File) -> QuoteFile:
         return quotes.read(file, outdated[file.name].first_month or date.min, loader.run.today)
 
     for file, reading in quotes.read_ahead(copies(), read):

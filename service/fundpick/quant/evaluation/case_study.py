@@ -19,7 +19,7 @@ SEED = 123
 LABELS = (-1, 0, 1)
 TEST_SHARE = 0.3
 SVM_ROWS = 5000  # The SVM's time grows with the square of its rows, so it trains on at most this many.
-MOST_CATEGORIES = 30  # In a column with more categories than this, the rarest count as one.
+MAX_CATEGORIES = 30  # In a column with more categories than this, the rarest count as one.
 TEST_YEARS = 5
 FOREST, VOTE = "Random Forest", "Majority vote"
 
@@ -105,7 +105,7 @@ def encode(features: pl.DataFrame, train: Indices) -> tuple[Floats, Indices]:
     for column in features:
         encoder = StandardScaler()
         if column.dtype == pl.String:
-            encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MOST_CATEGORIES, sparse_output=False)
+            encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
         values = column.to_numpy()[:, None]
         blocks.append(encoder.fit(values[train]).transform(values))
     return np.hstack(blocks), np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])

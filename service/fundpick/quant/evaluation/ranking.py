@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 from fundpick.quant.market.series import Floats
 
 TOP_FUNDS = 6
-FEWEST_FUNDS = 5  # A month with fewer funds has no quintiles, and its correlation would mean little.
+MIN_RANKED_FUNDS = 5  # A month with fewer funds has no quintiles, and its correlation would mean little.
 
 
 def ranking_figures(scores: Floats, returns: Floats) -> dict[str, float]:
@@ -23,7 +23,7 @@ def ranking_figures(scores: Floats, returns: Floats) -> dict[str, float]:
 def rank_ic(scores: Floats, returns: Floats) -> float:
     """Return Spearman's correlation over the funds that have both. It is NaN for too few, or for a constant."""
     known = np.isfinite(scores) & np.isfinite(returns)
-    if known.sum() < FEWEST_FUNDS:
+    if known.sum() < MIN_RANKED_FUNDS:
         return math.nan
     first, second = (rankdata(values[known]) - (known.sum() + 1) / 2 for values in (scores, returns))
     spread = math.sqrt((first @ first) * (second @ second))
@@ -33,7 +33,7 @@ def rank_ic(scores: Floats, returns: Floats) -> float:
 def top_mean(scores: Floats, returns: Floats, count: float) -> float:
     """Return the mean return of the `count` best scores. Funds that tie for the last places share them."""
     known = np.isfinite(scores)
-    if known.sum() < max(count, FEWEST_FUNDS):
+    if known.sum() < max(count, MIN_RANKED_FUNDS):
         return math.nan
     _, group, sizes = np.unique(-scores[known], return_inverse=True, return_counts=True)
     shares = np.clip((count - (np.cumsum(sizes) - sizes)) / sizes, 0, 1)

@@ -15,7 +15,7 @@ from fundpick.quant.recipes.labels import FORWARD, cutoffs, training_rows, with_
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import Horizon
 
-MOST_THREADS = 4  # Each holds a copy of its training rows.
+MAX_THREADS = 4  # Each holds a copy of its training rows.
 
 
 def walk_forward(
@@ -55,7 +55,7 @@ def walk_forward(
         return tested.with_columns(predict(fit(known, recipe, horizon), tested)).with_columns(cutoff=cutoff)
 
     # Months and versions do not depend on each other, so the result is the same with any number of threads.
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
     try:
         months = []
         for month in pool.map(with_features, universes):

@@ -8,8 +8,8 @@ import polars as pl
 
 from fundpick.quant.market.series import Floats, Indices, Market
 
-LARGEST_SCORE = 4  # Robust scores approach this many deviations, and never reach it.
-NORMAL_IQR = 1.349  # This is the interquartile range of a standard normal distribution.
+MAX_SCORE = 4  # Robust scores approach this many deviations, and never reach it.
+NORMAL_INTERQUARTILE_RANGE = 1.349
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ def robust_scores(rows: pl.DataFrame, names: Sequence[str]) -> Floats:
     def score(name: str) -> pl.Expr:
         value = pl.col(name)
         distance = value - value.median()
-        spread = (value.quantile(0.75, "linear") - value.quantile(0.25, "linear")) / NORMAL_IQR
+        spread = (value.quantile(0.75, "linear") - value.quantile(0.25, "linear")) / NORMAL_INTERQUARTILE_RANGE
         # Where most funds copy one portfolio the quartiles nearly meet, and a tail must stand in for them.
         spread = pl.max_horizontal(spread, distance.abs().quantile(0.9, "linear") / 10)
-        return (LARGEST_SCORE * (distance / (LARGEST_SCORE * spread)).tanh()).over("day").fill_nan(0).fill_null(0)
+        return (MAX_SCORE * (distance / (MAX_SCORE * spread)).tanh()).over("day").fill_nan(0).fill_null(0)
 
     return rows.select(score(name).alias(name) for name in names).to_numpy()

@@ -15,15 +15,15 @@ from fundpick.quant.market.scales import PAST
 from fundpick.quant.market.series import Flags, Floats, Indices
 
 ASSETS_MEMORY = 5  # Where net assets are empty, those of up to this many rows earlier are used.
-LEAST_MISMATCH = 0.02  # A quota that is this close to what net assets imply is never taken for a rebase.
+MIN_MISMATCH = 0.02  # A quota that is this close to what net assets imply is never taken for a rebase.
 ABSURD = math.log(5)  # No move beyond this is believed on its own day.
 
 # A fund without a past is taken to follow the market, with this much daily noise. That counts as three days' evidence.
 _PRIOR_NOISE, _PRIOR_DAYS, _MARKET_VARIANCE = 0.02, 3, 0.012**2
-_LEAST_NOISE = 0.003
-_LARGEST_RESIDUAL = 0.08  # Past moves are clipped to this, so that one typo does not excuse the next.
+_MIN_NOISE = 0.003
+_MAX_RESIDUAL = 0.08  # Past moves are clipped to this, so that one typo does not excuse the next.
 _NEVER_NOISE = math.log(1.9)  # No fund is so noisy that nearly doubling or halving is usual.
-_LONGEST_HOLIDAY = 2  # If more weekdays than this have no row, some flows were never filed.
+_MAX_HOLIDAY_DAYS = 2  # If more weekdays than this have no row, some flows were never filed.
 _BETA_ERROR = 0.25  # This share of the market's move is added to the noise.
 # A quiet fund earns about this much interest a day, give or take half. In a noisy fund that is lost in the noise.
 _INTEREST = 0.0004
@@ -112,14 +112,14 @@ def habit_until(filings: Filings, row: int) -> Habit:
     quota, levels = np.log(filings.quota[past]), filings.market(past)
     market = levels[1:] - levels[:-1]
     scale = float(filings.scales[row])
-    largest = scale * _LARGEST_RESIDUAL
+    largest = scale * _MAX_RESIDUAL
     # The quieter a fund is, the less it is expected to follow the market.
     excess = quota[1:] - quota[:-1] - scale * market - (1 - scale) * _INTEREST
     clipped = np.minimum(np.maximum(excess, -largest), largest)
     tilt = float(clipped @ market / (market @ market + _PRIOR_DAYS * _MARKET_VARIANCE))
     deviations = float(np.minimum(np.abs(excess - tilt * market), largest).sum())
     noise = (math.sqrt(math.pi / 2) * deviations + _PRIOR_DAYS * _PRIOR_NOISE * scale) / (len(market) + _PRIOR_DAYS)
-    return Habit(scale + tilt, max(noise, scale * _LEAST_NOISE), scale)
+    return Habit(scale + tilt, max(noise, scale * _MIN_NOISE), scale)
 
 
 def is_small(surprise: float, scale: float) -> bool:
@@ -202,7 +202,7 @@ def weigh(filings: Filings, habit: Habit, believed: Flags, before: int, row: int
         surprise=change - habit.beta * market - interest,
         noise=math.hypot(habit.noise * math.sqrt(days), habit.scale * _BETA_ERROR * market, interest / 2),
         mismatch=_smallest([filings.mismatch(reference, row) for reference in usable]),
-        has_flows=bool(unfiled_days <= _LONGEST_HOLIDAY) and not math.isnan(flows),
+        has_flows=bool(unfiled_days <= _MAX_HOLIDAY_DAYS) and not math.isnan(flows),
         adapted=bool(filings.adapted[before + 1 : row + 1].any()),
         scale=habit.scale,
     )
@@ -212,7 +212,7 @@ def suspects(filings: Filings, ratios: Floats) -> Indices:
     """Return the few rows whose move deserves to be weighed. `ratios` has each quota over the one before it."""
     assets, scales = filings.net_assets, filings.scales[:-1]
     with np.errstate(all="ignore"):
-        mismatched = np.abs((assets[1:] - filings.flows[1:]) / (assets[:-1] * ratios[1:]) - 1) > scales * LEAST_MISMATCH
+        mismatched = np.abs((assets[1:] - filings.flows[1:]) / (assets[:-1] * ratios[1:]) - 1) > scales * MIN_MISMATCH
         moved = np.abs(ratios[1:] - 1) > scales * REBASE.size
         rows = 1 + np.flatnonzero((mismatched | moved | filings.adapted[1:]) & ~filings.starts[1:])
         # From here on, moves are in units of the fund's scale.
@@ -224,8 +224,8 @@ def suspects(filings: Filings, ratios: Floats) -> Indices:
     # The fund's beta is not known yet, so it may be expected to move with the market or not at all.
     surprise = np.maximum(np.abs(change - market), np.abs(change))
     extreme = (change > SUPPORTED_RISE.size) & (change - market > UNSUPPORTED.size) | (ratios[rows] < math.exp(-ABSURD))
-    unusual = np.where(mismatch < LEAST_MISMATCH / 2, extreme, surprise > UNSUPPORTED.size)
+    unusual = np.where(mismatch < MIN_MISMATCH / 2, extreme, surprise > UNSUPPORTED.size)
     calmer_assets = np.minimum(np.abs(growth - market), np.abs(growth)) < surprise
-    rebased = calmer_assets & (mismatch > np.where(filings.adapted[rows], LEAST_MISMATCH, REBASE.size))
+    rebased = calmer_assets & (mismatch > np.where(filings.adapted[rows], MIN_MISMATCH, REBASE.size))
     found: Indices = rows[unusual | rebased]
     return found

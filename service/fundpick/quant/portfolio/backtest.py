@@ -48,7 +48,7 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BacktestRun:
     values: Floats  # (T + 1, P) They start from 1 on the first signal's day.
     after_tax: (
         Floats  # (P,) This is the total return. It is NaN under the paper's assumptions, and with a pension fund.
@@ -95,7 +95,7 @@ def backtest(
     assumptions: Assumptions,
     terms: Mapping[str, Terms],
     cost: float = 0,
-) -> Outcome:
+) -> BacktestRun:
     """Hold each period's list. `members` (places, P) says which places each portfolio holds; a list may be short."""
     if assumptions is Assumptions.PAPER:
         return _reset_daily(market, periods, members)
@@ -138,7 +138,7 @@ def _trade(ledger: Ledger, day: date, period: Period, members: Flags) -> list[Re
     return ledger.rebalance(day, period.funds, members, period.stakes, period.closed)
 
 
-def _reset_daily(market: Market, periods: list[Period], members: Flags) -> Outcome:
+def _reset_daily(market: Market, periods: list[Period], members: Flags) -> BacktestRun:
     """Run the paper's assumptions: no delays or costs, and weights that return to their targets every day."""
     first = market.row(periods[0].signal)
     values = np.ones((market.row(periods[-1].end) - first + 1, members.shape[1]))
@@ -156,12 +156,12 @@ def _reset_daily(market: Market, periods: list[Period], members: Flags) -> Outco
         shown.append((weights[:, -1], weights[:, -1]))
     for earlier, later in pairwise(values):  # This is several times faster than cumprod down the columns.
         later *= earlier
-    return Outcome(values, replaced * np.nan, replaced * DAYS_A_YEAR / (len(values) - 1), shown)
+    return BacktestRun(values, replaced * np.nan, replaced * DAYS_A_YEAR / (len(values) - 1), shown)
 
 
 def before_tax(
     market: Market, periods: list[Period], members: Flags, terms: Mapping[str, Terms], cost: float = 0
-) -> Outcome:
+) -> BacktestRun:
     """Run the realistic assumptions, under which weights drift between trades."""
     ledger, calendar = Ledger(market, members.shape[1], terms, cost, taxed=False), market.calendar
     row, first = market.row, market.row(periods[0].signal)
@@ -192,7 +192,7 @@ def before_tax(
         advance(day, period.end)
         shown.append((opening, weights(period.funds, period.end)))
     turnover = replaced.sum(axis=0) * DAYS_A_YEAR / (len(values) - 1)
-    return Outcome(values, turnover * np.nan, turnover, shown, redemptions, replaced[:, -1].tolist())
+    return BacktestRun(values, turnover * np.nan, turnover, shown, redemptions, replaced[:, -1].tolist())
 
 
 def _settle_until(ledger: Ledger, last: date) -> None:

@@ -10,7 +10,7 @@ from fundpick.quant.market.series import Floats
 
 RANGE_QUANTILES = (0.1, 0.9)
 PRIOR_PERIODS = 8  # The prior slope counts for as much as this many holding periods that do not overlap.
-LEAST_SLOPE = 0.25  # This is a share of the prior slope.
+MIN_SHARE_OF_PRIOR_SLOPE = 0.25
 SHARED_RISK = 0.1  # This share of the median fund's risk is added to each fund's, since the calmest are not that calm.
 
 
@@ -33,7 +33,9 @@ class ExcessModel:
         prior = float(np.abs(excess).mean())
         fitted = float((lead * excess).sum() / (lead * lead).sum()) if lead.any() else prior
         periods = rows["day"].n_unique() / horizon_months
-        slope = max((periods * fitted + PRIOR_PERIODS * prior) / (periods + PRIOR_PERIODS), LEAST_SLOPE * prior)
+        slope = max(
+            (periods * fitted + PRIOR_PERIODS * prior) / (periods + PRIOR_PERIODS), MIN_SHARE_OF_PRIOR_SLOPE * prior
+        )
         low, high = np.quantile((excess - slope * lead) / _risk(rows), RANGE_QUANTILES).tolist()
         return cls(slope, min(low, 0), max(high, 0))
 

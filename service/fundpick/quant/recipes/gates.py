@@ -6,16 +6,16 @@ import polars as pl
 from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes.labels import CLASSES
 
-FEWEST_ROWS = 60
-FEWEST_FUNDS = 6
+MIN_TRAINING_ROWS = 60
+MIN_TRAINING_FUNDS = 6
 
 
 def row_failures(rows: pl.DataFrame) -> list[str]:
     failures = [f"no training row is in class {label}" for label in CLASSES if label not in rows["label"]]
-    if rows.height < FEWEST_ROWS:
-        failures.append(f"{rows.height} training rows, where {FEWEST_ROWS} are needed")
-    if (funds := rows["fund_id"].n_unique()) < FEWEST_FUNDS:
-        failures.append(f"{funds} funds, where {FEWEST_FUNDS} are needed")
+    if rows.height < MIN_TRAINING_ROWS:
+        failures.append(f"{rows.height} training rows, where {MIN_TRAINING_ROWS} are needed")
+    if (funds := rows["fund_id"].n_unique()) < MIN_TRAINING_FUNDS:
+        failures.append(f"{funds} funds, where {MIN_TRAINING_FUNDS} are needed")
     return failures
 
 

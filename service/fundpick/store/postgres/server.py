@@ -27,10 +27,10 @@ from fundpick.store.postgres.programs import find_programs, unprivileged
 PORT = 5432  # It only names the socket, since the server is off the network.
 SOCKET = f".s.PGSQL.{PORT}"
 SOCKET_FOLDER = "."  # This is the cluster's folder. It is relative, so that its full path may be of any length.
-LONGEST_SOCKET_PATH = 103  # macOS has the lowest limit, in bytes.
+MAX_SOCKET_PATH_BYTES = 103  # macOS has the lowest limit.
 PATIENCE_SECONDS = 300  # Recovery after a crash may replay all of max_wal_size.
 WATCH_SECONDS = 1.0
-LARGEST_LOG = 8 * 2**20  # This is in bytes.
+MAX_LOG_BYTES = 8 * 2**20
 SERVICE_ROLE = "fundpick_service"
 OPTIONS = {
     "listen_addresses": "",
@@ -95,7 +95,7 @@ def _claim(folder: Path) -> None:
 @contextmanager
 def _short_path(cluster: Path) -> Iterator[Path]:
     # libpq splits a list of hosts at commas.
-    if len(bytes(cluster / SOCKET)) <= LONGEST_SOCKET_PATH and "," not in str(cluster):
+    if len(bytes(cluster / SOCKET)) <= MAX_SOCKET_PATH_BYTES and "," not in str(cluster):
         yield cluster
         return
     with tempfile.TemporaryDirectory(prefix="fundpick-", dir="/tmp") as short:  # TMPDIR may be long too.
@@ -217,7 +217,7 @@ def _watch(folder: Path, url: str, leaving: threading.Event) -> None:
 def _rotate_log(folder: Path) -> None:
     """Postgres keeps its log open for appending, so the file is copied and emptied instead of being renamed."""
     log = folder / "server.log"
-    if log.stat().st_size > LARGEST_LOG:
+    if log.stat().st_size > MAX_LOG_BYTES:
         shutil.copyfile(log, folder / "server.log.1")
         os.truncate(log, 0)
 
