@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import distinct_on
 
+from fundpick.quant.portfolio.selection import SELECTION_NEEDS
 from fundpick.quant.vocabulary import ModelKey
 from fundpick.store.postgres.frames import read_frame, write_frame
 from fundpick.store.tables.market import funds
@@ -99,15 +100,29 @@ def read_predictions(connection: Connection, scoring_ids: Sequence[int], columns
     return read_frame(connection, query.order_by(scorings.c.day, predictions.c.fund_id))
 
 
+_OF_SCORING = (
+    predictions.c.scoring_id == sa.bindparam("scoring"),
+    universe_funds.c.universe_id == sa.bindparam("universe"),
+    predictions.c.fund_id == universe_funds.c.fund_id,
+)
+# Each column travels as one array, which is several times quicker to read than a row for each fund.
+_CANDIDATES = sa.select(
+    *(sa.func.array_agg(predictions.c.get(name, universe_funds.c.get(name))).label(name) for name in SELECTION_NEEDS)
+).where(*_OF_SCORING)
+
+
+def read_candidates(connection: Connection, scoring: Scoring) -> pl.DataFrame:
+    """Return the SELECTION_NEEDS of a scoring's funds, in any order."""
+    columns = connection.execute(_CANDIDATES, {"scoring": scoring.id, "universe": scoring.universe_id}).one()
+    return pl.DataFrame(columns._asdict())
+
+
 _DETAILS = (
     sa.select(
         predictions,
         *universe_funds.c["subclass_id", "return_1m", "volatility_1m", "return_12m", "net_assets", "audience"],
     )
-    .where(
-        predictions.c.scoring_id == sa.bindparam("scoring"), universe_funds.c.universe_id == sa.bindparam("universe")
-    )
-    .where(predictions.c.fund_id == universe_funds.c.fund_id)
+    .where(*_OF_SCORING)
     .where(*(table.c.fund_id == sa.any_(sa.bindparam("funds")) for table in (predictions, universe_funds)))
 )
 

@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 
 from fundpick.quant.features.twins import Twins
 from fundpick.quant.market.warnings import Sign, WarningKind
-from fundpick.quant.portfolio.selection import SELECTION_NEEDS, Ranking
+from fundpick.quant.portfolio.selection import Ranking
 from fundpick.store.lists import Edition, read_bars
 from fundpick.store.notices import read_notices
-from fundpick.store.predictions import Scoring, read_predictions
+from fundpick.store.predictions import Scoring, read_candidates
 from fundpick.store.twins import CHEAPER, NEAR_COPY, twins_of_lists
 
 MAX_FUNDS_KEPT = 120_000  # These take about 60 MB, and are every monthly list of two models for eight years.
@@ -36,13 +36,12 @@ def _rankings(connection: Connection, wanted: list[tuple[Scoring, int, datetime]
     with _lock:
         found = {key: _kept.get(key) for key in wanted}
     if missing := [key for key in wanted if found[key] is None]:
-        rows = read_predictions(connection, [scoring.id for scoring, *_ in missing], ["scoring_id", *SELECTION_NEEDS])
-        by_scoring, list_ids = rows.partition_by("scoring_id", as_dict=True), [list_id for _, list_id, _ in missing]
+        list_ids = [list_id for _, list_id, _ in missing]
         twins, bars = twins_of_lists(connection, list_ids), read_bars(connection, list_ids)
         for key in missing:
             scoring, list_id, _ = key
             own = Twins(twins[list_id, NEAR_COPY], twins[list_id, CHEAPER])
-            ranking = found[key] = Ranking.of(by_scoring[scoring.id,], own, bars.get(list_id))
+            ranking = found[key] = Ranking.of(read_candidates(connection, scoring), own, bars.get(list_id))
             with _lock:
                 _kept[key] = ranking
     return [ranking for key in wanted if (ranking := found[key])]

@@ -102,17 +102,20 @@ def read_pairs(connection: Connection, month_id: int, kind: str, series: Collect
     return pl.DataFrame(list(map(tuple, rows)), PAIRS, orient="row")
 
 
+_ON_LIST = (universe_funds.c.universe_id == scorings.c.universe_id) & (universe_funds.c.fund_id == twin_pairs.c.fund)
+_KEYS = (lists.c.id, twin_pairs.c.kind, twin_pairs.c.fund)
+_OF_LISTS = (
+    sa.select(*_KEYS, sa.func.array_agg(twin_pairs.c.twin).aggregate_order_by(twin_pairs.c.place))
+    .select_from(lists.join(scorings).join(twin_pairs, twin_pairs.c.month_id == lists.c.twin_month_id))
+    .where(lists.c.id.in_(sa.bindparam("ids")), twin_pairs.c.kind != OFFERED, sa.exists().where(_ON_LIST))
+    .group_by(*_KEYS)
+)
+
+
 def twins_of_lists(connection: Connection, list_ids: Collection[int]) -> dict[tuple[int, str], dict[str, list[str]]]:
     """Return, by list and kind, the twins of each fund on it."""
-    on_list = (universe_funds.c.universe_id == scorings.c.universe_id) & (universe_funds.c.fund_id == twin_pairs.c.fund)
-    keys = (lists.c.id, twin_pairs.c.kind, twin_pairs.c.fund)
-    query = (
-        sa.select(*keys, sa.func.array_agg(twin_pairs.c.twin).aggregate_order_by(twin_pairs.c.place))
-        .select_from(lists.join(scorings).join(twin_pairs, twin_pairs.c.month_id == lists.c.twin_month_id))
-        .where(lists.c.id.in_(list_ids), twin_pairs.c.kind != OFFERED, sa.exists().where(on_list))
-    )
     found: dict[tuple[int, str], dict[str, list[str]]] = defaultdict(dict)
-    for list_id, kind, fund, twins in connection.execute(query.group_by(*keys)):
+    for list_id, kind, fund, twins in connection.execute(_OF_LISTS, {"ids": list(list_ids)}):
         found[list_id, kind][fund] = twins
     return found
 

@@ -58,6 +58,10 @@ class Quotes:
         by_line = filed.sort("day", maintain_order=True).partition_by("fund_id", "subclass_id", as_dict=True)
         return cls(load(connection, funds, first, day), first_stored, filed_subclasses(connection, funds, day), by_line)
 
+    @cached_property
+    def splits(self) -> dict[str, list[date]]:
+        return dict(self.market.noted.filter(note=Note.SPLIT.value).group_by("fund_id").agg("day").iter_rows())
+
     def line(self, holding: Holding) -> Line:
         """A holding that names no subclass is in the one that stands for its fund."""
         return holding.fund, holding.subclass or self.market.subclass(holding.fund, self.market.last_day)
@@ -113,9 +117,7 @@ class HeldFund:
 
     @cached_property
     def splits(self) -> list[date]:
-        if not self._market.notes.get(Note.SPLIT):
-            return []
-        return self._market.noted.filter(fund_id=self.line[0], note=Note.SPLIT.value)["day"].to_list()
+        return self.quotes.splits.get(self.line[0], [])
 
     def last_quota(self, since: date) -> date:
         """Return the day of the last valid quota, which must not be older than `since`."""

@@ -77,7 +77,10 @@ def _cells(rows: pl.DataFrame, funds: list[str], days: Days) -> tuple[Indices, I
 
 
 def _subclasses_followed(valid: pl.DataFrame) -> dict[str, list[tuple[date, str]]]:
-    divided = valid.filter(pl.col("subclass_id") != "")["fund_id"].unique()
+    is_subclass = valid["subclass_id"] != ""
+    if not is_subclass.any():
+        return {}
+    divided = valid["fund_id"].filter(is_subclass).unique()
     lines = valid.select("fund_id", "day", "subclass_id").filter(pl.col("fund_id").is_in(divided.implode()))
     changed = pl.col("subclass_id") != pl.col("subclass_id").shift(fill_value="").over("fund_id")
     followed: dict[str, list[tuple[date, str]]] = {}
