@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection, RowMapping
 
 from fundpick.store.tables.market import fund_facts, funds
+from fundpick.store.tables.models import universe_funds
 
 FUND_COLUMNS = [funds.c.id.label("fund_id"), *(column for column in funds.c if column.name not in ("id", "simulated"))]
 
@@ -15,6 +16,11 @@ _FUNDS = sa.select(*FUND_COLUMNS).where(funds.c.id == sa.any_(sa.bindparam("ids"
 _DELAYS = funds.c["conversion_days", "payment_days", "in_business_days", "lockup_days"]
 DELAYS_KEY = sa.cast(sa.func.row(*_DELAYS), sa.Text)  # Funds with equal delays have the same text here.
 _DISTINCT_DELAYS = sa.select(*_DELAYS, DELAYS_KEY.label("key")).group_by(*_DELAYS)
+_DELAYS_IN_UNIVERSES = _DISTINCT_DELAYS.where(
+    funds.c.id.in_(
+        sa.select(universe_funds.c.fund_id).where(universe_funds.c.universe_id.in_(sa.bindparam("universes")))
+    )
+)
 _ANY_SIMULATED = sa.select(sa.select(funds.c.id).where(funds.c.simulated).exists())
 
 
@@ -55,6 +61,8 @@ def distinct_values(connection: Connection, fact: Literal["category", "manager"]
     return list(connection.scalars(sa.select(funds.c[fact]).where(funds.c[fact].is_not(None)).distinct()))
 
 
-def distinct_delays(connection: Connection) -> Sequence[RowMapping]:
-    """Return each distinct set of redemption delays, with its DELAYS_KEY as `key`."""
-    return connection.execute(_DISTINCT_DELAYS).mappings().all()
+def distinct_delays(connection: Connection, universe_ids: Collection[int] | None = None) -> Sequence[RowMapping]:
+    """Return each distinct set of redemption delays, in these universes or anywhere, with its DELAYS_KEY as `key`."""
+    if universe_ids is None:
+        return connection.execute(_DISTINCT_DELAYS).mappings().all()
+    return connection.execute(_DELAYS_IN_UNIVERSES, {"universes": list(universe_ids)}).mappings().all()

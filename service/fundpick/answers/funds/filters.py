@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
 import polars as pl
-from sqlalchemy import Connection
+from sqlalchemy import Connection, RowMapping
 
 from fundpick.answers.funds.queries import Filters
 from fundpick.answers.queries import CNPJ, unmasked
@@ -27,7 +27,9 @@ def exclusions(connection: Connection, filters: Filters, universe_ids: Collectio
 
     The reason is the filter's name, or `terms_unknown` for a fund that fails only because a term is unknown.
     """
-    failing = failing_in_universes(connection, criteria(connection, filters), universe_ids) if _set(filters) else {}
+    failing = {}
+    if _set(filters):
+        failing = failing_in_universes(connection, criteria(connection, filters, universe_ids), universe_ids)
     return {universe_id: failing.get(universe_id, {}) for universe_id in universe_ids}
 
 
@@ -50,8 +52,11 @@ def uses_terms(filters: Filters) -> bool:
     )
 
 
-def criteria(connection: Connection, filters: Filters) -> Criteria:
-    """Resolve the filters' words to stored values. One that matches nothing is an error, never an empty list."""
+def criteria(connection: Connection, filters: Filters, universe_ids: Collection[int] | None = None) -> Criteria:
+    """Resolve the filters' words to stored values. One that matches nothing is an error, never an empty list.
+
+    With `universe_ids`, the criteria are quicker to make, and fit only the funds of those universes.
+    """
     require_funds(connection, filters.funds + filters.exclude_funds)
     restricted = filters.audience in (Audience.GENERAL, Audience.QUALIFIED)
     days = filters.max_days_to_redeem
@@ -66,7 +71,9 @@ def criteria(connection: Connection, filters: Filters) -> Criteria:
         single_stock=_single_stock_categories(connection) if filters.include_single_stock is False else None,
         min_net_assets=filters.min_net_assets,
         max_minimum_investment=filters.max_minimum_investment,
-        max_days_to_redeem=None if days is None else _within_and_beyond(connection, days),
+        max_days_to_redeem=None
+        if days is None
+        else _within_and_beyond(distinct_delays(connection, universe_ids), days),
         include_unknown=filters.include_unknown,
     )
 
@@ -86,12 +93,12 @@ def _set(filters: Filters) -> set[str]:
     return {name for name in Filters.model_fields if getattr(filters, name) not in (None, [])} - unset
 
 
-def _within_and_beyond(connection: Connection, days: int) -> tuple[list[str], list[str]]:
+def _within_and_beyond(delays: Sequence[RowMapping], days: int) -> tuple[list[str], list[str]]:
     """Return the keys of the delays that are known to be within that many days, and of those known to be longer."""
     within: list[str] = []
     beyond: list[str] = []
-    for group in distinct_delays(connection):
-        terms = Terms.of(group)
+    for group in delays:
+        terms = Terms(**{name: value for name, value in group.items() if name != "key"})
         if (terms.days_to_redeem or terms.lockup_days or 0) > days:
             beyond.append(group["key"])
         elif terms.days_to_redeem is not None:
