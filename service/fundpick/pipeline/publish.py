@@ -168,4 +168,4 @@ def _add(run: Run, connection: Connection, draft: _Draft, history: History | Non
     )
     kind = EventKind.LIST_CORRECTED if draft.corrected else EventKind.LIST_PUBLISHED
     values = {"day": str(day), "edition": heading["edition"], "version": draft.version}
-    add_event(connection, kind, day, values, version=draft.version, **heading)
+    add_event(connection, kind, day, values, code=None, version=draft.version, **heading)

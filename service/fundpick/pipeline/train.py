@@ -13,8 +13,8 @@ from sqlalchemy import Connection
 
 from fundpick.errors import NotReady, UnusableModel
 from fundpick.pipeline.predict import LoadedVersion, load_model
-from fundpick.pipeline.promote import PROMOTIONS_LOCK, first_day_for
-from fundpick.pipeline.publish import publish
+from fundpick.pipeline.promote import first_day_for
+from fundpick.pipeline.publish import PROMOTIONS_LOCK, publish
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation import drift
 from fundpick.quant.market.history import History

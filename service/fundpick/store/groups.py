@@ -91,7 +91,9 @@ def funds_measured_since(connection: Connection, day: date) -> list[str]:
 def first_unmeasured_month(connection: Connection) -> date | None:
     """Return the first month whose quotes or benchmarks have changed since the deviations were measured."""
     months = changed_months.c
-    return connection.scalar(sa.select(sa.func.min(months.month)).where(months.mark.is_distinct_from(months.measured)))
+    query = sa.select(sa.func.min(months.month)).where(months.mark.is_distinct_from(months.measured))
+    month: date | None = connection.scalar(query)
+    return month
 
 
 def record_months_measured(connection: Connection) -> None:

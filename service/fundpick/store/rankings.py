@@ -44,7 +44,7 @@ def _rankings(connection: Connection, wanted: list[tuple[Scoring, int, datetime]
             ranking = found[key] = Ranking.of(read_candidates(connection, scoring), own, bars.get(list_id))
             with _lock:
                 _kept[key] = ranking
-    return [ranking for key in wanted if (ranking := found[key])]
+    return [each for key in wanted if (each := found[key])]
 
 
 def pick_warnings(connection: Connection, edition: Edition, funds: list[str], daily: Scoring) -> dict[str, list[Sign]]:

@@ -16,7 +16,8 @@ from fundpick.store.tables.jobs import file_faults
 from fundpick.store.tables.models import pending_files, promotions, universe_funds, universes, versions
 
 KEY_COLUMNS = tuple(field.name for field in fields(ModelKey))
-BOUND_KEY = {name: sa.bindparam(name) for name in KEY_COLUMNS}  # A prepared query is run with `vars(key)`.
+# A prepared query is run with `vars(key)`.
+BOUND_KEY: dict[str, sa.BindParameter[str]] = {name: sa.bindparam(name) for name in KEY_COLUMNS}
 
 
 @dataclass(frozen=True)

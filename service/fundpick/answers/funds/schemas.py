@@ -20,7 +20,8 @@ _MEANINGS = {
 }
 
 if TYPE_CHECKING:
-    Indicators = SharesOfCdi = Answer
+    Indicators = Answer
+    SharesOfCdi = Answer
 else:
     Indicators = create_model(
         "Indicators",

@@ -67,7 +67,7 @@ def status(connection: Connection, today: date, settings: Settings) -> Status:
     groups = [group_status(connection, today, settings, group) for group in ranked_groups(settings)]
     first = groups[0]
     health = source_health(connection)
-    running, last = (row and job_of(row) for row in (jobs.running(connection), jobs.last_update(connection)))
+    running, last = (job_of(row) if row else None for row in (jobs.running(connection), jobs.last_update(connection)))
     sources = [_source(each, today, running) for each in health]
     ready, stale = first.ready, first.stale or not first.ready
     paused = jobs.paused_until(connection)

@@ -53,7 +53,8 @@ def estimate(monthly: Floats | Sequence[float | None], horizon_months: int, *, m
     if mean is None or count < 4 * horizon_months:  # Hardly any of the months are independent.
         return Estimate(count, mean, None)
     bandwidth = max(math.ceil(1.3 * math.sqrt(count)), 4 * horizon_months)
-    covariances = np.correlate(values - mean, values - mean, "full") / count
+    centred = values - mean
+    covariances = np.correlate(centred, centred, "full") / count
     lags = np.abs(np.arange(1 - count, count))
     bartlett, overlap = (np.maximum(1 - lags / width, 0) for width in (bandwidth, horizon_months))
     bartlett *= overlap.sum() / (overlap @ bartlett)  # This restores what the taper takes from the known overlap.

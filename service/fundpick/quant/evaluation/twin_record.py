@@ -39,12 +39,13 @@ def judge_twins(market: Market, day: date, pairs: pl.DataFrame) -> Tally:
     cases = np.flatnonzero(both.sum(axis=0) > 1)
     since, until = both.argmax(axis=0)[cases], len(both) - 1 - both[::-1].argmax(axis=0)[cases]
     delivered, years = gaps[until, cases] - gaps[since, cases], (until - since) / YEAR
+    promised = np.log1p(first["yearly_saving"].gather(cases).to_numpy())
     return Tally(
         cases=len(cases),
         wins=int((delivered > 0).sum()),
         cut_short=int((until < len(both) - 21).sum()),
         years=float(years.sum()),
-        promised=float(np.log1p(first["yearly_saving"].to_numpy()[cases]) @ years),
+        promised=float(promised @ years),
         delivered=float(delivered.sum()),
     )
 

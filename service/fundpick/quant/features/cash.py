@@ -62,4 +62,6 @@ CASH_RECORD = FeatureSet((*CASH_RECORD_FEATURES, "active_risk"), cash_record)
 
 def share_of_cdi(returns: ArrayLike, cdi: ArrayLike) -> Floats:
     """Divide returns by the CDI's over the same days, as Brazilian funds quote them. A CDI of zero gives NaN."""
-    return np.asarray(returns, float) / np.where(np.greater(cdi, 0), cdi, np.nan)
+    rates: Floats = np.asarray(cdi, float)
+    divisor: Floats = np.where(rates > 0, rates, np.nan)
+    return np.asarray(returns, float) / divisor

@@ -15,7 +15,8 @@ _BLOCK = 21  # Every window is a whole number of blocks of this many days.
 
 def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
     """Divide, giving NaN and never infinity where the denominator is zero."""
-    return numerator / np.where(denominator == 0, np.nan, denominator)
+    divisor: Floats = np.where(denominator == 0, np.nan, denominator)
+    return numerator / divisor
 
 
 def indicators(market: Market, rows: Indices, benchmark: str = "ibovespa") -> Floats:

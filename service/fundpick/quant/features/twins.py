@@ -35,7 +35,8 @@ def twins(market: Market, day: date, funds: list[str], group: PeerGroup = DEFAUL
     row = market.row(day)
     returns = market.returns[row + 1 - YEAR : row + 1, market.columns(funds)]
     centred = returns - returns.mean(axis=0)
-    unit = centred / np.maximum(np.linalg.norm(centred, axis=0), np.finfo(float).tiny)
+    lengths = np.linalg.norm(centred, axis=0)
+    unit = centred / lengths.clip(min=np.finfo(float).tiny)
     rows = (
         row
         for start in range(0, len(funds), _FUNDS_AT_A_TIME)
@@ -163,4 +164,5 @@ def _compare(gaps: Floats) -> tuple[Floats, Floats]:
     gaps[missing] = 0
     total = gaps.sum(axis=1)
     variance = (np.einsum("ij,ij->i", gaps, gaps) - total**2 / days) / (days - 1)
-    return np.minimum(total / days, (total - extremes) / (days - 2)) * YEAR, np.sqrt(np.maximum(variance, 0) * YEAR)
+    mean, trimmed_mean, yearly_variance = total / days, (total - extremes) / (days - 2), variance.clip(min=0) * YEAR
+    return np.minimum(mean, trimmed_mean) * YEAR, np.sqrt(yearly_variance)

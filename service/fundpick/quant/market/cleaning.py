@@ -88,7 +88,10 @@ def _net_flows(quotes: pl.DataFrame) -> Floats:
     subscriptions, redemptions = quotes["subscriptions"].to_numpy(), quotes["redemptions"].to_numpy()
     flows: Floats = subscriptions - redemptions
     empty = np.flatnonzero(np.isnan(flows))
-    flows[empty] = np.where(np.isnan(subscriptions[empty]), -redemptions[empty], subscriptions[empty])
+    inflows: Floats = subscriptions[empty]
+    outflows: Floats = -redemptions[empty]
+    one_sided = np.where(np.isnan(inflows), outflows, inflows)
+    flows[empty] = one_sided
     return flows
 
 

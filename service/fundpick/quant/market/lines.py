@@ -77,7 +77,10 @@ def _line_notes(line: Indices, days: Days, holders: Floats, quota: Floats) -> No
             best = today[line[today] == line[last]][0]
         else:
             # A line that ran beside the followed one, or a sliver of it, is no successor to one that is only late.
-            siblings = line[np.isin(days, days[:start][line[:start] == line[last]])]
+            is_followed: Flags = line[:start] == line[last]
+            followed_days: Days = days[:start][is_followed]
+            is_beside: Flags = np.isin(days, followed_days)
+            siblings = line[is_beside]
             heirs = today[~np.isin(line[today], siblings) & (holders[today] >= holders[last] / 10)]
             if days[start].item() > shift(days[last].item(), LINE_PATIENCE):
                 heirs = today

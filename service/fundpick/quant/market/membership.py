@@ -1,5 +1,6 @@
 """Says which group each fund was in on each day, from what was known then."""
 
+import math
 from collections.abc import Sequence
 from datetime import date
 
@@ -50,8 +51,10 @@ def deviations(market: Market, row: int) -> Floats:
     measurable = counts.sum(axis=0) >= MIN_RETURNS
     found = np.full(len(market.funds), np.nan)
     if measurable.any():
-        found[measurable] = excess[:, measurable].std(axis=0, ddof=1, where=counts[:, measurable])
-    return found * np.sqrt(DAYS_A_YEAR / RETURN_DAYS)
+        returns, counted = excess[:, measurable], counts[:, measurable]
+        spread = returns.std(axis=0, ddof=1, where=counted)
+        found[measurable] = spread
+    return found * math.sqrt(DAYS_A_YEAR / RETURN_DAYS)
 
 
 def month_end_deviations(market: Market, days: Sequence[date]) -> pl.DataFrame:

@@ -117,7 +117,8 @@ def habit_until(filings: Filings, row: int) -> Habit:
     excess = quota[1:] - quota[:-1] - scale * market - (1 - scale) * _INTEREST
     clipped = np.minimum(np.maximum(excess, -largest), largest)
     tilt = float(clipped @ market / (market @ market + _PRIOR_DAYS * _MARKET_VARIANCE))
-    deviations = float(np.minimum(np.abs(excess - tilt * market), largest).sum())
+    residuals = abs(excess - tilt * market)
+    deviations = float(np.minimum(residuals, largest).sum())
     noise = (math.sqrt(math.pi / 2) * deviations + _PRIOR_DAYS * _PRIOR_NOISE * scale) / (len(market) + _PRIOR_DAYS)
     return Habit(scale + tilt, max(noise, scale * _MIN_NOISE), scale)
 

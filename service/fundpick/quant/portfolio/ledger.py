@@ -140,7 +140,9 @@ class Ledger:
         surplus = expected - split(self.members, stakes) * expected.sum(axis=0)
         shortfall = np.maximum(-surplus, 0)
         self.destinations[day] = shortfall / np.maximum(shortfall.sum(axis=0), _ROUNDING)
-        return self._sell(day, np.where(surplus > _ROUNDING, np.minimum(surplus / np.maximum(held, _ROUNDING), 1), 0))
+        share = surplus / np.maximum(held, _ROUNDING)
+        sold = np.where(surplus > _ROUNDING, share.clip(max=1), 0)
+        return self._sell(day, sold)
 
     def _sell(self, day: date, shares: Floats) -> list[Redemption]:
         """Ask to redeem these shares of each holding. Units in a lock-up are requested on the day that it ends."""
