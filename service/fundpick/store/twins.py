@@ -116,7 +116,7 @@ def twins_of_lists(connection: Connection, list_ids: Collection[int]) -> dict[tu
     """Return, by list and kind, the twins of each fund on it."""
     found: dict[tuple[int, str], dict[str, list[str]]] = defaultdict(dict)
     for list_id, kind, fund, twins in connection.execute(_OF_LISTS, {"ids": list(list_ids)}):
-        found[list_id, kind][fund] = twins
+        found[list_id, kind][fund] = list(twins)
     return found
 
 

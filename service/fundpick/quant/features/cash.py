@@ -64,4 +64,5 @@ def share_of_cdi(returns: ArrayLike, cdi: ArrayLike) -> Floats:
     """Divide returns by the CDI's over the same days, as Brazilian funds quote them. A CDI of zero gives NaN."""
     rates: Floats = np.asarray(cdi, float)
     divisor: Floats = np.where(rates > 0, rates, np.nan)
-    return np.asarray(returns, float) / divisor
+    shares: Floats = np.asarray(returns, float) / divisor
+    return shares

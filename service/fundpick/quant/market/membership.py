@@ -54,7 +54,8 @@ def deviations(market: Market, row: int) -> Floats:
         returns, counted = excess[:, measurable], counts[:, measurable]
         spread = returns.std(axis=0, ddof=1, where=counted)
         found[measurable] = spread
-    return found * math.sqrt(DAYS_A_YEAR / RETURN_DAYS)
+    yearly: Floats = found * math.sqrt(DAYS_A_YEAR / RETURN_DAYS)
+    return yearly
 
 
 def month_end_deviations(market: Market, days: Sequence[date]) -> pl.DataFrame:

@@ -23,4 +23,4 @@ def like_for_like(market: Market, held: Sequence[str], others: Sequence[str]) ->
     own, other = ((returns - returns.mean(axis=0))[:, market.columns(list(funds))] for funds in (held, others))
     own_size, other_size = np.linalg.norm(own, axis=0)[:, None], np.linalg.norm(other, axis=0)
     alike = (own.T @ other > MIN_CORRELATION * own_size * other_size) & (other_size <= MAX_VOLATILITY_RATIO * own_size)
-    return {(held[row], others[column]) for row, column in np.argwhere(alike)}
+    return {(held[row], others[column]) for row, column in np.argwhere(alike).tolist()}
