@@ -7,13 +7,14 @@ from contextlib import AsyncExitStack
 
 from fastapi import Request
 
+from fundpick.answers.books.queries import MAX_BOOK_ROWS
 from fundpick.errors import Busy
 
 # Limits in bytes. A route that needs more than the default passes its own as `max_body_size` to its decorator.
 MAX_BODY_BYTES = 4096
 MAX_REVIEW_BYTES = 2**22  # This holds 2,000 rows as `/holdings` gives them, with candidates for each.
 MAX_BOOK_BYTES = 2**25
-MAX_JSON_VALUES = 1_000_000  # This is fifty for each row of the largest book.
+MAX_JSON_VALUES = 50 * MAX_BOOK_ROWS
 MAX_SHELF_BYTES = 2**20 + MAX_BODY_BYTES  # This holds a file of 1 MB, with room for its wrapping.
 
 HEAVY_AT_ONCE = 2

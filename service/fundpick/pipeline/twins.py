@@ -37,7 +37,7 @@ FUND_MONTHS_AT_A_TIME = 500_000
 YEAR_BEFORE = 13
 RECENT_MONTHS = 4  # The newest version answers for at most this many month-ends.
 
-type CheaperSeries = Iterable[tuple[str, float]]  # These are cheaper series with their savings, the largest first.
+type CheaperSeries = Iterable[tuple[str, float]]  # Each comes with its saving, the largest first.
 
 
 def update_twins(run: Run, first: date, latest: date, group: Group, *, only_recent: bool = False) -> None:

@@ -99,11 +99,8 @@ def _update_group(run: Run, group: Group, outcome: Outcome, *, every_recipe: boo
         later = set() if every_recipe else untrained - {default}
         unborn = {recipe for recipe in later if not _has_a_live_version(run, plan, recipe)}
 
-        recent = due & {
-            latest,
-            last_month_end(latest),
-            *stored,
-        }  # These are scored together, so a model is loaded once.
+        # The recent days are scored together, so that a model is loaded once.
+        recent = due & {latest, last_month_end(latest), *stored}
         update_twins(run, history.market.first_day, latest, group, only_recent=True)
         store_universes(run, history, recent)
         store_notices(run, history, recent)

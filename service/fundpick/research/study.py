@@ -53,7 +53,7 @@ class Walked:
     """How the stored predictions did against the returns that really followed."""
 
     months: int
-    tested: Tested | None  # This is None until a month has matured.
+    tested: Tested | None  # Nothing is tested until a month has matured.
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ NAME_WORDS = {"name", "nome", "code", "codigo", "cod", "cd"}  # Such a column is
 NUMBERING_WORDS = {"no", "number", "numero", "key"}
 DATE_WORDS = {"date", "data", "dt", "inception"}
 _DATE = r"^(\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/. ](\d\d?|[a-z]{3})[-/. ](\d\d|\d{4}))([t ]|$)"
-_DAY_NUMBER = r"^(\d\d[., ]?\d{3}|\d{8})([.,]0)?$"  # This is a spreadsheet's count of days, or a date such as 20240131.
+_DAY_NUMBER = r"^(\d\d[., ]?\d{3}|\d{8})([.,]0)?$"  # A spreadsheet's count of days matches, as does 20240131.
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ _FACT = [*FACT_KEY, "since"]
 class FactChanges:
     stored: int
     removed: int
-    funds: list[str]  # These are the funds whose facts changed.
+    funds: list[str]
 
 
 def track(connection: Connection, ids: Sequence[str]) -> None:

@@ -41,7 +41,7 @@ def fund_rows(connection: Connection, ids: Collection[str]) -> dict[str, RowMapp
 
 
 def unknown_funds(connection: Connection, ids: Collection[str]) -> set[str]:
-    """Return those of the ids that no equity fund has."""
+    """Return those of the ids that no fund has."""
     return set(ids).difference(connection.scalars(sa.select(funds.c.id).where(is_among(funds.c.id, ids))))
 
 

@@ -33,7 +33,7 @@ class Cheaper(NamedTuple):
 
 
 class ComparedLine(NamedTuple):
-    subclass: str  # This is the subclass whose quotas were compared.
+    subclass: str
     cheaper: list[Cheaper]  # The cheapest comes first.
 
 

@@ -79,7 +79,7 @@ class HeldFund:
     """A fund or subclass on the day of the review."""
 
     line: Line
-    facts: Facts | None  # This is None for an unknown fund.
+    facts: Facts | None  # An unknown fund has none.
     quotes: Quotes
 
     @cached_property
@@ -200,7 +200,7 @@ class HeldFund:
     def _filed(self) -> dict[date, float]:
         """The valid quotas in reais, by day. Before a class had subclasses, its own quotas count."""
         filed: dict[date, float] = {}
-        valid = set(self._market.days[self._market.quoted[:, self._market.columns([self.series])[0]]].tolist())
+        valid = set(self._market.days_quoted(self.series))
         for line in dict.fromkeys([(self.line[0], ""), self.line]):
             if line in self.quotes.filed:
                 filed |= dict(self.quotes.filed[line].select("day", "quota").rows())

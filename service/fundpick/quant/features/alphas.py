@@ -20,7 +20,7 @@ RECORD_FEATURES = ["recent_alpha", "lasting_alpha", "alpha_to_risk", "specific_a
 
 WEEK = 5  # Risk is measured on sums of this many days, which forgive a quota that lags the market by a day.
 MONTH = 21
-SHORT, MEDIUM, LONG = 42, 84, 168  # These are half-lives, in business days.
+HALF_LIFE_DAYS = {"short": 42, "medium": 84, "long": 168}
 STYLES = 5
 FUNDS_PER_STYLE = 10  # With fewer funds, a style would be little more than one fund's own returns.
 _TINY = 1e-10  # A return this small is rounding error. It stands in for a divisor of zero.
@@ -55,7 +55,7 @@ def _alphas(returns: Floats) -> dict[str, Floats]:
     risk = np.maximum(_yearly_risk(weekly_residual), _TINY)
 
     calm = _calm(active)
-    short, medium, long = (_weights(HISTORY, half_life, calm) * DAYS_A_YEAR for half_life in (SHORT, MEDIUM, LONG))
+    short, medium, long = (_weights(HISTORY, half_life, calm) * DAYS_A_YEAR for half_life in HALF_LIFE_DAYS.values())
     lasting_alpha = long @ residual
     # Both ratios divide by a risk that all funds share. By its own tiny risk, an index fund would look outstanding.
     typical_week = np.maximum(np.median(np.abs(weekly_residual), axis=1, keepdims=True), _TINY)
@@ -64,7 +64,7 @@ def _alphas(returns: Floats) -> dict[str, Floats]:
         "lasting_alpha": lasting_alpha,
         "alpha_to_risk": medium @ residual / (risk + np.median(risk)),
         "specific_alpha": lasting_alpha - _style_part(lasting_alpha, weekly_residual, risk),
-        "consistency": _weights(len(weekly_residual), LONG) @ np.tanh(weekly_residual / typical_week),
+        "consistency": _weights(len(weekly_residual), HALF_LIFE_DAYS["long"]) @ np.tanh(weekly_residual / typical_week),
         "active_risk": _yearly_risk(weekly_active),
     }
 

@@ -15,7 +15,7 @@ DAYS_A_YEAR = 252
 STALE_AFTER = 5  # Data is stale once it is older than this many business days.
 
 _FIXED_HOLIDAYS = [(1, 1), (4, 21), (5, 1), (9, 7), (10, 12), (11, 2), (11, 15), (12, 25)]
-_FROM_EASTER = [-48, -47, -2, 60]  # These are Carnival's two days, Good Friday and Corpus Christi.
+_DAYS_FROM_EASTER = {"Carnival Monday": -48, "Carnival Tuesday": -47, "Good Friday": -2, "Corpus Christi": 60}
 
 
 @cache
@@ -23,7 +23,7 @@ def banking_calendar() -> np.busdaycalendar:
     """Return Brazil's banking calendar. It is built by rule, since `bizdays` loads pandas. A test compares the two."""
     years = range(1990, 2101)
     holidays = [date(year, month, day) for year in years for month, day in _FIXED_HOLIDAYS]
-    holidays += [easter(year) + timedelta(offset) for year in years for offset in _FROM_EASTER]
+    holidays += [easter(year) + timedelta(offset) for year in years for offset in _DAYS_FROM_EASTER.values()]
     holidays += [date(year, 11, 20) for year in years if year >= 2024]
     return np.busdaycalendar(holidays=holidays)
 

@@ -50,9 +50,7 @@ class Period:
 @dataclass(frozen=True)
 class BacktestRun:
     values: Floats  # (T + 1, P) They start from 1 on the first signal's day.
-    after_tax: (
-        Floats  # (P,) This is the total return. It is NaN under the paper's assumptions, and with a pension fund.
-    )
+    after_tax: Floats  # (P,) The total return is NaN under the paper's assumptions, and with a pension fund.
     turnover: Floats  # (P,) This is the share of the portfolio that rebalancings replace in a year.
     # These are the last portfolio's weights on each period's buying day, and at its end.
     weights: list[tuple[Floats, Floats]]
