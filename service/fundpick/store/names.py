@@ -28,7 +28,7 @@ def read_names(connection: Connection) -> pl.DataFrame:
         sa.select(funds.c.id, funds.c.name),
         sa.select(fund_facts.c.fund_id, fund_facts.c.value).filter_by(attribute="name"),
     ).subquery()
-    facts = funds.c["manager", "fund_class", "exclusive", "status", "group"]
+    facts = funds.c["manager", "fund_class", "exclusive"]
     query = (
         sa.select(*names.c, (names.c.name != funds.c.name).label("former"), *facts, recent.c.shareholders)
         .join_from(names, funds, funds.c.id == names.c.id)

@@ -9,7 +9,7 @@ from fundpick.answers.reviews.decisions import Adviser, Shop
 from fundpick.answers.reviews.outlook import Outlook
 from fundpick.answers.reviews.positions import Position
 from fundpick.quant.evaluation.evidence import Verdict
-from fundpick.quant.portfolio.selection import KEEP_WITHIN, Candidate, Ranking, Rules
+from fundpick.quant.portfolio.selection import KEEP_WITHIN, RankedFund, Ranking, Rules
 from fundpick.quant.portfolio.switching import Held, Sale
 from fundpick.quant.portfolio.tax import Lot
 from fundpick.quant.portfolio.terms import Terms
@@ -22,7 +22,7 @@ FACTS = {
     for line in LINES
 }
 FUNDS = [
-    Candidate(fund, -place, 1, 0.02 - place / 1500, 0, 0, None, fund, False) for place, (fund, _) in enumerate(LINES)
+    RankedFund(fund, -place, 1, 0.02 - place / 1500, 0, 0, None, fund, False) for place, (fund, _) in enumerate(LINES)
 ]
 QUICK = Terms(1, 3, True)
 RULES = Rules(Criterion.SCORE, diversify=True, keep_within=KEEP_WITHIN)

@@ -10,7 +10,7 @@ from fundpick.quant.evaluation.outcomes import average_returns
 from fundpick.quant.market.calendar import business_days, month_ends
 from fundpick.quant.portfolio.backtest import before_tax, schedule
 from fundpick.quant.portfolio.following import Listing, follow_lists
-from fundpick.quant.portfolio.selection import Candidate, Ranking, Rules
+from fundpick.quant.portfolio.selection import RankedFund, Ranking, Rules
 from fundpick.quant.portfolio.terms import Terms
 from fundpick.quant.vocabulary import Criterion, TaxRegime
 from tests.quant.small_markets import cut, market_of, random_market
@@ -22,7 +22,7 @@ AT_ONCE = Terms(0, 0, True)
 
 
 def ranking(funds):
-    return Ranking([Candidate(fund, 1, 2, None, 0, 0, None, fund, False) for fund in funds])
+    return Ranking([RankedFund(fund, 1, 2, None, 0, 0, None, fund, False) for fund in funds])
 
 
 def steady_market(yearly_returns):

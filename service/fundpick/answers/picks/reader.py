@@ -32,7 +32,7 @@ def picks(connection: Connection, query: PicksQuery, today: date) -> Picks:
     facts, warnings = read_funds(connection, shown), pick_warnings(connection, choice.edition, now, answered.daily)
     names = {fund: FundName.of({**facts[fund], "subclass_id": rows.get(fund, {}).get("subclass_id")}) for fund in shown}
 
-    def described(pick: selection.Pick) -> Pick:
+    def described(pick: selection.PickedFund) -> Pick:
         row = rows[pick.fund_id]
         return Pick(
             **forecast_fields(row),

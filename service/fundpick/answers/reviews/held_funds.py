@@ -37,7 +37,7 @@ class CannotValue(Exception):
 
 
 @dataclass(frozen=True)
-class Quotes:
+class HeldQuotes:
     """The quotes of the funds that are held."""
 
     market: Market
@@ -48,7 +48,7 @@ class Quotes:
     @classmethod
     def load(
         cls, connection: Connection, holdings: Collection[Holding], day: date, counted: Collection[str] = ()
-    ) -> Quotes:
+    ) -> HeldQuotes:
         """`counted` names further funds whose quotas are needed in reais."""
         first_stored, funds = stored_months(connection)[0], {holding.fund for holding in holdings}
         first = first_day_needed(holdings, first_stored, day)
@@ -80,7 +80,7 @@ class HeldFund:
 
     line: Line
     facts: Facts | None  # An unknown fund has none.
-    quotes: Quotes
+    quotes: HeldQuotes
 
     @cached_property
     def series(self) -> str:

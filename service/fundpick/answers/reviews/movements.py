@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from fundpick.answers.alternatives.offers import When, line_facts
 from fundpick.answers.base import Message
-from fundpick.answers.reviews.held_funds import CannotValue, HeldFund, Quotes
+from fundpick.answers.reviews.held_funds import CannotValue, HeldFund, HeldQuotes
 from fundpick.answers.reviews.positions import value_holding
 from fundpick.answers.reviews.queries import Holding
 from fundpick.quant.market.calendar import shift
@@ -72,7 +72,7 @@ def _held_funds(
     if not holdings:
         return {}
     when = When.of(connection, None)
-    quotes = Quotes.load(connection, holdings, when.day, counted=[each.fund for each in movements if each.units])
+    quotes = HeldQuotes.load(connection, holdings, when.day, counted=[each.fund for each in movements if each.units])
     lines = {(holding.fund, holding.subclass): quotes.line(holding) for holding in holdings}
     facts = line_facts(connection, set(lines.values()), when)
     return {key: HeldFund(line, facts.get(line), quotes) for key, line in lines.items()}

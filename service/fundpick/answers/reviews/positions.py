@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fundpick.answers.base import Message
 from fundpick.answers.picks.schemas import FundWarning
-from fundpick.answers.reviews.held_funds import CannotValue, HeldFund, Quotes, first_day_needed
+from fundpick.answers.reviews.held_funds import CannotValue, HeldFund, HeldQuotes, first_day_needed
 from fundpick.answers.reviews.queries import Holding
 from fundpick.quant.portfolio.switching import Held, Sale, cents
 from fundpick.quant.portfolio.terms import Terms
@@ -46,7 +46,7 @@ class Position:
 
 
 def gather(
-    quotes: Quotes, funds: Mapping[Line, HeldFund], holdings: Sequence[Holding], asked_on: date, requested: date
+    quotes: HeldQuotes, funds: Mapping[Line, HeldFund], holdings: Sequence[Holding], asked_on: date, requested: date
 ) -> list[Position]:
     """Return a position for each fund and subclass, with what it is worth and what redeeming it would bring."""
     positions: dict[Line, Position] = {}
@@ -56,7 +56,9 @@ def gather(
     # The market may reach further back for other clients' sake, which must change nothing for this one.
     since = first_day_needed(holdings, quotes.first_stored, quotes.market.last_day)
     for line, position in positions.items():
-        if len(quotes.subclasses.get(line[0], ())) > 1 and not all(each.subclass for each in position.holdings.values()):
+        if len(quotes.subclasses.get(line[0], ())) > 1 and not all(
+            each.subclass for each in position.holdings.values()
+        ):
             position.messages.append(Message.of("review.subclass_assumed", subclass=line[1]))
         try:
             funds[line].last_quota(since)

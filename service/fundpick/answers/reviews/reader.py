@@ -11,7 +11,7 @@ from fundpick.answers.base import Message
 from fundpick.answers.reviews import totals
 from fundpick.answers.reviews.choices import Choices
 from fundpick.answers.reviews.decisions import Decision
-from fundpick.answers.reviews.held_funds import HeldFund, Quotes
+from fundpick.answers.reviews.held_funds import HeldFund, HeldQuotes
 from fundpick.answers.reviews.positions import Position, gather
 from fundpick.answers.reviews.queries import HoldingList, ReviewOptions, ReviewRequest
 from fundpick.answers.reviews.schemas import LeftOutRow, Review, ReviewedHolding, ReviewedPortfolio
@@ -35,7 +35,7 @@ def review_many[Client](
     """Review each client exactly as if alone. The database is read once for them all."""
     when = When.of(connection, options.as_of)
     holdings = [holding for client in clients.values() for holding in client.holdings]
-    quotes = Quotes.load(connection, holdings, when.day)
+    quotes = HeldQuotes.load(connection, holdings, when.day)
     lines = {quotes.line(holding) for holding in holdings}
     choices = Choices.read(connection, options, when, lines)
     funds = {line: HeldFund(line, choices.facts.get(line), quotes) for line in lines}
@@ -49,7 +49,7 @@ class _Reviewer:
     options: ReviewOptions
     day: date  # The quotas of this day value the holdings.
     asked_on: date
-    quotes: Quotes
+    quotes: HeldQuotes
     funds: Mapping[Line, HeldFund]
     choices: Choices
 

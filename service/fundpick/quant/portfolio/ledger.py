@@ -87,7 +87,7 @@ class Ledger:
         self.purchases: dict[str, deque[Purchase]] = defaultdict(deque)  # The oldest comes first.
         self.units: Floats = np.zeros((0, portfolios))  # These are the sums of the purchases' units.
         self.cash: Floats = np.ones(portfolios)  # This cash has no fund to go to.
-        self.losses: dict[TaxRegime, Floats] = {}  # These are not yet set against a gain.
+        self.unused_losses: dict[TaxRegime, Floats] = {}
         self.orders: list[Order] = []
         self.pending: list[Redemption] = []
         self.destinations: dict[date, Floats] = {}  # Each rebalancing's proceeds are invested in these shares.
@@ -220,7 +220,7 @@ class Ledger:
                 for due in converting
                 for gain in self._gains(due.fund, due.purchases, self._sale_price(due.fund, day), day)
             ]
-            taxes, self.losses = income_tax([gain for _, gain in sold], self.losses)
+            taxes, self.unused_losses = income_tax([gain for _, gain in sold], self.unused_losses)
             for (due, gain), tax in zip(sold, taxes, strict=True):
                 due.proceeds -= tax + gain.iof
 
@@ -289,5 +289,5 @@ class Ledger:
         held = [(due.fund, due.purchases) for due in self.pending if due.proceeds is None]
         held += [(fund, list(self.purchases[fund])) for fund in self.funds]
         gains = [gain for fund, own in held for gain in self._gains(fund, own, self.prices([fund], day).item(), day)]
-        net: Floats = self.value(day) - all_tax(gains, self.losses)
+        net: Floats = self.value(day) - all_tax(gains, self.unused_losses)
         return net

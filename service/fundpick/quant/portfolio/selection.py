@@ -37,7 +37,7 @@ class Rules:
     any_clientele: bool = True  # A fund that is named for one kind of client may be picked for anyone.
 
 
-class Candidate(NamedTuple):
+class RankedFund(NamedTuple):
     fund_id: str
     score: float
     predicted_class: int
@@ -49,14 +49,14 @@ class Candidate(NamedTuple):
     single_stock: bool
 
 
-SELECTION_NEEDS = [*Candidate._fields, "barred"]
+SELECTION_NEEDS = [*RankedFund._fields, "barred"]
 
 
 @dataclass(frozen=True)
 class Ranking:
     """A day's eligible funds, from the best score to the worst."""
 
-    funds: list[Candidate]
+    funds: list[RankedFund]
     twins: Twins = field(default_factory=Twins)
     bars: Bars = field(default_factory=dict)
 
@@ -68,7 +68,7 @@ class Ranking:
         if bars is None:
             bars = {fund: [bar] for fund, bar in rows["fund_id", "barred"].drop_nulls().iter_rows()}
         return cls(
-            list(map(Candidate._make, best_first(rows.select(Candidate._fields)).rows())), twins or Twins(), bars
+            list(map(RankedFund._make, best_first(rows.select(RankedFund._fields)).rows())), twins or Twins(), bars
         )
 
     @cached_property
@@ -76,12 +76,12 @@ class Ranking:
         """Map each fund to its rank, which starts at 1."""
         return {fund.fund_id: rank for rank, fund in enumerate(self.funds, 1)}
 
-    def __getitem__(self, fund_id: str) -> Candidate:
+    def __getitem__(self, fund_id: str) -> RankedFund:
         return self.funds[self.ranks[fund_id] - 1]
 
 
 @dataclass(frozen=True)
-class Pick:
+class PickedFund:
     label: str
     fund_id: str
     score: float
@@ -94,7 +94,7 @@ class Pick:
 
 @dataclass(frozen=True)
 class Selection:
-    picks: list[Pick]
+    picks: list[PickedFund]
     excluded: dict[str, str]  # Each fund that was ruled out, with the reason. The other funds were simply outranked.
 
     @property
@@ -149,7 +149,7 @@ def select(
                 chosen.take(fund)
 
     picks = [
-        Pick(
+        PickedFund(
             label,
             fund.fund_id,
             fund.score,
@@ -178,7 +178,7 @@ def _unbuyable(ranking: Ranking, rules: Rules, held: Collection[str], filtered: 
     return barred | dict(filtered) | {fund: bar for fund, bar in barred.items() if bar not in GUESSES}
 
 
-def _unsuitable(funds: list[Candidate], rules: Rules) -> dict[str, str]:
+def _unsuitable(funds: list[RankedFund], rules: Rules) -> dict[str, str]:
     """Return the funds that the rules would not buy, with the reason. A later reason replaces an earlier one."""
     reasons = {}
     if not rules.include_trailing:
@@ -196,7 +196,7 @@ def _unsuitable(funds: list[Candidate], rules: Rules) -> dict[str, str]:
     return reasons
 
 
-def _in_order(by_score: list[Candidate], criterion: Criterion) -> list[Candidate]:
+def _in_order(by_score: list[RankedFund], criterion: Criterion) -> list[RankedFund]:
     """Put class 2 in the criterion's order, followed by the other funds in the order of their scores."""
     if criterion == Criterion.SCORE:
         return by_score
@@ -232,14 +232,14 @@ class _Chosen:
     def is_full(self) -> bool:
         return len(self.twins) >= self.count
 
-    def take(self, fund: Candidate) -> None:
+    def take(self, fund: RankedFund) -> None:
         if fund.fund_id not in self.twins:
             self.twins[fund.fund_id] = []
             self.original = dict.fromkeys(self.near_copies.get(fund.fund_id, ()), fund.fund_id) | self.original
             self.managers[fund.manager_key] += 1
             self.single_stock_funds += fund.single_stock
 
-    def diversify(self, order: list[Candidate], cheaper_twins: Mapping[str, Sequence[str]]) -> None:
+    def diversify(self, order: list[RankedFund], cheaper_twins: Mapping[str, Sequence[str]]) -> None:
         """Fill the free places. The caps give way once no other fund remains, but a near copy is never taken."""
         available = {fund.fund_id: fund for fund in order}
         for capped in (True, False):
@@ -258,12 +258,12 @@ class _Chosen:
                     if cheapest is not fund:
                         self._skip_copy(fund, cheapest.fund_id, "cheaper_twin")
 
-    def _skip_copy(self, fund: Candidate, pick: str, reason: str) -> None:
+    def _skip_copy(self, fund: RankedFund, pick: str, reason: str) -> None:
         self.skipped[fund.fund_id] = reason
         if fund.fund_id not in self.twins[pick]:
             self.twins[pick].append(fund.fund_id)
 
-    def _cap_reached(self, fund: Candidate) -> str | None:
+    def _cap_reached(self, fund: RankedFund) -> str | None:
         if self.managers[fund.manager_key] >= PER_MANAGER:
             return "manager_cap"
         return "single_stock_cap" if fund.single_stock and self.single_stock_funds >= SINGLE_STOCK_FUNDS else None
