@@ -5,8 +5,9 @@ import re
 import pytest
 
 from fundpick.answers.base import Message
+from fundpick.store.jobs import Kind
 from fundpick.texts import catalogue, in_language, text
-from tests.running import ADMIN, serving
+from tests.running import ADMIN, run_job, serving
 
 ENGLISH = re.compile(r"\b(the|is|it|should|inglês)\b", re.IGNORECASE)
 
@@ -81,7 +82,9 @@ def test_the_other_parameters_arrive_as_they_were_sent(client):
     assert fault["values"]["input"] == "ação &+"
 
 
-@pytest.mark.parametrize("body", [b"", b"<html>", b"\x00\x01\x02", b"PK\x03\x04 cut short", b"%PDF", b"x" * 70_000])
+@pytest.mark.parametrize(
+    "body", [b"", b"<html>", b"\x00\x01\x02", b"PK\x03\x04 cut short", b"%PDF", b"a;b\n1;2\n", b"x" * 70_000]
+)
 @pytest.mark.parametrize(("method", "path"), [("POST", "/holdings"), ("PUT", "/shelves/mine")])
 def test_a_file_is_refused_in_portuguese(client, method, path, body):
     reply = client.request(method, f"{path}?language=pt", content=body, headers=ADMIN)
@@ -103,3 +106,11 @@ def test_every_sentence_of_an_answer_is_translated_whichever_language_was_cached
     english, portuguese, again = (list(sentences(served.get(address + end).json())) for end in ("", "&language=pt", ""))
     assert english and english == again and len(portuguese) == len(english)
     assert [sentence for sentence in portuguese if sentence in english or ENGLISH.search(sentence)] == []
+
+
+def test_what_blocks_an_update_is_told_in_portuguese(settings):
+    run_job(settings, Kind.TRAIN)
+    with serving(settings) as client:
+        [message] = client.get("/status?language=pt").json()["messages"]
+    assert message["code"] == "update_blocked" and "cotas" in message["detail"]
+    assert not ENGLISH.search(message["detail"])

@@ -39,7 +39,7 @@ def read_fund_list(name: str, data: bytes) -> list[ListedRow]:
     check_size(name, len(data), MAX_LIST_BYTES)
     table = read_user_file(name, data, (*_CNPJ_COLUMNS, *_FUND_COLUMNS, *_NAME_COLUMNS), most_cells=MAX_UPLOAD_CELLS)
     if table.rows.is_empty():
-        raise RefusedFile(name, "it lists no funds")
+        raise RefusedFile.because(name, "file.no_funds")
     names = table.find(*_NAME_COLUMNS)
     column, rows = _fund_column(table, names), []
     for line, cell, fund_name in zip(table.lines, table.rows[column], table.rows[names or column], strict=True):
@@ -68,5 +68,6 @@ def _fund_column(table: Table, names: str | None) -> str:
         return holding[0]
     if names and not holding:
         return names
-    found = f"the columns {', '.join(holding[:5])} all hold CNPJs" if holding else "no column holds the funds' CNPJs"
-    raise RefusedFile(table.name, f"{found}. Put the header CNPJ above the funds' own, or Fundo above their names")
+    if holding:
+        raise RefusedFile.because(table.name, "file.several_cnpj_columns", columns=", ".join(holding[:5]))
+    raise RefusedFile.because(table.name, "file.no_cnpj_column")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -23,11 +24,18 @@ def update_problems(connection: Connection, sources: Sequence[SourceHealth]) -> 
         return messages
 
     if all(source.newest_day or source.changed_at for source in failing):  # Otherwise their data is what is missing.
-        messages += [Message.of("update_blocked", cause=blocker) for blocker in last.result.get("blockers", [])]
+        messages += [Message.of("update_blocked", cause=blocker) for blocker in _blockers(last.result)]
     # The errors of ingest come first. A failing source or a blocker has told of them already.
     if errors := last.errors[last.result.get("ingest_errors", 0) if messages else 0 :]:
         messages.append(Message.of("update_failed", job=last.id, cause=errors[0].rstrip(".")))
     return messages
+
+
+def _blockers(result: dict[str, Any]) -> list[str]:
+    """A blocker is stored in English. Where it is one of the groups' lacks, the catalogue words it for the reader."""
+    lacks = [lack for group in result.get("groups", {}).values() for lack in group["lacks"]]
+    worded = {text(lack["code"], lack["values"], "en"): text(lack["code"], lack["values"]) for lack in lacks}
+    return [worded.get(blocker, blocker) for blocker in result.get("blockers", [])]
 
 
 def _failing_sources(failing: Sequence[SourceHealth]) -> list[Message]:
