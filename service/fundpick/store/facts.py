@@ -11,7 +11,6 @@ from sqlalchemy import Connection
 
 from fundpick.quant.market.facts import FACTS, SIMULATED_MARK, TIMELINE
 from fundpick.quant.market.fund_registry import (
-    CLASSES,
     FACT_KEY,
     HISTORY,
     believed,
@@ -21,7 +20,7 @@ from fundpick.quant.market.fund_registry import (
 )
 from fundpick.store.funds import unknown_funds
 from fundpick.store.groups import regroup
-from fundpick.store.postgres.frames import driver, read_frame, write_frame
+from fundpick.store.postgres.frames import driver, write_frame
 from fundpick.store.tables.market import fund_facts, funds
 
 FUNDS_AT_A_TIME = 20_000  # This bounds memory. The whole registry has about 70,000 funds.
@@ -45,15 +44,10 @@ def read_timeline(
     connection: Connection, funds: Sequence[str] | None = None, attributes: Sequence[str] | None = None
 ) -> pl.DataFrame:
     """Return the believed TIMELINE of these funds, or of all."""
-    chosen = _among(funds)
-    wanted = chosen if attributes is None else chosen & fund_facts.c.attribute.in_(attributes)
-    # A class row's facts start on the day the fund adapted to Resolution 175.
-    adaptations = (
-        sa.select(fund_facts.c.fund_id, sa.func.min(fund_facts.c.since).label("adapted"))
-        .where(chosen, fund_facts.c.origin == CLASSES, fund_facts.c.attribute == "fund_class")
-        .group_by(fund_facts.c.fund_id)
-    )
-    return believed(_read(connection, wanted), read_frame(connection, adaptations))
+    if attributes is None:
+        return believed(_read(connection, _among(funds)))
+    needed = _among(funds) & fund_facts.c.attribute.in_([*attributes, "fund_class"])
+    return believed(_read(connection, needed)).filter(pl.col("attribute").is_in(attributes))
 
 
 def stored_facts(connection: Connection, origin: str, funds: Sequence[str] | None = None) -> pl.DataFrame:
@@ -120,5 +114,5 @@ def _read(connection: Connection, wanted: sa.ColumnElement[bool]) -> pl.DataFram
     arrays = (sa.cast(sa.func.json_agg(fund_facts.c[name]), sa.Text) for name in spread)
     rows = connection.execute(sa.select(*fund_facts.c[groups], *arrays).where(wanted).group_by(*fund_facts.c[groups]))
     packed = pl.DataFrame(list(map(tuple, rows)), dict.fromkeys(groups + spread, pl.String), orient="row")
-    facts = packed.with_columns(pl.col(spread).str.json_decode(pl.List(pl.String))).explode(spread)
-    return facts.with_columns(pl.col("since").str.to_date("%Y-%m-%d")).select(*TIMELINE, "origin")
+    facts = packed.lazy().with_columns(pl.col(spread).str.json_decode(pl.List(pl.String))).explode(spread)
+    return facts.with_columns(pl.col("since").str.to_date("%Y-%m-%d")).select(*TIMELINE, "origin").collect()

@@ -48,17 +48,17 @@ def align(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: dict[st
     returns, quoted, doubted = np.zeros(shape), np.zeros(shape, dtype=bool), np.zeros(shape, dtype=bool)
     amounts = {name: np.full(shape, np.nan) for name in ("net_assets", "subscriptions", "shareholders")}
     subclasses: dict[str, list[tuple[date, str]]] = {}
-    notes = [NOTED.to_frame()]
+    notes, ids = [NOTED.to_frame()], np.array(funds)
     for part in cleaned:
         within = part["day"].is_between(days[0].item(), days[-1].item())
         notes.append(part.select(NOTED.names()).filter(within & part["note"].is_not_null()))
         valid = part.filter(within & part["valid"])
-        cells = _cells(valid, funds, days)
+        cells = _cells(valid, ids, days)
         returns[cells], quoted[cells] = valid["daily_return"].fill_null(0).to_numpy(), True
         for name, array in amounts.items():
             array[cells] = valid[name].to_numpy()
         set_aside = within & ~part["valid"] & part["daily_return"].is_not_null()
-        doubted[_cells(part.select("fund_id", "day").filter(set_aside), funds, days)] = True
+        doubted[_cells(part.select("fund_id", "day").filter(set_aside), ids, days)] = True
         subclasses |= _subclasses_followed(valid)
     noted = pl.concat(notes, rechunk=True)
     others: dict[str, Any] = amounts | benchmarks | {"doubted": doubted, "noted": noted, "notes": count_notes(noted)}
@@ -69,7 +69,7 @@ def count_notes(noted: pl.DataFrame) -> dict[str, int]:
     return dict(noted["note"].value_counts().sort("note").iter_rows())
 
 
-def _cells(rows: pl.DataFrame, funds: list[str], days: Days) -> tuple[Indices, Indices]:
+def _cells(rows: pl.DataFrame, funds: np.ndarray, days: Days) -> tuple[Indices, Indices]:
     """Return where in the market's arrays these rows belong. They are grouped by fund."""
     runs = rows["fund_id"].rle().struct.unnest()
     columns = np.repeat(np.searchsorted(funds, runs["value"].to_list()), runs["len"].to_numpy())

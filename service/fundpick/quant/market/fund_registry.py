@@ -14,16 +14,17 @@ _MOST_TRUSTED_FIRST = pl.Enum([CLASSES, TERMS, UNADAPTED, HISTORY])
 _MOST_OPEN_FIRST = pl.Enum(["general", "qualified", "professional", "false", "true"])
 
 
-def believed(facts: pl.DataFrame, adaptations: pl.DataFrame) -> pl.DataFrame:
+def believed(facts: pl.DataFrame) -> pl.DataFrame:
     """Return a TIMELINE in which one origin is believed for each fact and day.
 
-    `facts` has TIMELINE's columns and `origin`. `adaptations` has each `fund_id` that has adapted to Resolution 175,
-    with the day on which it `adapted`.
+    `facts` has TIMELINE's columns and `origin`, and includes the funds' `fund_class`.
     """
-    facts = facts.join(adaptations, on="fund_id", how="left").sort("since")
     origin, attribute, adapted = pl.col("origin"), pl.col("attribute"), pl.col("adapted")
+    # A class row's facts start on the day the fund adapted to Resolution 175.
+    adaptation = pl.when(origin == CLASSES, attribute == "fund_class").then("since").min().over("fund_id")
+    rows = facts.lazy().with_columns(adapted=adaptation).sort("since")
 
-    undated = facts.filter(attribute.is_in(list(UNDATED))).unique([*FACT_KEY, "origin"], keep="last")
+    undated = rows.filter(attribute.is_in(list(UNDATED))).unique([*FACT_KEY, "origin"], keep="last")
     # A class often gives its adaptation as its founding, so the earliest date wins, whichever file has it.
     earliest_founding = pl.when(attribute == "constituted").then("value")
     undated = undated.drop_nulls("value").sort(earliest_founding, origin.cast(_MOST_TRUSTED_FIRST))
@@ -31,13 +32,14 @@ def believed(facts: pl.DataFrame, adaptations: pl.DataFrame) -> pl.DataFrame:
     before_adaptation = adapted.is_null() | (pl.col("since") < adapted)
     # The list of unadapted funds only fills blanks, and it can call a live fund cancelled.
     fills_a_blank = ~(origin == HISTORY).any().over(FACT_KEY) & ((attribute != "status") | adapted.is_null())
-    dated = facts.filter(
+    dated = rows.filter(
         ~attribute.is_in(list(UNDATED)),
         ((origin == CLASSES) & (pl.col("value").is_not_null() | (attribute != "fund_class")))
         | ((origin == HISTORY) & before_adaptation)
         | ((origin == UNADAPTED) & before_adaptation & fills_a_blank),
     )
-    return pl.concat([undated.unique(FACT_KEY, keep="first"), dated]).select(TIMELINE.names()).sort(*FACT_KEY, "since")
+    timeline = pl.concat([undated.unique(FACT_KEY, keep="first"), dated]).select(TIMELINE.names())
+    return timeline.sort(*FACT_KEY, "since").collect()
 
 
 def dated_changes(stored: pl.DataFrame, facts: pl.DataFrame, seen: date | None) -> pl.DataFrame:

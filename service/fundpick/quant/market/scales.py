@@ -24,11 +24,11 @@ _UNIT = 1e-9
 def with_min_scales(quotes: pl.DataFrame, timeline: pl.DataFrame) -> pl.DataFrame:
     """Add `min_scale` to rows that are grouped by fund, from the class that a TIMELINE gives the fund on their day."""
     # A fund's number and a day make one key, so that one search finds each row's class without sorting the rows.
-    funds = quotes["fund_id"].rle().struct.field("value").alias("fund_id").to_frame().with_row_index("number")
+    funds = quotes["fund_id"].rle().struct.field("value").alias("fund_id").to_frame().lazy().with_row_index("number")
     scale = asset_class(pl.col("value")).replace_strict(_MIN_SCALES, default=1.0)
-    classes = funds.join(timeline, on="fund_id").filter(attribute="fund_class", subclass_id="")
+    classes = funds.join(timeline.lazy(), on="fund_id").filter(attribute="fund_class", subclass_id="")
     unknown = funds.select("number", since=date.min, min_scale=1.0)
-    changes = pl.concat([unknown, classes.select("number", "since", min_scale=scale)]).sort("number", "since")
+    changes = pl.concat([unknown, classes.select("number", "since", min_scale=scale)]).sort("number", "since").collect()
     places = np.searchsorted(
         _keys(changes["number"], changes["since"]), _keys(quotes["fund_id"].rle_id(), quotes["day"]), side="right"
     )
