@@ -110,14 +110,13 @@ def test_a_cash_funds_page_says_what_it_costs_in_reais_and_leads_to_compare(page
     )
 
 
-@pytest.mark.parametrize("size", [PHONE, {"width": 1280, "height": 720}])
-def test_a_newcomer_sees_each_part_and_its_proof_on_one_screen(page, served_mixed, size):
-    page.set_viewport_size(size)
+@pytest.mark.parametrize("locale", ["pt-BR"])
+def test_a_newcomer_sees_each_part_and_its_proof_on_one_screen(page, served_mixed):
+    page.set_viewport_size(PHONE)
     page.goto(f"{served_mixed.base_url}/")
-    parts = page.locator(".parts li")
-    expect(parts).to_have_count(5)
-    expect(parts.last.locator(".badge")).to_be_in_viewport()
-    verdicts = {"skill": "Has worked", "inconclusive": "Not proven", "harmful": "Has done harm"}
-    for group in ("cash", "multimarket", "equity"):
-        verdict = served_mixed.get("/evidence", params={"group": group}).json()["verdict"]
-        expect(parts.filter(has_text=f"{group} picks").locator(".badge")).to_have_text(verdicts[verdict])
+    badges = page.locator(".parts .badge")
+    expect(badges).to_have_count(5)
+    expect(badges.last).to_be_in_viewport()
+    words = {"skill": "Tem funcionado", "inconclusive": "Não comprovado", "harmful": "Tem prejudicado"}
+    records = [served_mixed.get(f"/evidence?group={group}").json() for group in ("cash", "multimarket", "equity")]
+    assert badges.all_inner_texts()[2:] == [words[record["verdict"]] for record in records]

@@ -4,6 +4,7 @@ import { address, post, request } from "./api.js";
 import { h } from "./html.js";
 import { language } from "./language.js";
 import { explanation } from "./problems.js";
+import { t } from "./texts.js";
 import { useState } from "./vendor/hooks.js";
 
 const CSV_LOCALE = language === "pt" ? "pt-BR" : "";
@@ -56,6 +57,7 @@ export const savePosted = (path, format, body) => post(path, { format, csv_local
 export async function printPosted(path, format, body) {
   const tab = open(""); // A browser allows this only at once after a click.
   try {
+    tab.document.body.textContent = t("loading.usual");
     const html = await post(path, { format }, body, (reply) => reply.text());
     const [element, css] = html.match(/<style>(.*?)<\/style>/s);
     tab.document.write(html.replace(element, ""));

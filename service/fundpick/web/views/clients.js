@@ -22,7 +22,7 @@ import { bodyOf, valuedOn } from "./review.js";
 import { savingCard } from "./saving.js";
 
 const MAX_FUNDS_SHOWN = 15;
-const FOOTNOTES = ["review.stale", "review.not_advice"];
+const FOOTNOTES = ["review.stale", "review.not_advice", "book.saving"];
 
 export { reviewForm as form } from "./review.js";
 export const shares = BUYER;
@@ -55,21 +55,30 @@ export async function load({ query }, rows) {
   return { book, clients: byClient(rows) };
 }
 
+function placeOf({ code }) {
+  if (code.startsWith("twins.record.")) return "records";
+  return FOOTNOTES.includes(code) ? "footnotes" : "remarks";
+}
+
+function openingCard(book, records, remarks) {
+  const savers = book.clients.filter((client) => client.yearly_saving > 0).length;
+  const isCash = ({ code }) => code === "twins.record.cash"; // Most savings come from cash funds.
+  return savingCard({
+    saving: book.yearly_saving,
+    sentence: savers ? t("saving.for_clients", { savers, clients: book.clients.length }) : t("saving.none"),
+    records: records.toSorted((one, other) => isCash(other) - isCash(one)),
+    remarks: [...(book.left_out_value > 0 ? [t("clients.not_counted", book)] : []), ...remarks.map(said)],
+  });
+}
+
 export function draw(answer, { query }, rows) {
   if (!answer) return null;
   const { book, clients } = answer;
-  const { footnotes = [], remarks = [] } = Object.groupBy(book.messages, ({ code }) =>
-    FOOTNOTES.includes(code) ? "footnotes" : "remarks",
-  );
-  const savers = book.clients.filter((client) => client.yearly_saving > 0).length;
-  const sentence = savers ? t("saving.for_clients", { savers, clients: book.clients.length }) : t("saving.none");
+  const { footnotes = [], records = [], remarks = [] } = Object.groupBy(book.messages, placeOf);
   const asking = (label, send, as, kind) =>
     h(Action, { label, kind, run: () => send("books", as, bodyOf(here().query, rows)) });
   return [
-    savingCard(book.yearly_saving, sentence, [
-      ...remarks.map(said),
-      book.left_out_value > 0 && t("clients.not_counted", book),
-    ]),
+    openingCard(book, records, remarks),
     valuedOn(
       book,
       query,

@@ -76,12 +76,13 @@ function contest({ model_beat_it, model_lead_verdict }) {
 }
 
 function baselinesCard(evidence, units) {
-  const { logistic_regression, return_12m } = evidence.baselines;
+  const { logistic_regression, return_12m, usual_lead } = evidence.baselines;
   const rankings = [
     [t("evidence.model"), evidence],
     [t("evidence.logistic"), logistic_regression],
     [t("evidence.momentum"), return_12m],
-  ];
+    [t("evidence.usual_lead"), usual_lead],
+  ].filter(([, record]) => record);
   const title = t("evidence.baselines");
   return card(
     title,

@@ -1,13 +1,16 @@
 // The first screen: what the service can do for a reader, and how far each part has been proven.
 
 import { get } from "../api.js";
+import * as format from "../format.js";
 import { BUYER, OF_ONE_GROUP } from "../forms/options.js";
+import { groupName, scaleOf } from "../groups.js";
 import { h } from "../html.js";
 import { asLeft, shared } from "../memory.js";
 import { badge, note } from "../parts.js";
 import { t, text } from "../texts.js";
+import { months } from "../words.js";
 import { LIST_CHOICES } from "./lists.js";
-import { picksFinding, verdictBadge } from "./verdict.js";
+import { verdictBadge } from "./verdict.js";
 
 const MOST_DEPENDABLE_FIRST = ["cash", "multimarket", "equity"];
 
@@ -30,18 +33,25 @@ function picksPart({ group, models }) {
   const title = t(`home.picks.${group}`);
   if (!model) return part(title, href, badge(t("operations.no_list")));
   const { evidence } = model;
-  return part(title, href, verdictBadge(evidence.verdict), picksFinding(evidence, model) ?? t("verdict.no_months"));
+  const values = {
+    excess: scaleOf(group).gain(evidence.picks_excess),
+    horizon: months(model.horizon),
+    months: months(evidence.followed_months),
+  };
+  const finding = evidence.picks_excess == null ? t("verdict.no_months") : t("home.followed", values);
+  return part(title, href, verdictBadge(evidence.verdict), finding);
 }
 
-/** The records of the groups are pooled by their cases. A fund's page gives that of its own group. */
 function cheaperPart(kind, records) {
   const own = records.filter((record) => record.kind === kind && record.cases);
-  const cases = own.reduce((sum, record) => sum + record.cases, 0);
-  const won = own.reduce((sum, record) => sum + record.cases * record.win_rate, 0) / cases;
   const [title, href] = [t(`home.cheaper.${kind}`), asLeft("holdings", BUYER)];
-  if (!cases) return part(title, href, badge(t("home.no_record")), text(`twins.no_record.${kind}`));
-  const finding = own.length > 1 ? t("home.won", { won, cases }) : t("home.won_and_saved", { ...own[0], won });
-  return part(title, href, badge(t("home.measured"), won > 0.5 ? "good" : "warn"), finding);
+  if (!own.length) return part(title, href, badge(t("home.no_record")), text(`twins.no_record.${kind}`));
+  const inGroup = ({ group, win_rate, cases }) =>
+    t("home.won_in", { group: groupName(group).toLowerCase(), share: format.share(win_rate), cases });
+  const finding =
+    own.length > 1 ? t("home.won", { groups: own.map(inGroup).join("; ") }) : t("home.won_and_saved", own[0]);
+  const tone = own.every((record) => record.win_rate > 0.5) ? "good" : "warn";
+  return part(title, href, badge(t("home.measured"), tone), finding);
 }
 
 export function draw([{ groups }, { items: records }]) {

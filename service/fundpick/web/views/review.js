@@ -98,14 +98,22 @@ export function drawReview(review, { query }, rows) {
 
 function openingCard({ portfolio, holdings, records }, messages) {
   const savers = holdings.filter(isSaving);
-  const funds = new Set(savers.map((holding) => holding.fund.id)).size;
-  const used = records.filter(({ group }) => savers.some((holding) => holding.group === group));
-  const sentence = funds ? counted("saving.by_moving", funds) : t("saving.none");
-  return savingCard(portfolio.yearly_saving, sentence, [
-    funds > 0 && t("saving.meaning"),
-    ...used.map((record) => said(record.message)),
-    ...messages.map(said),
-  ]);
+  const countFunds = (some) => new Set(some.map((holding) => holding.fund.id)).size;
+  const [funds, unjudged] = [savers, holdings.filter(({ action }) => action === "check")].map(countFunds);
+  const savedIn = (group) =>
+    Math.max(
+      0,
+      ...savers.filter((holding) => holding.group === group).map(({ alternative }) => alternative.yearly_saving),
+    );
+  const used = records
+    .filter(({ group }) => savedIn(group))
+    .sort((one, other) => savedIn(other.group) - savedIn(one.group));
+  return savingCard({
+    saving: portfolio.yearly_saving,
+    sentence: funds ? counted("saving.by_moving", funds) : t("saving.none"),
+    records: used.map((record) => record.message),
+    remarks: [...(unjudged ? [counted("saving.unjudged", unjudged)] : []), ...messages.map(said)],
+  });
 }
 
 function leftOutCard(rows) {
@@ -117,6 +125,7 @@ function leftOutCard(rows) {
       [text("handout.asset"), (row) => row.text || format.MISSING],
       [text("handout.value"), (row) => format.money(row.value)],
       [text("handout.line"), (row) => format.text(row.line)],
+      [t("word.reason"), ({ code }) => said({ code: `left_out.${code}`, detail: t("left_out.faulty") }), "prose"],
     ]),
   );
 }

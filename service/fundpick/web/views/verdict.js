@@ -21,7 +21,7 @@ function luck({ verdict: overall, picks_excess_interval: interval }) {
 }
 
 /** Say how following the list has gone against the average fund, or return null if it has not been followed yet. */
-export function picksFinding(evidence, { group, horizon = "3m" }) {
+function picksFinding(evidence, { group, horizon = "3m" }) {
   const { picks_excess: excess, followed_months } = evidence;
   if (excess == null) return null;
   const values = {
