@@ -32,7 +32,8 @@ export function Action({ label, href, run, kind = "button" }) {
 
 /** Add the choices and the time to the service's name for a file, so that no two exports share a name. */
 function fileName(reply, query) {
-  const [, stem, ending] = reply.headers.get("Content-Disposition").match(/filename="(.+)(\.\w+)"/);
+  const given = reply.headers.get("Content-Disposition")?.match(/filename="(.+)(\.\w+)"/);
+  const [, stem = "fundpick", ending = ".csv"] = given ?? []; // A proxy may drop the header.
   const choices = Object.entries(query).flatMap(([name, value]) => (UNNAMED_CHOICES.includes(name) ? [] : value));
   const now = new Date();
   const time = new Date(now - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace(/[-:]/g, "");
