@@ -51,7 +51,7 @@ def test_a_cash_fund_is_offered_cheaper_ones_but_no_hidden_risk_and_none_for_com
     assert [message["code"] for message in answer["messages"]] == ["twins.availability_unchecked"]
 
     listed = alternatives(served_mixed, dear, funds=",".join(by_id))
-    assert {by_id[item["fund"]["id"]]["kind"] for item in listed["items"]} >= {"for_companies"}
+    assert {by_id[item["fund"]["id"]]["kind"] for item in listed["items"]} >= {"for_governments"}
     assert (listed["own_manager"], listed["messages"]) == (None, [])
 
 

@@ -17,8 +17,10 @@ from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import FACTS_USED, GRACE_DAYS, manager_key
 from fundpick.quant.market.facts import FACTS, facts_on
 from fundpick.quant.market.warnings import fund_warnings
+from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
 from fundpick.store.facts import read_timeline
 from fundpick.store.funds import is_among
+from fundpick.store.groups import funds_ever_in
 from fundpick.store.postgres.frames import write_frame
 from fundpick.store.subclasses import last_filed_day, last_filings, load_with_subclasses, series_name
 from fundpick.store.tables.models import universes
@@ -34,7 +36,7 @@ _LINE = {"fund_id": pl.String, "subclass_id": pl.String}
 _KEPT = ["fund_class", "status", "audience", "exclusive", "closed_end", "pension", "net_assets"]
 _NEWEST_DAYS = sa.select(
     *(
-        sa.select(sa.func.max(table.c.day)).filter_by(group="equity").scalar_subquery()
+        sa.select(sa.func.max(table.c.day)).filter_by(group=DEFAULT_GROUP).scalar_subquery()
         for table in (universes, twin_months)
     )
 )
@@ -53,17 +55,21 @@ def read_standings(connection: Connection, lines: Collection[Line], day: date, *
         wanted = is_among(standings.c.fund_id, {fund for fund, _ in lines})
         rows = connection.execute(sa.select(*standings.c[*_LINE, "facts"]).filter_by(day=day).where(wanted))
         found = {(fund, subclass): facts for fund, subclass, facts in rows if (fund, subclass) in lines}
-    missing = [line for line in lines if line not in found]
-    return found | _measure(connection, missing, day, is_now=is_now) if missing else found
+    if missing := [line for line in lines if line not in found]:
+        filings = last_filings(connection, list({fund for fund, _ in missing}), day)
+        rows = pl.DataFrame(missing, _LINE, orient="row").join(filings, on=list(_LINE), how="left")
+        found |= _measure(connection, rows, day, is_now=is_now)
+    return found
 
 
-def funds_for_sale(connection: Connection, day: date, *, is_now: bool) -> list[str]:
-    """Return the funds with a line that can be bought. Whoever searches for a fund is not held to our guesses."""
+def funds_for_sale(connection: Connection, day: date, group: Group | None, *, is_now: bool) -> list[str]:
+    """Return the funds that can be bought, at least those of a group. Whoever searches is not held to our guesses."""
     if is_now and (
         stored := connection.scalars(sa.select(standings.c.fund_id).filter_by(day=day, for_sale=True)).all()
     ):
         return list(stored)
-    lines = _measure(connection, None, day, is_now=is_now)
+    filings = last_filings(connection, funds_ever_in(connection, group) if group else None, day)
+    lines = _measure(connection, filings, day, is_now=is_now)
     return [fund for (fund, _), facts in lines.items() if GUESSES.issuperset(facts["bars"])]
 
 
@@ -85,7 +91,7 @@ def store_standings(connection: Connection) -> bool:
     """Store the answers about now, so that a request need not load quotes. Return whether they have changed."""
     if not (day := latest_day(connection)):
         return False
-    lines = _measure(connection, None, day, is_now=True)
+    lines = _measure(connection, last_filings(connection, None, day), day, is_now=True)
     suggestible = {line: facts for line, facts in lines.items() if CLIENTELES.keys() >= set(facts["bars"])}
     lines |= with_warnings(connection, suggestible, day)
     stored = connection.execute(sa.select(*standings.c[*_LINE, "facts"]).filter_by(day=day))
@@ -98,12 +104,8 @@ def store_standings(connection: Connection) -> bool:
     return True
 
 
-def _measure(connection: Connection, lines: list[Line] | None, day: date, *, is_now: bool) -> dict[Line, Facts]:
-    """Measure these lines, or all that filed lately. For now, even a fact dated after the last quota counts."""
-    funds = None if lines is None else list({fund for fund, _ in lines})
-    rows = last_filings(connection, funds, day)
-    if lines is not None:
-        rows = pl.DataFrame(lines, _LINE, orient="row").join(rows, on=list(_LINE), how="left")
+def _measure(connection: Connection, rows: pl.DataFrame, day: date, *, is_now: bool) -> dict[Line, Facts]:
+    """Measure lines from their last filings. For a question about now, even a fact dated after the day counts."""
     timeline = read_timeline(connection, rows["fund_id"].unique().to_list(), FACTS_USED)
     dated = rows.with_columns(day=date.max if is_now else day)
     stopped = pl.col("filed").is_null() | (pl.col("filed") < shift(day, -GRACE_DAYS))

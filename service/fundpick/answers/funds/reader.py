@@ -61,7 +61,7 @@ def search(connection: Connection, query: FundsQuery) -> Funds:
     when = Snapshot(day, [universe.id for each, universe in stored.items() if group in (None, each)])
 
     bounds = [(name, sign, float(number)) for text in query.where for name, sign, number in re.findall(BOUND, text)]
-    among = funds_for_sale(connection, day, is_now=not query.as_of) if is_about_buying(query) else None
+    among = funds_for_sale(connection, day, group, is_now=not query.as_of) if is_about_buying(query) else None
     named, cnpj = _named_and_cnpj(connection, query.q or "")
     wanted = Search(named, cnpj, query.eligible, bounds, query.sort, among, group, day if query.as_of else None)
     total, rows = screen(connection, criteria(connection, query), wanted, when, query.limit, query.offset)
