@@ -104,7 +104,7 @@ def test_a_cash_funds_page_says_what_it_costs_in_reais_and_leads_to_compare(page
     )
     expect(page.locator(".curves .legend li")).to_have_text(["Fund", "CDI"])
     assert flaws(page) == []
-    page.get_by_role("link", name="Compare the two").first.click()
+    page.locator(".cheaper").get_by_role("link", name="Compare").first.click()
     expect(page.locator(".legend li")).to_have_text(
         [f"1. {fund['short_name']}", f"2. {offer['fund']['short_name']}", "CDI"]
     )

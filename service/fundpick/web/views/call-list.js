@@ -4,7 +4,7 @@ import { Action } from "../download.js";
 import * as format from "../format.js";
 import { h } from "../html.js";
 import { locale } from "../language.js";
-import { action, card, link, note, quiet } from "../parts.js";
+import { action, badge, card, link, note, quiet } from "../parts.js";
 import { here } from "../route.js";
 import { clientKey } from "../statements/book.js";
 import { table } from "../table.js";
@@ -33,9 +33,12 @@ const plain = (words) => words.normalize("NFD").replace(/\p{M}/gu, "").toLowerCa
 export const clientName = ({ client, account }) =>
   [...new Set([client || text("book.nameless"), account])].filter(Boolean).join(" · ");
 
-function alertsCell({ alerts: [first, ...others] }) {
+/** A phone has room only for their number. The client's own page has them all. */
+function alertsCell({ alerts }) {
+  const [first, ...others] = alerts;
   if (!first) return null;
   return [
+    badge(format.count(alerts.length), "warn"),
     h("small.caution", first.fund && `${first.fund.short_name}: `, said(first)),
     others.length > 0 && h("small", t("clients.more_alerts", { count: others.length })),
   ];

@@ -48,23 +48,31 @@ export function Cheaper({ fund, as_of }) {
       h(TextField, { field: AMOUNT, value: amount, onValue, mistake, onMistake }),
     ),
     offersTable(fund, offers, inReais),
-    note(sentences(t("fund.cheaper_about", answer), ...[answer.record.message, ...answer.messages].map(said))),
+    note(
+      sentences(
+        t(`cheaper.${best.kind}`),
+        t("fund.cheaper_about", answer),
+        ...[answer.record.message, ...answer.messages].map(said),
+      ),
+    ),
   );
 }
 
 function offersTable(held, offers, inReais) {
-  const name = ({ fund, kind, same_manager, warnings, messages }) => [
+  const name = ({ fund, same_manager, warnings, messages }) => [
     fundCell(fund),
-    h("small", t(`cheaper.${kind}`), fund.subclass_id && ` · ${t("fact.subclass")} ${fund.subclass_id}`),
+    fund.subclass_id && h("small", `${t("fact.subclass")} ${fund.subclass_id}`),
     same_manager && badge(t("cheaper.same_manager")),
     [...warnings, ...messages].map((message) => h("small.caution", said(message))),
   ];
   const compare = ({ fund }) =>
-    fund.id !== held.id && link(t("decision.compare"), "compare", { funds: `${held.id},${fund.id}` });
+    fund.id !== held.id && link(t("menu.compare"), "compare", { funds: `${held.id},${fund.id}` });
   return table(t("fund.cheaper"), offers, [
     [t("word.fund"), name],
-    [t("fund.saving"), (offer) => [h("b.up", inReais(offer)), h("small", format.finePercent(offer.yearly_saving))]],
-    [t("menu.compare"), compare],
+    [
+      t("fund.saving"),
+      (offer) => [h("b.up", inReais(offer)), h("small", format.finePercent(offer.yearly_saving)), compare(offer)],
+    ],
     [t("fact.audience"), (offer) => named("audience", offer.audience)],
     [t("fact.minimum_investment"), (offer) => format.reais(offer.terms.minimum_investment)],
     [t("fact.days_to_redeem"), (offer) => days(offer.terms.days_to_redeem)],
