@@ -27,6 +27,7 @@ TOKEN = "benchmark"
 FUNDPICK = [sys.executable, "-m", "fundpick"]
 ONE_LATE_ROW_IN = 1000
 POLL_SECONDS = 0.5
+FIRST_UNRANKED = "credit"  # An update turns to this group once the ranked ones are done.
 
 
 def options(folder: Path, urls: dict[str, str], recipes: str = "peer") -> dict:
@@ -63,8 +64,12 @@ def measure_first_start(market: Path, folder: Path) -> None:
             steps.follow("/jobs/1", until=lambda job: job["step"] and "picks" in job["step"])
             steps.follow("/jobs/1", until=lambda job: client.get("/picks").status_code == 200)
             slower("An empty database to the first equity picks", time.perf_counter() - started, "unzipping", floor)
+            steps.follow("/jobs/1", until=lambda job: job["finished_at"] or job["step"].endswith(FIRST_UNRANKED))
+            slower(
+                "To every ranked group's picks, past and evidence", time.perf_counter() - started, "unzipping", floor
+            )
             steps.follow("/jobs/1")
-            slower("To every group's picks, past and evidence", time.perf_counter() - started, "unzipping", floor)
+            slower("To the other groups' twins, and the job's end", time.perf_counter() - started, "unzipping", floor)
             steps.report("The first start")
             _measure_updates(client, publish)
         memory = peak()

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from fundpick.errors import RefusedFile
+from fundpick.quant.market.calendar import month_start
 from fundpick.sources.archives import members
 from fundpick.sources.cvm_tables import read_cvm_table
 from fundpick.sources.spellings import cnpj
@@ -96,8 +97,9 @@ def read_quote_file(name: str, body: bytes, first: date, last: date, *, from_cvm
             raise RefusedFile(member, "its quotas have lost their decimal point. Load the file as CVM published it")
         if (rows["quota"] <= 0).sum() > max(rows.height / 2, MIN_ROWS_JUDGED):
             raise RefusedFile(member, f"its column {AMOUNTS['quota']} is mostly zero or negative")
-        for (month,), part in rows.group_by(pl.col("day").dt.month_start().alias("month")):
-            parts.setdefault(month, []).append(part)
+        for month in rows["day"].unique().dt.month_start().unique():
+            within = rows["day"].is_between(month, month_start(month, 1), closed="left")
+            parts.setdefault(month, []).append(rows.filter(within))
     if not row_counts and not months_of(name):  # CVM publishes a new month before it has rows.
         raise RefusedFile(name, "it holds no rows")
     months = {month: pl.concat(parts[month]) for month in sorted(parts)}
@@ -144,4 +146,6 @@ def _label(cells: pl.Series) -> pl.Series:
     plain = (
         filed.str.normalize("NFKC").str.replace_all(r"\p{Pd}", "-").str.to_uppercase().str.strip_chars().str.head(40)
     )
+    if plain.equals(filed):
+        return cells.fill_null("")
     return cells.replace_strict(filed, plain, default="", return_dtype=pl.String)
