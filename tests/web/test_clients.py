@@ -62,3 +62,7 @@ def test_a_file_without_a_client_is_one_clients_and_is_named_after_them(page, se
     with page.expect_download() as started:
         page.get_by_role("button", name="CSV").click()
     assert "Ana Lima" in started.value.path().read_text("utf-8")
+
+    drop_files(page, {"Bia.csv": table.format(200_000)})
+    page.get_by_role("button", name="Add to it").click()
+    expect(page.locator(".calls tbody th")).to_have_text(["Bia", "Bia · 2", "Ana Lima"])

@@ -2,15 +2,23 @@
 
 import { clientNames, everyRow, rowsOf } from "./kept.js";
 
-/** A file that names no client is one client's, and its name is taken for theirs. */
-function withClient(statement) {
-  if (clientNames(everyRow(statement)).length) return statement;
-  const client = statement.name.replace(/\.\w+$/, "").slice(0, 200);
-  const own = (row) => ({ ...row, client, ...(row.holding && { holding: { ...row.holding, client } }) });
-  return { ...statement, holdings: statement.holdings.map(own), left_out: statement.left_out.map(own) };
-}
+const MAX_NAME_LENGTH = 200;
 
-export const ownedStatements = (statements) => statements.map(withClient);
+/**
+ * A file that names no client is one client's, and its name is taken for theirs. Two files with one name may be two
+ * people's, so a number tells the later one apart, as an account would.
+ */
+export function ownedStatements(statements) {
+  const uses = new Map();
+  return statements.map((statement) => {
+    if (clientNames(everyRow(statement)).length) return statement;
+    const client = statement.name.replace(/\.\w+$/, "").slice(0, MAX_NAME_LENGTH);
+    uses.set(client, (uses.get(client) ?? 0) + 1);
+    const owner = uses.get(client) > 1 ? { client, account: String(uses.get(client)) } : { client };
+    const own = (row) => ({ ...row, ...owner, ...(row.holding && { holding: { ...row.holding, ...owner } }) });
+    return { ...statement, holdings: statement.holdings.map(own), left_out: statement.left_out.map(own) };
+  });
+}
 
 export const bookOf = (kept) => rowsOf({ ...kept, statements: ownedStatements(kept.statements) });
 

@@ -174,7 +174,7 @@ function totalsCard(portfolio, messages) {
         ],
         [text("handout.tax_due"), taxDue(portfolio)],
         instead("CDI", "cdi"),
-        portfolio.by_group.equity > 0 && instead("Ibovespa", "ibovespa"),
+        portfolio.by_group.equity > 0.5 && instead("Ibovespa", "ibovespa"),
       ]),
     ),
     remarks && note(remarks),

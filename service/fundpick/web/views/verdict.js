@@ -43,7 +43,7 @@ function finding(evidence, model) {
   );
 }
 
-/** `model` is {group, horizon}. Only one count of months shows here: that of the months behind the figure. */
+/** `model` is {group, horizon}. */
 export function verdict(evidence, model, more) {
   const { picks_excess, picks_excess_interval: interval, picks_excess_after_tax: taxed } = evidence;
   const { gain } = scaleOf(model.group);
