@@ -31,7 +31,7 @@ def read_group(run: Run, group: Group, outcome: Outcome) -> History | None:
     for cause in history.blockers:
         _note_lack(run, outcome, group, "group.blocked", {"cause": cause})
     if _is_first(run, group) and not outcome.latest_complete_day:
-        outcome.latest_complete_day, outcome.cleaning_notes = history.market.last_day, history.market.notes
+        outcome.latest_complete_day, outcome.cleaning_notes = history.market.last_day, history.market.note_counts
         if history.min_shareholders != run.settings.min_shareholders:
             run.errors.append(
                 f"FUNDPICK_MIN_SHAREHOLDERS is {run.settings.min_shareholders}, but this database's versions and "

@@ -182,7 +182,7 @@ def validate(
         versions=rows["cutoff"].n_unique(),
         funds=rows["fund_id"].n_unique(),
         funds_per_month=round(rows.group_by("day").len().select(pl.median("len")).item()),
-        cleaning=dict(sorted(market.notes.items())),
+        cleaning=dict(sorted(market.note_counts.items())),
         rankings={name: Figures.of(figures, horizon) for name, figures in monthly.items()},
         differences=[
             Difference(ranking=first, less=second, figures=Figures.of(monthly[first] - monthly[second], horizon))

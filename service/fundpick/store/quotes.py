@@ -113,5 +113,13 @@ def stored_months(connection: Connection, group: Group | None = None) -> list[da
     return [month for month in found if connection.scalar(any_row, {"month": month})]
 
 
+def last_filed_day(connection: Connection, month: date | None = None) -> date | None:
+    """Return the newest day on which any fund filed, within one month or ever."""
+    newest = sa.select(sa.func.max(quote_months.c.month)).correlate(None).scalar_subquery()
+    last = sa.func.max(quote_months.c.day[sa.func.cardinality(quote_months.c.day)])
+    day: date | None = connection.scalar(sa.select(last).where(quote_months.c.month == (month or newest)))
+    return day
+
+
 def _of(group: Group | None) -> sa.ColumnElement[bool]:
     return ever_in(quote_months.c.fund_id, group) if group else sa.true()

@@ -12,7 +12,8 @@ from sqlalchemy.dialects.postgresql import insert
 from fundpick.errors import FundpickError, SourceUnreachable
 from fundpick.quant.vocabulary import BENCHMARKS
 from fundpick.store.database import announce
-from fundpick.store.tables.market import benchmarks, quote_months, source_files
+from fundpick.store.quotes import last_filed_day
+from fundpick.store.tables.market import benchmarks, source_files
 
 QUOTES, REGISTRY = "cvm_quotes", "cvm_registry"
 PROVIDERS = {QUOTES: "CVM", REGISTRY: "CVM", "cdi": "BCB", "selic": "BCB", "ibovespa": "B3"}
@@ -103,7 +104,7 @@ def source_health(connection: Connection) -> list[SourceHealth]:
         sa.func.bool_and(_files.unreachable).filter(_files.error.is_not(None)),
     )
     states: dict[str, Any] = {source: state for source, *state in connection.execute(summary.group_by(_files.source))}
-    newest = {QUOTES: last_quoted_day(connection, sa.select(sa.func.max(quote_months.c.month)).scalar_subquery())}
+    newest = {QUOTES: last_filed_day(connection)}
     for name in BENCHMARKS:
         newest[name] = connection.scalar(sa.select(sa.func.max(benchmarks.c.day)).where(benchmarks.c.name == name))
     return [
@@ -120,9 +121,3 @@ def local_months(connection: Connection) -> set[date]:
 
 def unread_funds(connection: Connection, name: str) -> list[str]:
     return (connection.scalar(sa.select(_files.unread_funds).where(_files.name == name)) or "").split()
-
-
-def last_quoted_day(connection: Connection, month: date | sa.ScalarSelect[date]) -> date | None:
-    last = sa.func.max(quote_months.c.day[sa.func.cardinality(quote_months.c.day)])
-    day: date | None = connection.scalar(sa.select(last).where(quote_months.c.month == month))
-    return day

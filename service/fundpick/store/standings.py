@@ -22,7 +22,8 @@ from fundpick.store.facts import read_timeline
 from fundpick.store.funds import is_among
 from fundpick.store.groups import funds_ever_in
 from fundpick.store.postgres.frames import write_frame
-from fundpick.store.subclasses import last_filed_day, last_filings, load_with_subclasses, series_name
+from fundpick.store.quotes import last_filed_day
+from fundpick.store.subclasses import last_filings, load_with_subclasses, series_name
 from fundpick.store.tables.models import universes
 from fundpick.store.tables.standings import standings
 from fundpick.store.tables.twins import twin_months

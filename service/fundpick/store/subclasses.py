@@ -83,11 +83,3 @@ def last_filings(connection: Connection, funds: Sequence[str] | None, day: date)
     filed = read_quotes(connection, funds, month_start(day, -1), day, ["quota", "net_assets", "shareholders"])
     filed = filed.filter(pl.col("day") <= day, pl.col("quota") > 0).rename({"day": "filed"})
     return filed.sort("filed", maintain_order=True).unique(["fund_id", "subclass_id"], keep="last")
-
-
-def last_filed_day(connection: Connection) -> date | None:
-    """Return the newest day on which any fund filed."""
-    newest = sa.select(sa.func.max(quote_months.c.month)).correlate(None).scalar_subquery()
-    last = quote_months.c.day[sa.func.cardinality(quote_months.c.day)]
-    day: date | None = connection.scalar(sa.select(sa.func.max(last)).where(quote_months.c.month == newest))
-    return day

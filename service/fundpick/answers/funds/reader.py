@@ -25,9 +25,9 @@ from fundpick.quant.vocabulary import DEFAULT_GROUP, INDICATORS, Group
 from fundpick.store.facts import read_timeline
 from fundpick.store.funds import fund_rows
 from fundpick.store.market import cleaned_quotes, read_benchmarks
+from fundpick.store.quotes import last_filed_day
 from fundpick.store.screening import Search, Snapshot, screen
 from fundpick.store.standings import funds_for_sale
-from fundpick.store.subclasses import last_filed_day
 from fundpick.store.universes import universe_as_of
 
 _WHOLE_CNPJ = re.compile(r"\b(?:\w{2}\.\w{3}\.\w{3}/\w{4}-\d\d|\d{14})\b", re.ASCII)

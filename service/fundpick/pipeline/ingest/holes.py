@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 import numpy as np
 from sqlalchemy import Connection
 
-from fundpick.quant.market.alignment import LONGEST_CLOSURE
+from fundpick.quant.market.alignment import MAX_CLOSURE_DAYS
 from fundpick.quant.market.calendar import business_days, month_end, month_start, months, shift
 from fundpick.quant.vocabulary import BENCHMARKS, Group
 from fundpick.sources.quotes import monthly_name, months_of
@@ -16,7 +16,7 @@ from fundpick.sources.registry import FILE_NAMES
 from fundpick.store import source_files
 from fundpick.store.benchmarks import stored_days
 from fundpick.store.groups import funds_ever_in
-from fundpick.store.quotes import funds_by_month, stored_months
+from fundpick.store.quotes import funds_by_month, last_filed_day, stored_months
 from fundpick.store.source_files import LOCAL, QUOTES, REGISTRY
 
 
@@ -62,11 +62,11 @@ def gaps(connection: Connection, first_day: date, group: Group | None = None) ->
     for name in BENCHMARKS:
         if not (days := stored_days(connection, name, first_day)):
             continue
-        if stored and days[0] > shift(month_end(stored[0]), LONGEST_CLOSURE + 1):
+        if stored and days[0] > shift(month_end(stored[0]), MAX_CLOSURE_DAYS + 1):
             found.append(f"{name}: no values before {days[0]}, though quotes start in {stored[0]:%Y-%m}")
         places = np.searchsorted(business_days(days[0], days[-1]), np.array(days, "datetime64[D]"))
         for (before, after), step in zip(pairwise(days), np.diff(places), strict=True):
-            if step - 1 > LONGEST_CLOSURE:
+            if step - 1 > MAX_CLOSURE_DAYS:
                 found.append(f"{name}: no values between {before} and {after}")
     return found
 
@@ -105,6 +105,6 @@ def _failing_files(connection: Connection, first_day: date) -> list[str]:
         past = [month for month in needed if month in stored[:-1]]
         if not file.checksum and not covered:
             found.append(f"{file.name} fails, and has never been loaded")
-        elif any((source_files.last_quoted_day(connection, month) or month) < month_end(month) for month in past):
+        elif any((last_filed_day(connection, month) or month) < month_end(month) for month in past):
             found.append(f"{file.name} fails, and the stored copy stops before the month's end")
     return found

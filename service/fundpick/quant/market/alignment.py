@@ -11,12 +11,12 @@ from fundpick.quant.market.calendar import Days, business_days, month_end, shift
 from fundpick.quant.market.notes import NOTED
 from fundpick.quant.market.series import Floats, Indices, Market
 
-LONGEST_CLOSURE = 5  # A hole of more business days in the Ibovespa is missing data, not a closed exchange.
+MAX_CLOSURE_DAYS = 5  # A hole of more business days in the Ibovespa is missing data, not a closed exchange.
 
 
 def benchmark_returns(benchmarks: pl.DataFrame, days: Days) -> dict[str, Floats]:
     """Turn rows of name, day and value into daily returns on consecutive business `days`, with NaN where unknown."""
-    calendar = business_days(shift(days[0].item(), -LONGEST_CLOSURE - 1), days[-1].item())
+    calendar = business_days(shift(days[0].item(), -MAX_CLOSURE_DAYS - 1), days[-1].item())
     grid = pl.DataFrame({"day": calendar})
 
     def values(name: str) -> pl.Series:
@@ -28,7 +28,7 @@ def benchmark_returns(benchmarks: pl.DataFrame, days: Days) -> dict[str, Floats]
     day = grid["day"]
     closed = (day < last_close) | day.is_in(year_ends) | ((day.dt.month() == 12) & (day.dt.day() == 24))
     closes = values("ibovespa")
-    closes = closes.forward_fill(LONGEST_CLOSURE).zip_with(closed, closes)
+    closes = closes.forward_fill(MAX_CLOSURE_DAYS).zip_with(closed, closes)
     # A closed day that follows a late close has to wait for it too.
     closes = closes.zip_with(
         (day <= last_close) | (closes.is_null() & (day > last_close)).cum_sum().eq(0), closes * None
@@ -60,13 +60,8 @@ def align(cleaned: Iterable[pl.DataFrame], funds: list[str], benchmarks: dict[st
         set_aside = within & ~part["valid"] & part["daily_return"].is_not_null()
         doubted[_cells(part.select("fund_id", "day").filter(set_aside), ids, days)] = True
         subclasses |= _subclasses_followed(valid)
-    noted = pl.concat(notes, rechunk=True)
-    others: dict[str, Any] = amounts | benchmarks | {"doubted": doubted, "noted": noted, "notes": count_notes(noted)}
+    others: dict[str, Any] = amounts | benchmarks | {"doubted": doubted, "noted": pl.concat(notes, rechunk=True)}
     return Market(days, funds, returns, quoted, subclasses=subclasses, **others)
-
-
-def count_notes(noted: pl.DataFrame) -> dict[str, int]:
-    return dict(noted["note"].value_counts().sort("note").iter_rows())
 
 
 def _cells(rows: pl.DataFrame, funds: np.ndarray, days: Days) -> tuple[Indices, Indices]:

@@ -35,10 +35,13 @@ class Market:
     ibovespa: Floats  # (T,)
     cdi: Floats  # (T,)
     selic: Floats  # (T,)
-    notes: dict[str, int] = field(default_factory=dict)  # This counts the rows that cleaning gave each of its notes.
     calendar: Calendar = field(default_factory=banking_calendar)  # This says which days are business days.
     doubted: Flags | None = None  # (T, F) This is true where a quota was filed, but its move was not believed.
-    noted: pl.DataFrame = field(default_factory=NOTED.to_frame)  # These are the rows that `notes` counts.
+    noted: pl.DataFrame = field(default_factory=NOTED.to_frame)  # Cleaning gave these rows a note.
+
+    @property
+    def note_counts(self) -> dict[str, int]:
+        return dict(self.noted["note"].value_counts().sort("note").iter_rows())
 
     @cached_property
     def levels(self) -> Floats:
