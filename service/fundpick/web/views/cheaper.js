@@ -23,14 +23,16 @@ let lastAmount = "10000"; // It follows the reader from fund to fund, and stays 
 export function Cheaper({ fund, as_of }) {
   const [amount, setAmount] = useState(lastAmount);
   const [mistake, onMistake] = useState(null);
-  const query = { ...shared(BUYER), as_of, amount, limit: MAX_SHOWN };
+  const query = { ...shared(BUYER), as_of, amount };
   const { answer, problem, busy, retry } = useAnswer(`cheaper than ${fund.id} ${JSON.stringify(query)}`, () =>
     get(`funds/${fund.id}/alternatives`, query).catch(orNothing),
   );
   if (problem) return failure(problem, retry, t("fund.cheaper_failed"));
   if (!answer) return null;
   const buyer = [shelfBadge(query), query.audience && badge(named("investor", query.audience), "note")];
-  const [best] = answer.items;
+  const isBeyondReach = (offer) => offer.terms.minimum_investment > amount;
+  const items = answer.items.toSorted((one, other) => isBeyondReach(one) - isBeyondReach(other)).slice(0, MAX_SHOWN);
+  const [best] = items;
   if (!best) return note(sentences(...answer.messages.map(said)), " ", buyer);
 
   function onValue(typed) {
@@ -38,7 +40,7 @@ export function Cheaper({ fund, as_of }) {
     setAmount(lastAmount);
   }
   const inReais = (offer) => format.roundMoney(mistake || busy ? null : offer.saving_in_reais);
-  const { items, own_manager: own } = answer;
+  const own = answer.own_manager;
   const offers = own && !items.some((offer) => offer.same_manager) ? [...items, own] : items;
   return h(
     "section.card.cheaper.good",
