@@ -12,6 +12,7 @@ from fundpick.answers.books.schemas import Alert, Book, BookClient, Exposure
 from fundpick.answers.reviews.queries import HoldingList
 from fundpick.answers.reviews.reader import review_many
 from fundpick.answers.reviews.schemas import LeftOutRow, Review, ReviewedHolding
+from fundpick.quant.market.warnings import WarningKind
 from fundpick.quant.portfolio.switching import cents
 from fundpick.quant.vocabulary import TaxRegime
 
@@ -30,7 +31,7 @@ def book(connection: Connection, request: BookRequest, today: date) -> Book:
     first = next(iter(reviews.values()))
     unowned = reviews.pop(NOBODY).left_out if NOBODY in own and not own[NOBODY].holdings else list[LeftOutRow]()
     clients = [_client(account, review) for (_, account), review in reviews.items()]
-    clients.sort(key=lambda each: (-each.yearly_saving, -len(each.alerts), -each.value, each.client or ""))
+    clients.sort(key=_place_in_list)
     return Book(
         as_of=first.as_of,
         stale=first.stale,
@@ -42,6 +43,12 @@ def book(connection: Connection, request: BookRequest, today: date) -> Book:
         left_out=unowned,
         messages=list(_limits(first, [each.review for each in clients])),
     )
+
+
+def _place_in_list(client: BookClient) -> tuple[float, int, float, str]:
+    # A fund that takes no new money does its holders no harm, so that alert moves nobody up.
+    urgent = sum(alert.kind != WarningKind.MAY_BE_CLOSED for alert in client.alerts)
+    return -client.yearly_saving, -urgent, -client.value, client.client or ""
 
 
 def _client(account: str | None, review: Review) -> BookClient:

@@ -53,11 +53,11 @@ def find_funds(connection: Connection, entries: Sequence[Entry]) -> dict[str, li
     unsure = candidates(connection, {name: match for name, match in matches.items() if name not in lines})
     known = fund_rows(connection, {entry.fund for entry in entries if entry.fund})
     for entry in entries:
-        fund = known.get(entry.fund or "")
-        if entry.left_out or (fund and fund["group"]):
+        facts = known.get(entry.fund or "")
+        if entry.left_out or (facts and facts["group"]):
             continue
-        if fund and fund["fund_class"]:
-            entry.asset = other_asset(fund["fund_class"]) or other_asset(fund["name"] or "") or entry.asset
+        if facts and facts["fund_class"]:
+            entry.asset = other_asset(facts["fund_class"]) or other_asset(facts["name"] or "") or entry.asset
         if entry.asset:  # The rest of such a row need not be readable, since it is not reviewed.
             entry.left_out, entry.fault = entry.asset, None
         elif not entry.fund:

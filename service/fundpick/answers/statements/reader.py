@@ -59,7 +59,8 @@ def statement(connection: Connection, contents: Contents) -> Statement:
 
 def _holdings(connection: Connection, entries: Sequence[Entry]) -> tuple[list[Holding], int]:
     """Return what is left after the redemptions and come-cotas, and the number of those."""
-    holdings, movements = [], {}
+    holdings: list[Holding] = []
+    movements: dict[Movement, Entry] = {}
     for entry in entries:
         if entry.left_out or entry.fault or not entry.fund:
             continue

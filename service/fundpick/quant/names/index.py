@@ -142,9 +142,8 @@ class NameIndex:
             if found := [self.places[word] for word in costs if word in self.places]:
                 places = np.concatenate(found)
                 shared[places] += math.log((len(self.names) + 1000) / (len(places) + 1)) + 1
-        places = np.flatnonzero(shared)
-        found: list[int] = places[np.argsort(self.lengths[places] - shared[places], kind="stable")[:SHORTLIST]].tolist()
-        return found
+        near = np.flatnonzero(shared)
+        return [int(place) for place in near[np.argsort(self.lengths[near] - shared[near], kind="stable")[:SHORTLIST]]]
 
     def _compare(self, asked: Name, spellings: list[dict[str, float]], doubtful: int, place: int) -> tuple[float, bool]:
         """Return the cost of taking the name for this entry's, and whether they differ too much to be sure."""

@@ -45,7 +45,7 @@ def _drop_repeats(positions: Sequence[Entry]) -> None:
     for entry in positions:
         if not entry.left_out:
             by_table[entry.table].append(entry)
-    seen = set()
+    seen: set[int] = set()
     for rows in sorted(by_table.values(), key=lambda rows: (not rows[0].bought, -len(rows))):
         worth = round(100 * sum(entry.worth or 0 for entry in rows))
         if not any(entry.bought for entry in rows) and not seen.isdisjoint(range(worth - 5, worth + 6)):

@@ -137,7 +137,7 @@ class _Table:
                 self.give("kind", at)
 
     def settle_money(self) -> None:
-        """ "Valor" is what was paid, unless another column gives that, or no column gives a day of purchase."""
+        """A bare "Valor" is what was paid, unless another column gives that, or no column gives a day of purchase."""
         money = self.roles.pop("money", None)
         if self.has("kind") and self.has("date", "bought"):
             for role in ("value", "net_value"):
@@ -159,7 +159,7 @@ class _Table:
             self.give("units", self.roles.pop("units_held", None))
 
     def settle_date(self, day: date | None) -> None:
-        """ "Data" is the day of the purchase, unless the table gives values and its days are all the statement's."""
+        """A bare "Data" is the purchase's, unless the table gives values and its days are all the statement's."""
         if (column := self.roles.pop("date", None)) is None:
             return
         if self.has("kind", "valued_on") or (self.has("amount") and not self.has("value", "net_value", "bought")):

@@ -9,9 +9,10 @@ from fundpick.errors import RefusedFile
 from fundpick.sources.limits import MAX_UPLOAD_CELLS, check_size
 from fundpick.sources.statements.cells import is_day_first, is_figure, read_day
 from fundpick.sources.statements.columns import Columns, choose_columns
-from fundpick.sources.statements.entries import WORTH, Entry, TableReader
+from fundpick.sources.statements.entries import Entry
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.layout import Block, find_blocks
+from fundpick.sources.statements.rows import WORTH, TableReader
 from fundpick.sources.statements.titles import Titles, stated_day
 from fundpick.sources.statements.totals import without_totals
 from fundpick.sources.statements.words import is_total, plain_words
