@@ -84,7 +84,9 @@ def test_stale_data_says_so(page, populated, serving):
         expect(page.locator("#banners")).to_contain_text("Stale data. The newest answers are from Jan 15, 2025.")
         expect(page.locator("h1")).to_have_text("Latest picks")
         page.get_by_role("link", name="See why").click()
-        expect(page.locator(".callout li")).to_have_count(len(client.get("/status").json()["messages"]))
+        status = client.get("/status").json()
+        of_other_groups = [message for group in status["groups"][1:] for message in group["messages"]]
+        expect(page.locator(".callout li")).to_have_count(len(status["messages"]) + len(of_other_groups))
 
 
 def test_a_key_is_asked_for_once_and_is_sent_for_the_csv_too(page, populated, serving):
