@@ -136,6 +136,21 @@ def test_a_card_keeps_the_recipes_record_apart_from_the_versions_own_months(serv
     assert (live["evidence"]["months"], live["results"]["months"]) == (10, 0)
 
 
+def test_no_fund_is_both_a_pick_and_one_to_avoid(served):
+    everything = served.get("/predictions?recipe=paper").json()["items"]
+    trailing = [item["fund"]["id"] for item in everything if item["predicted_class"] == 0][:8]
+    choices = {"recipe": "paper", "funds": trailing, "n": 3}
+
+    picks = served.get("/picks", params=choices).json()["picks"]
+    avoid = served.get("/predictions", params=choices | {"predicted_class": 0}).json()
+
+    picked = {pick["fund"]["id"] for pick in picks}
+    assert len(picked) == 3
+    assert {item["fund"]["id"] for item in avoid["items"]} == set(trailing) - picked
+    assert [message["code"] for message in avoid["messages"]] == ["picks.not_to_avoid"]
+    assert all("expected_to_trail" in [warning["kind"] for warning in pick["warnings"]] for pick in picks)
+
+
 def test_the_list_to_avoid_is_class_zero_worst_first(served):
     everything = served.get("/predictions").json()["items"]
     avoid = served.get("/predictions?predicted_class=0&sort=score&limit=3").json()
