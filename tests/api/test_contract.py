@@ -22,8 +22,8 @@ def test_the_committed_contract_is_the_served_one(settings):
     assert all(parameter["description"] for operation in operations for parameter in operation.get("parameters", []))
 
 
-def test_schemathesis_finds_nothing(new_populated, tmp_path):
-    with new_populated(admin_token="sesame") as settings, serving(settings) as client:
+def test_schemathesis_finds_nothing(new_mixed, tmp_path):
+    with new_mixed(admin_token="sesame") as settings, serving(settings) as client:
         line = [Path(sys.executable).with_name("schemathesis"), "--config-file", ROOT / "schemathesis.toml"]
         line += ["run", client.base_url.join("openapi.json")]
         line += ["--checks", "all", "--phases", "examples,fuzzing", "--max-examples", 10, "--seed", 1]

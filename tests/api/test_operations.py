@@ -87,9 +87,13 @@ def test_status_and_metrics_agree(served):
     live = status["models"][0]
 
     assert (status["ready"], status["stale"], status["messages"]) == (True, False, [])
-    assert values["fundpick_eligible_funds",] == status["eligible_funds"] == served.get("/predictions").json()["total"]
-    assert values["fundpick_model_age_days", "3m", "peer", "peer-3m-2024q4"] == live["age_days"] == 17
-    assert values["fundpick_rank_ic", "3m", "peer", "peer-3m-2024q4"] == live["evidence"]["rank_ic"]
+    assert (
+        values["fundpick_eligible_funds", "equity"]
+        == status["eligible_funds"]
+        == served.get("/predictions").json()["total"]
+    )
+    assert values["fundpick_model_age_days", "equity", "3m", "peer", "peer-3m-2024q4"] == live["age_days"] == 17
+    assert values["fundpick_rank_ic", "equity", "3m", "peer", "peer-3m-2024q4"] == live["evidence"]["rank_ic"]
     assert values["fundpick_rows_set_aside", "duplicate"] == status["cleaning_notes"]["duplicate"] > 0
     assert values["fundpick_jobs_total", "update", "succeeded"] == 1
     assert values["fundpick_request_seconds_count", "GET", "/funds/{id}", "404"] >= 1

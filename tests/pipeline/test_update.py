@@ -106,7 +106,8 @@ def test_a_late_filing_changes_an_open_day_but_never_a_final_one(new_populated):
         assert {item.fund.id for item in predicted(settings, LAST_DAY)[2]} == {item.fund.id for item in open_[2]} - {
             fund
         }
-        assert sql(settings, f"SELECT count(*) FROM universes WHERE day = '{LAST_DAY}'") == [(2,)]
+        stored = f"SELECT count(*) FROM universes WHERE day = '{LAST_DAY}' AND \"group\" = 'equity'"
+        assert sql(settings, stored) == [(2,)]
 
 
 def test_too_short_a_history_is_reported_and_is_no_failure(new_settings, market_folder):
