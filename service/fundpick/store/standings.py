@@ -58,8 +58,8 @@ def read_standings(connection: Connection, lines: Collection[Line], day: date, *
         found = {(fund, subclass): facts for fund, subclass, facts in rows if (fund, subclass) in lines}
     if missing := [line for line in lines if line not in found]:
         filings = last_filings(connection, list({fund for fund, _ in missing}), day)
-        rows = pl.DataFrame(missing, _LINE, orient="row").join(filings, on=list(_LINE), how="left")
-        found |= _measure(connection, rows, day, is_now=is_now)
+        unstored = pl.DataFrame(missing, _LINE, orient="row").join(filings, on=list(_LINE), how="left")
+        found |= _measure(connection, unstored, day, is_now=is_now)
     return found
 
 
