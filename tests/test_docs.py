@@ -13,9 +13,8 @@ from tests.running import process_options, serving, sql
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SET_UP = re.compile(
-    r"^(docker|make|npm|npx|git|.*pip |.*python -m benchmarks)", re.MULTILINE
-)  # these install, or take hours
+# These install, take hours, or need other markets' data.
+SET_UP = re.compile(r"^(docker|make|npm|npx|git|.*pip |.*python -m benchmarks|.* --benchmark )", re.MULTILINE)
 CURL = 'curl() { command curl --silent --show-error --fail-with-body --noproxy "*" "$@"; }\n'
 
 
