@@ -1,7 +1,6 @@
 """Times indicators, training and backtests, on arrays in memory."""
 
 import tempfile
-import tracemalloc
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -14,16 +13,14 @@ from benchmarks.skill import MARKET
 from fundpick.pipeline.train import training_set
 from fundpick.quant.evaluation.measures import measures
 from fundpick.quant.features.indicators import indicators
-from fundpick.quant.features.twins import twins
 from fundpick.quant.market.calendar import month_ends
 from fundpick.quant.market.history import History
 from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.backtest import Period, backtest, schedule
 from fundpick.quant.portfolio.combinations import combinations, equal_weights
-from fundpick.quant.portfolio.selection import Ranking, select
 from fundpick.quant.recipes.definitions.paper import RECIPE as PAPER
 from fundpick.quant.recipes.definitions.peer import RECIPE as PEER
-from fundpick.quant.recipes.fitting import explain, fit, predict
+from fundpick.quant.recipes.fitting import fit
 from fundpick.quant.recipes.recipe import Recipe
 from fundpick.quant.vocabulary import INDICATORS, WINDOWS, Assumptions, Horizon, ModelKey, RecipeName
 from fundpick.simulator import simulate

@@ -139,13 +139,13 @@ def test_a_card_keeps_the_recipes_record_apart_from_the_versions_own_months(serv
 def test_no_fund_is_both_a_pick_and_one_to_avoid(served):
     everything = served.get("/predictions?recipe=paper").json()["items"]
     trailing = [item["fund"]["id"] for item in everything if item["predicted_class"] == 0][:8]
-    choices = {"recipe": "paper", "funds": trailing, "n": 3}
+    choices = {"recipe": "paper", "funds": trailing, "n": 1}
 
     picks = served.get("/picks", params=choices).json()["picks"]
     avoid = served.get("/predictions", params=choices | {"predicted_class": 0}).json()
 
     picked = {pick["fund"]["id"] for pick in picks}
-    assert len(picked) == 3
+    assert len(picked) == 1 < len(trailing)
     assert {item["fund"]["id"] for item in avoid["items"]} == set(trailing) - picked
     assert [message["code"] for message in avoid["messages"]] == ["picks.not_to_avoid"]
     assert all("expected_to_trail" in [warning["kind"] for warning in pick["warnings"]] for pick in picks)

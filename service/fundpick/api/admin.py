@@ -26,7 +26,7 @@ class PromotionRequest(Query):
     rollback: bool = Field(
         False,
         strict=True,
-        description="Whether this undoes the last promotion, so that `fundpick models rollback` then goes further back.",
+        description="Whether this undoes the last promotion, so that `fundpick models rollback` goes further back.",
     )
 
 

@@ -116,7 +116,10 @@ def _validate_stored(request: Request) -> Validation:
     with running() as run:
         run.progress("Reading the market", 0, 1)
         with run.database.reading() as connection:
-            simulated, request = is_simulated(connection), replace(request, twins=read_outcomes(connection, request.recipe.group))
+            simulated, request = (
+                is_simulated(connection),
+                replace(request, twins=read_outcomes(connection, request.recipe.group)),
+            )
             request = with_stored_lists(connection, request)
         return validate_recipe(
             read_history(run, request.recipe.group), request, "the stored market", simulated, run.progress

@@ -14,9 +14,8 @@ from fundpick.quant.market.facts import FACTS, facts_on
 from fundpick.quant.market.history import History
 from fundpick.quant.market.warnings import fund_warnings
 from fundpick.quant.portfolio.selection import select
-from fundpick.quant.vocabulary import Group
+from fundpick.quant.vocabulary import EventKind, Group
 from fundpick.store.database import announce
-from fundpick.quant.vocabulary import EventKind
 from fundpick.store.events import add_event, warnings_logged
 from fundpick.store.evidence import read_members
 from fundpick.store.lists import recent_editions

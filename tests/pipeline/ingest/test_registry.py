@@ -6,8 +6,8 @@ import pytest
 from fundpick.answers.funds.queries import FundsQuery
 from fundpick.answers.funds.reader import fund, search
 from fundpick.quant.portfolio.terms import Terms
-from fundpick.store.funds import fund_rows
 from fundpick.sources.registry import PATHS
+from fundpick.store.funds import fund_rows
 from tests.pipeline.small_sources import BONDS, EQUITY, class_row, interval, small_sources, table
 
 CLOSED = "55666777000188"
@@ -169,7 +169,9 @@ def test_a_request_on_a_friday_is_paid_when_the_filed_terms_mean(sources):
         (1, 4, 4, "DIAS CORRIDOS"): "09-11",
     }
     ids = [f"{number:08}000100" for number in range(1, len(cases) + 1)]
-    rows = [{"CNPJ_FUNDO_CLASSE": id} | dict(zip(columns, case, strict=True)) for id, case in zip(ids, cases, strict=True)]
+    rows = [
+        {"CNPJ_FUNDO_CLASSE": id} | dict(zip(columns, case, strict=True)) for id, case in zip(ids, cases, strict=True)
+    ]
     rows[0]["COTA_EMISSAO"], rows[1]["COTA_EMISSAO"] = "DIA SEGUINTE AO DA APLICAÇÃO", "DIA DA APLICAÇÃO"
     sources.put_classes([class_row(id) for id in ids])
     sources.put(PATHS["terms"], table("extrato_fi.csv", *rows))

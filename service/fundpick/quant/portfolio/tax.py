@@ -24,9 +24,10 @@ INCOME_TAX = {
     TaxRegime.LONG_TERM: {0: 0.225, 181: 0.2, 361: 0.175, 721: 0.15},
 }
 COME_COTAS = {TaxRegime.SHORT_TERM: 0.2, TaxRegime.LONG_TERM: 0.15}
-IOF_PERCENT = np.array(
-    [100, 96, 93, 90, 86, 83, 80, 76, 73, 70, 66, 63, 60, 56, 53, 50, 46, 43, 40, 36, 33, 30, 26, 23, 20, 16, 13, 10, 6, 3, 0]
-)  # fmt: skip
+IOF_PERCENT = np.array([
+    100, 96, 93, 90, 86, 83, 80, 76, 73, 70, 66, 63, 60, 56, 53,
+    50, 46, 43, 40, 36, 33, 30, 26, 23, 20, 16, 13, 10, 6, 3, 0,
+])  # fmt: skip
 IOF_DAYS = len(IOF_PERCENT) - 1
 OLDEST_DAYS = max(INCOME_TAX[TaxRegime.LONG_TERM])  # No rate changes after this age.
 
@@ -94,7 +95,9 @@ class Lot:
 @lru_cache(maxsize=2**12)
 def come_cotas_days(since: date, until: date, calendar: Calendar | None = None) -> tuple[tuple[date, date], ...]:
     """Return each day of come-cotas after `since` and up to `until`, with the day whose quota it is charged on."""
-    ends = (month_end(date(year, month, 1), 0, calendar) for year in range(since.year, until.year + 1) for month in (5, 11))
+    ends = (
+        month_end(date(year, month, 1), 0, calendar) for year in range(since.year, until.year + 1) for month in (5, 11)
+    )
     return tuple((day, shift(day, -1, calendar) if day.year >= 2024 else day) for day in ends if since < day <= until)
 
 

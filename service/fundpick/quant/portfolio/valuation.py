@@ -59,7 +59,7 @@ def _lots(stated: Stated, regime: TaxRegime, market: Market, quotas: Floats, day
         return [new, *(replayed(market.days[row].item(), quotas[row]) for row in _cheapest_rows(market, quotas, day))]
 
     # What come-cotas has paid and the quota up to which it has paid each follow from the other, since
-    # units × base = cost + taxed gain − tax.
+    # units * base = cost + taxed gain - tax.
     rate = COME_COTAS.get(regime, 0)
     if tax_paid is None or not rate:
         first = max(bought or day - timedelta(OLDEST_DAYS), market.first_day)
