@@ -9,8 +9,8 @@ from fundpick.api import language
 from fundpick.api.access import READ_KEY_SCHEME
 from fundpick.api.problems import MEDIA_TYPE, Problem
 
-DESCRIPTION = """Selects Brazilian equity funds with Random Forests, and says whether its picks have worked. \
-It is not investment advice.
+DESCRIPTION = """Reviews statements of Brazilian investment funds, and finds cheaper funds that do the same job. \
+It also ranks equity, cash and multimarket funds, and says whether its picks have worked. It is not investment advice.
 
 Returns are fractions, money is in reais, and dates are ISO. Errors are RFC 9457 problem documents. \
 A parameter that is not listed here is a 422. A list parameter may be repeated, or have commas.

@@ -26,7 +26,7 @@ from fundpick.errors import FundpickError
 
 def create_cli() -> typer.Typer:
     cli = typer.Typer(
-        help="Selects Brazilian equity funds from CVM's daily quotes. It is not investment advice.",
+        help="Finds cheaper Brazilian funds, and ranks equity, cash and multimarket ones. It is not investment advice.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
