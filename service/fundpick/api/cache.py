@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from fundpick.store.database import Database
 
 MAX_CACHE_BYTES = 64 * 2**20
-_ENTRY_BYTES = 1000  # This allows for an entry's key, headers and objects.
+_ENTRY_OVERHEAD_BYTES = 1000
 _MIN_GZIP_BYTES = 1000
 _Headers = list[tuple[bytes, bytes]]
 
@@ -29,7 +29,7 @@ class _Reply:
 
     @property
     def size(self) -> int:
-        return len(self.body) + len(self.zipped or b"") + _ENTRY_BYTES
+        return len(self.body) + len(self.zipped or b"") + _ENTRY_OVERHEAD_BYTES
 
 
 class ReplyCache:

@@ -24,7 +24,7 @@ health = APIRouter(tags=["Operations"])
 class Health(Answer):
     """The reply of a health check that passes."""
 
-    status: Literal["ok"] = Field("ok", description="This is always `ok`. A check that fails gives an error instead.")
+    status: Literal["ok"] = Field("ok", description="Always `ok`. A check that fails gives an error instead.")
 
 
 def _for_caller[AnyAnswer: Answer](request: Request, answer: AnyAnswer) -> AnyAnswer:

@@ -45,8 +45,7 @@ class Strategy:
     notes: list[Message] = field(default_factory=list)
     tried: int = 1  # The strategy was chosen from this many.
     group: Group | None = DEFAULT_GROUP  # The average fund is this group's. Funds of several groups have none.
-    # These are the periods if quarters started in February or March, by the month's number.
-    other_quarters: dict[int, list[Period]] = field(default_factory=dict)
+    periods_by_first_month: dict[int, list[Period]] = field(default_factory=dict)  # Quarters from February and March.
 
 
 def results(connection: Connection, market: Market, strategy: Strategy, query: BacktestQuery) -> Backtest:
@@ -143,7 +142,7 @@ def _other_quarters(
 ) -> list[OtherQuarters]:
     """Run the whole list over the same days, with quarters that start in each of the other two months."""
     found = []
-    for month, periods in strategy.other_quarters.items():
+    for month, periods in strategy.periods_by_first_month.items():
         periods = [replace(period, end=min(period.end, end)) for period in periods if period.eve < end]
         values = before_tax(market, periods, np.ones((strategy.places, 1), bool), terms, query.cost_per_trade).values
         found.append(OtherQuarters(first_month=month, all_funds=values[-1, 0] - 1))

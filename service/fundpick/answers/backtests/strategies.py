@@ -233,5 +233,5 @@ def _runs(signals: list[date]) -> str:
 
 def _market(connection: Connection, strategy: Strategy) -> Market:
     periods = strategy.periods
-    funds = {fund for each in (periods, *strategy.other_quarters.values()) for period in each for fund in period.funds}
+    funds = {fund for each in (periods, *strategy.periods_by_first_month.values()) for period in each for fund in period.funds}
     return load_market(connection, funds, month_start(periods[0].signal, -CLEANING_LEAD), periods[-1].end)

@@ -31,7 +31,7 @@ class EvidenceSummary(RankIC):
     """Whether the scores have ranked the funds, and whether following the picks has paid."""
 
     verdict: Verdict = Field(
-        description="This is `skill` only if the ranking has skill and the interval of `picks_excess` is above zero, "
+        description="`skill` only if the ranking has skill and the interval of `picks_excess` is above zero, "
         "and `harmful` if either interval is below zero. With under 24 months it is `inconclusive`."
     )
     ranking_verdict: Verdict = Field(description="The verdict on the rank IC alone.")

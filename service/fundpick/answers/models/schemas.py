@@ -17,7 +17,7 @@ class Version(Answer):
     horizon: Horizon = Field(description="How far ahead the model looks.")
     definition: int = Field(description="The recipe's definition. A release runs only its own, and lists older ones.")
     cutoff: date = Field(description="The version was trained only on returns that had ended by this day.")
-    revision: int = Field(description="This is 1, and one more for each later version of the same cutoff.")
+    revision: int = Field(description="1 for a cutoff's first version, and one more for each later one.")
     active: bool = Field(description="Whether this version gives today's answers.")
     backfilled: bool = Field(description="Whether it was trained when a later quarter had already ended.")
     trained_at: datetime = Field(description="The moment at which it was registered.")
