@@ -119,6 +119,21 @@ def test_no_groups_scores_change_when_later_data_is_cut_off(new_settings, mixed,
             assert cut.get("/picks").json()["code"] == "group.turned_off"
 
 
+def test_the_latest_day_moves_on_after_equity_is_left_out(new_settings, mixed_folder, mixed_simulation):
+    stock = mixed_simulation.funds["fund_id"][0]
+    with new_settings(history_start=f"{FIRST_DAY:%Y-%m}", recipes="peer") as settings:
+        for group, day in (("equity", date(2024, 1, 15)), ("cash", date(2024, 2, 15))):
+            with stand_in(mixed_folder, day) as sources:
+                changed = settings.model_copy(update={"groups": [group], **sources.urls})
+                assert run_job(changed, today=day).errors == []
+        with serving(changed, day) as client:
+            funds = [stock, client.get("/picks?group=cash").json()["picks"][0]["fund"]["id"]]
+            assert client.get("/backtests/custom", params={"funds": funds}).json()["periods"][-1]["end"] == str(day)
+            assert client.get("/comparisons", params={"funds": funds}).json()["end"] == str(day)
+            assert client.get(f"/funds/{stock}/indicators").json()["as_of"] == str(day)
+        assert sql(changed, "SELECT DISTINCT day FROM standings") == [(day,)]
+
+
 def test_an_update_fails_while_a_rejected_version_leaves_nothing_to_serve(new_settings, mixed_folder, monkeypatch):
     monkeypatch.setattr(gates, "probability_failures", lambda fresh, reloaded: ["the saved file predicts differently"])
     with (

@@ -17,7 +17,7 @@ from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import FACTS_USED, GRACE_DAYS, manager_key
 from fundpick.quant.market.facts import FACTS, facts_on
 from fundpick.quant.market.warnings import fund_warnings
-from fundpick.quant.vocabulary import DEFAULT_GROUP, Group
+from fundpick.quant.vocabulary import Group
 from fundpick.store.facts import read_timeline
 from fundpick.store.funds import is_among
 from fundpick.store.groups import funds_ever_in
@@ -35,18 +35,24 @@ FUNDS_AT_A_TIME = 1000  # This bounds memory while warnings are looked for.
 
 _LINE = {"fund_id": pl.String, "subclass_id": pl.String}
 _KEPT = ["fund_class", "status", "audience", "exclusive", "closed_end", "pension", "net_assets"]
-_NEWEST_DAYS = sa.select(
-    *(
-        sa.select(sa.func.max(table.c.day)).filter_by(group=DEFAULT_GROUP).scalar_subquery()
-        for table in (universes, twin_months)
-    )
+# Each group's newest scored day, and under no group the newest month-end whose twins were measured.
+_NEWEST_DAYS = sa.union_all(
+    sa.select(universes.c.group, sa.func.max(universes.c.day)).group_by(universes.c.group),
+    sa.select(sa.null(), sa.func.max(twin_months.c.day)),
 )
 
 
-def latest_day(connection: Connection) -> date | None:
-    """Return the latest complete day. Where no equity fund is eligible of late, the newest filing stands in for it."""
-    scored, measured = connection.execute(_NEWEST_DAYS).one()
-    return scored if scored and scored >= (measured or date.min) else last_filed_day(connection)
+def latest_day(connection: Connection, group: Group | None = None) -> date | None:
+    """Return the day that answers about now are for: this group's newest scored day, or else the first group's.
+
+    A group that has fallen over GRACE_DAYS behind is passed over, since it is thin or no longer ranked.
+    Where all are, the newest filing stands in.
+    """
+    days = {name: day for name, day in connection.execute(_NEWEST_DAYS) if day}
+    newest = max(days.values(), default=date.min)
+    scored = (days[each] for each in (group, *Group) if each and each in days)
+    current = (day for day in scored if shift(day, GRACE_DAYS) >= newest)
+    return next(current, None) or last_filed_day(connection)
 
 
 def read_standings(connection: Connection, lines: Collection[Line], day: date, *, is_now: bool) -> dict[Line, Facts]:

@@ -41,10 +41,11 @@ from fundpick.store.listings import read_listings
 from fundpick.store.lists import Edition, record_editions
 from fundpick.store.market import load_market
 from fundpick.store.quotes import stored_months
+from fundpick.store.standings import latest_day
 from fundpick.store.universes import read_universe, universe_as_of, universe_ids
 from fundpick.store.versions import live_definition
 
-CLEANING_LEAD = 2  # This many months are read before the first signal, so that cleaning has a quota to go on from.
+MONTHS_BEFORE_SIGNAL = 2  # Cleaning needs a quota to go on from.
 
 
 def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtest:
@@ -54,7 +55,7 @@ def picks_backtest(connection: Connection, query: PicksBacktestQuery) -> Backtes
     definition = live_definition(connection, query.key)
     record = record_editions(connection, query.key, definition)
     days = {edition.day for edition in record}
-    spans = _spans(query, days, _latest_day(connection, query.group), what)
+    spans = _spans(query, days, _last_ranked_day(connection, query.group), what)
     listings = _listings(connection, [each for each in record if spans[0][0] <= each.day < spans[-1][1]], query)
     follow = partial(follow_lists, listings, by_score=query.weighting == "score")
     periods, others = follow(spans), {}
@@ -97,7 +98,7 @@ def naive_backtest(connection: Connection, query: NaiveBacktestQuery) -> Backtes
     """Run the paper's S3: the eligible funds with the best last month before the start, kept throughout."""
     _check(query, query.n)
     universes = universe_ids(connection, DEFAULT_GROUP)
-    spans = _spans(query, universes, _latest_day(connection, DEFAULT_GROUP), "eligible funds", quarters=4)
+    spans = _spans(query, universes, _last_ranked_day(connection, DEFAULT_GROUP), "eligible funds", quarters=4)
     signal = spans[0][0]
     eligible = read_universe(connection, universes[signal], ["fund_id", "return_1m"])
     funds = eligible.sort(-pl.col("return_1m"), "fund_id", nulls_last=True)["fund_id"].head(query.n).to_list()
@@ -133,9 +134,7 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
     signals = month_ends(max(born, shift(benchmarked[0], -1)), shift(stopped, -1))
     # Nor may it be silent then: bought at an old quota, it would earn a return from before the start.
     signals = [day for day in signals if not silent_funds(market, funds, day)]
-    # Where no fund is eligible there is no latest complete day on record, and these funds' own filings must do.
-    newest = universe_as_of(connection, None, DEFAULT_GROUP)
-    last_day = min(benchmarked[-1], newest.day if newest else max(days[-1] for days in quoted.values()))
+    last_day = min(benchmarked[-1], latest_day(connection) or date.max)
     try:
         spans = _spans(query, signals, last_day, "quotas of all these funds")
     except NotFound as error:
@@ -180,7 +179,7 @@ def _check(query: BacktestQuery, places: int) -> None:
         )
 
 
-def _latest_day(connection: Connection, group: Group) -> date:
+def _last_ranked_day(connection: Connection, group: Group) -> date:
     if newest := universe_as_of(connection, None, group):
         day: date = newest.day
         return day
@@ -233,5 +232,10 @@ def _runs(signals: list[date]) -> str:
 
 def _market(connection: Connection, strategy: Strategy) -> Market:
     periods = strategy.periods
-    funds = {fund for each in (periods, *strategy.periods_by_first_month.values()) for period in each for fund in period.funds}
-    return load_market(connection, funds, month_start(periods[0].signal, -CLEANING_LEAD), periods[-1].end)
+    funds = {
+        fund
+        for each in (periods, *strategy.periods_by_first_month.values())
+        for period in each
+        for fund in period.funds
+    }
+    return load_market(connection, funds, month_start(periods[0].signal, -MONTHS_BEFORE_SIGNAL), periods[-1].end)

@@ -12,8 +12,8 @@ from fundpick.quant.features.cash import share_of_cdi
 from fundpick.quant.groups import PEER_GROUPS, PeerGroup
 from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes.recipe import recipes_for
-from fundpick.quant.vocabulary import DEFAULT_GROUP, DEFAULT_RECIPE, WINDOWS, Group, RecipeName
-from fundpick.store.universes import universe_as_of
+from fundpick.quant.vocabulary import DEFAULT_RECIPE, WINDOWS, Group, RecipeName
+from fundpick.store.standings import latest_day
 
 
 def peers_of(group: Group | None) -> PeerGroup:
@@ -37,9 +37,7 @@ def why_not_ranked(group: Group | None, recipe: RecipeName = DEFAULT_RECIPE) -> 
 
 
 def latest_complete_day(connection: Connection, group: Group | None) -> date | None:
-    """Return the newest day that is stored for a group. One that has none takes the default group's."""
-    newest = universe_as_of(connection, None, group or DEFAULT_GROUP) or universe_as_of(connection, None, DEFAULT_GROUP)
-    return newest.day if newest else None
+    return latest_day(connection, group)
 
 
 def shares_of_cdi(indicators: Mapping[str, Any], cdi: Floats) -> dict[str, float]:
