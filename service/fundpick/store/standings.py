@@ -42,17 +42,20 @@ _NEWEST_DAYS = sa.union_all(
 )
 
 
-def latest_day(connection: Connection, group: Group | None = None) -> date | None:
-    """Return the day that answers about now are for: this group's newest scored day, or else the first group's.
+def latest_scored_day(connection: Connection, group: Group | None = None) -> date | None:
+    """Return this group's newest scored day, or else the first group's that has one.
 
     A group that has fallen over GRACE_DAYS behind is passed over, since it is thin or no longer ranked.
-    Where all are, the newest filing stands in.
     """
     days = {name: day for name, day in connection.execute(_NEWEST_DAYS) if day}
     newest = max(days.values(), default=date.min)
     scored = (days[each] for each in (group, *Group) if each and each in days)
-    current = (day for day in scored if shift(day, GRACE_DAYS) >= newest)
-    return next(current, None) or last_filed_day(connection)
+    return next((day for day in scored if shift(day, GRACE_DAYS) >= newest), None)
+
+
+def latest_day(connection: Connection) -> date | None:
+    """Return the day that answers about now are for. Where no fund is eligible of late, it is the newest filing's."""
+    return latest_scored_day(connection) or last_filed_day(connection)
 
 
 def read_standings(connection: Connection, lines: Collection[Line], day: date, *, is_now: bool) -> dict[Line, Facts]:

@@ -41,7 +41,7 @@ from fundpick.store.listings import read_listings
 from fundpick.store.lists import Edition, record_editions
 from fundpick.store.market import load_market
 from fundpick.store.quotes import stored_months
-from fundpick.store.standings import latest_day
+from fundpick.store.standings import latest_scored_day
 from fundpick.store.universes import read_universe, universe_as_of, universe_ids
 from fundpick.store.versions import live_definition
 
@@ -134,7 +134,8 @@ def custom_backtest(connection: Connection, query: CustomBacktestQuery) -> Backt
     signals = month_ends(max(born, shift(benchmarked[0], -1)), shift(stopped, -1))
     # Nor may it be silent then: bought at an old quota, it would earn a return from before the start.
     signals = [day for day in signals if not silent_funds(market, funds, day)]
-    last_day = min(benchmarked[-1], latest_day(connection) or date.max)
+    # Where no fund is eligible no day is scored, and these funds' own filings must do.
+    last_day = min(benchmarked[-1], latest_scored_day(connection) or max(days[-1] for days in quoted.values()))
     try:
         spans = _spans(query, signals, last_day, "quotas of all these funds")
     except NotFound as error:

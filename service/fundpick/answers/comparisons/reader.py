@@ -23,7 +23,7 @@ from fundpick.store.groups import groups_on
 from fundpick.store.market import load_market, quoted_span
 from fundpick.store.predictions import scoring_as_of
 from fundpick.store.rankings import daily_ranking
-from fundpick.store.standings import latest_day
+from fundpick.store.standings import latest_scored_day
 
 _DECIMALS = 8  # Curves are rounded, since further digits would double the answer's size.
 _BENCHMARKS = ["cdi", "ibovespa"]
@@ -33,7 +33,7 @@ def comparison(connection: Connection, query: ComparisonQuery) -> Comparison:
     funds = query.funds
     refuse_repeats(funds)
     facts = read_funds(connection, funds)
-    latest = min(latest_day(connection, group) or date.max for group in {facts[fund]["group"] for fund in funds})
+    latest = min(latest_scored_day(connection, group) or date.max for group in {facts[fund]["group"] for fund in funds})
     first, last = query.start or date.min, query.end or latest
     if query.end and first > last:
         raise NotFound.of("span.reversed", start=str(first), end=str(last))

@@ -13,7 +13,7 @@ from fundpick.quant.groups import PEER_GROUPS, PeerGroup
 from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes.recipe import recipes_for
 from fundpick.quant.vocabulary import DEFAULT_RECIPE, WINDOWS, Group, RecipeName
-from fundpick.store.standings import latest_day
+from fundpick.store.standings import latest_scored_day
 
 
 def peers_of(group: Group | None) -> PeerGroup:
@@ -37,7 +37,7 @@ def why_not_ranked(group: Group | None, recipe: RecipeName = DEFAULT_RECIPE) -> 
 
 
 def latest_complete_day(connection: Connection, group: Group | None) -> date | None:
-    return latest_day(connection, group)
+    return latest_scored_day(connection, group)
 
 
 def shares_of_cdi(indicators: Mapping[str, Any], cdi: Floats) -> dict[str, float]:
