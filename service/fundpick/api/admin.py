@@ -10,7 +10,8 @@ from fundpick.answers.operations.jobs import Job, job
 from fundpick.answers.queries import Query, Text
 from fundpick.api.models import VersionName
 from fundpick.api.service import Service, ServiceDependency
-from fundpick.quant.vocabulary import PromotionKind
+from fundpick.offered import check_offered
+from fundpick.quant.vocabulary import DEFAULT_GROUP, PromotionKind
 from fundpick.store.jobs import Kind, queue
 from fundpick.store.versions import read_promotable
 
@@ -61,6 +62,9 @@ def queue_job(
     response: Response,
 ) -> Job:
     """Ask a worker for an update or a retrain. If an equal job is already waiting, that one is returned."""
+    if isinstance(request, RetrainRequest) and not request.version:
+        group = None if request.group == "all" else request.group or DEFAULT_GROUP
+        check_offered(service.settings, request.recipe, request.horizon, group)
     arguments = request.model_dump(mode="json", exclude={"kind"}, exclude_none=True)
     return _queued(service, response, Kind(request.kind), arguments)
 
