@@ -10,7 +10,7 @@ from fundpick.quant.vocabulary import Group
 from fundpick.settings import Settings
 from fundpick.simulator import stand_in
 from fundpick.store.jobs import Kind
-from tests.running import FIRST_DAY, command, run_job, serving, sql
+from tests.running import ADMIN, FIRST_DAY, command, run_job, serving, sql
 
 RANKED = ["equity", "cash", "multimarket"]
 
@@ -54,6 +54,28 @@ def test_cash_funds_are_ranked_by_their_fees_and_hidden_risk_is_never_picked(ser
     risky = set(mixed_simulation.other_funds.filter(kind="hidden_risk", group="cash")["fund_id"])
     held = {pick for period in served_mixed.get("/backtests?group=cash").json()["periods"] for pick in period["funds"]}
     assert risky and held and not risky & held
+
+
+@pytest.mark.parametrize(
+    ("model", "code"),
+    [({"group": "credit"}, "group.unranked.credit"), ({"group": "cash", "recipe": "paper"}, "group.no_such_recipe")],
+)
+def test_a_model_that_cannot_exist_is_neither_listed_nor_retrained(new_settings, model, code):
+    with new_settings(admin_token="sesame") as settings, serving(settings) as client:
+        replies = [client.get(path, params=model) for path in ("/models", "/promotions")]
+        replies.append(client.post("/jobs", json={"kind": "retrain", **model}, headers=ADMIN))
+        assert [(reply.status_code, reply.json()["code"]) for reply in replies] == [(404, code)] * 3
+        assert client.get("/jobs").json()["total"] == 0
+
+
+def test_the_evidence_command_shows_the_plain_rule_of_a_group(mixed):
+    shown = command(mixed, "evidence", "--group", "cash").stdout
+    assert "cash peer 3m" in shown and "median day against the CDI" in shown
+
+
+def test_a_study_says_that_its_recipe_is_turned_off(new_settings):
+    with new_settings(recipes="peer") as settings:
+        assert "FUNDPICK_RECIPES" in command(settings, "study").stderr
 
 
 def test_a_request_without_a_group_is_about_equity(served_mixed):

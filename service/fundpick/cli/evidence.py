@@ -13,16 +13,18 @@ def evidence(query: EvidenceQuery, as_json: AsJson = False) -> None:
 
 
 def _describe(answer: Evidence) -> None:
-    say(f"{answer.recipe} {answer.horizon}, walk-forward, against the real forward return", "bold")
+    say(f"{answer.group} {answer.recipe} {answer.horizon}, walk-forward, against the real forward return", "bold")
     say(evidence_in_words(answer))
     say(answer.twins.message.detail)
     if not answer.months:
         return
     baselines = answer.baselines
+    rivals = {"logistic regression": baselines.logistic_regression, "12-month return": baselines.return_12m}
+    if baselines.usual_lead:
+        rivals["median day against the CDI"] = baselines.usual_lead
     rows: list[tuple[str, Evidence | Skill]] = [
         ("The model", answer),
-        ("Logistic regression", baselines.logistic_regression),
-        ("12-month return", baselines.return_12m),
+        *((name[0].upper() + name[1:], skill) for name, skill in rivals.items()),
         *((f"The model, {origin}", skill) for origin, skill in answer.by_origin.items()),
         *((f"The model, {market} market", skill) for market, skill in answer.by_market.items()),
         *((f"The model, {year}", skill) for year, skill in answer.by_year.items()),
@@ -43,10 +45,7 @@ def _describe(answer: Evidence) -> None:
         ),
     )
     say(f"Returns are per {answer.horizon}, before costs. The average fund returned {percent(baselines.average_fund)}.")
-    for name, baseline in (
-        ("logistic regression", baselines.logistic_regression),
-        ("12-month return", baselines.return_12m),
-    ):
+    for name, baseline in rivals.items():
         if baseline.model_lead is not None:
             outcome = "beat" if baseline.model_beat_it else "did not beat"
             luck = ", which may be luck" if baseline.model_lead_verdict == "inconclusive" else ""

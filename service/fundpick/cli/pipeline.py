@@ -34,7 +34,7 @@ def train(
     """Train and predict what the stored data makes due, with no download."""
     arguments = query.model_dump(mode="json", exclude_none=True)
     if arguments and not retrain:
-        raise InvalidInput("--recipe, --horizon and --version choose what to --retrain. Add it, or leave them out.")
+        raise InvalidInput("--group, --recipe, --horizon and --version need --retrain. Add it, or leave them out.")
     run_job("retrain" if retrain else "train", arguments, as_json)
 
 

@@ -11,7 +11,8 @@ lazy import polars as pl
 from fundpick.cli.options import AsJson
 from fundpick.cli.terminal import percent, running, say, show, table
 from fundpick.errors import InvalidInput
-from fundpick.quant.vocabulary import DEFAULT_RECIPE, Horizon
+from fundpick.quant.vocabulary import DEFAULT_RECIPE, Group, Horizon, RecipeName
+lazy from fundpick.offered import check_offered
 lazy from fundpick.pipeline.history import read_history
 lazy from fundpick.pipeline.run import Run
 lazy from fundpick.quant.market.series import Market
@@ -34,6 +35,7 @@ def study(
     """Write the paper's experiment, on the stored data, as an HTML report."""
     check_output("--output", output, (".html", ".htm"))
     with running() as run:
+        check_offered(run.settings, RecipeName.PAPER, group=Group.EQUITY)
         run.progress("Backtesting the strategies", 0, 1)
         with run.database.reading() as connection:
             stored = read_stored(connection, start, end, run.today)
