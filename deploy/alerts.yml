@@ -131,9 +131,14 @@ groups:
           runbook: docs/operations.md#fundpickuniverseshrank
 
       - alert: FundpickRowsSetAside
+        # The rows are those of the first ranked group.
         expr: >
           max by (reason) (fundpick_rows_set_aside) - max by (reason) (fundpick_rows_set_aside offset 1d)
-          > on () group_left () max(fundpick_eligible_funds{group="equity"}) / 4
+          > on () group_left () (
+            max(fundpick_eligible_funds{group="equity"})
+            or max(fundpick_eligible_funds{group="cash"})
+            or max(fundpick_eligible_funds)
+          ) / 4
         for: 1h
         labels: {severity: warning}
         annotations:

@@ -171,6 +171,19 @@ tests:
           - {labels: '{alertname="FundpickUniverseShrank"}', value: 1}
           - {labels: '{alertname="FundpickRowsSetAside"}', value: 1}
 
+  - name: rows are set aside in a service that does not rank equity
+    interval: 1m
+    input_series:
+      - *scraped
+      - {series: 'fundpick_eligible_funds{group="cash"}', values: 400x1620}
+      - {series: 'fundpick_eligible_funds{group="multimarket"}', values: 2000x1620}
+      - {series: 'fundpick_rows_set_aside{reason="spike"}', values: 900x1500 1100x120}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 27h
+        exp_samples:
+          - {labels: '{alertname="FundpickRowsSetAside"}', value: 1}
+
   - name: the live version is in every kind of trouble
     interval: 1m
     input_series:
