@@ -74,7 +74,7 @@ services:
       interval: 3s
       start_period: 60s
 
-  # Gives the database to a role that is no superuser, in a new volume and in one from an earlier release alike.
+  # Gives the database to a role that is no superuser. It is safe to run on a volume that has data.
   database-role:
     image: postgres:18
     user: postgres
