@@ -1,1 +1,1 @@
-"""Selects Brazilian equity funds from CVM's daily quotes."""
+"""Finds cheaper Brazilian funds, and ranks equity, cash and multimarket ones."""

@@ -3,7 +3,9 @@
 import ctypes
 import gc
 import time
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -20,7 +22,7 @@ from fundpick.quant.evaluation import drift
 from fundpick.quant.market.history import History
 from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes import gates
-from fundpick.quant.recipes.fitting import fit, probabilities
+from fundpick.quant.recipes.fitting import Model, fit, probabilities
 from fundpick.quant.recipes.labels import CLASSES, ClassLimits, cutoffs, training_rows, with_label_returns
 from fundpick.quant.recipes.recipe import recipe_of, version_name
 from fundpick.quant.vocabulary import ModelKey
@@ -49,6 +51,8 @@ class TrainingSet:
     rows: pl.DataFrame
     limits: ClassLimits
     fingerprint: str
+    model: Model | None = None  # It is here only if it was fitted ahead.
+    fitting_seconds: float = 0
 
 
 def training_set(history: History, key: ModelKey, cutoff: date) -> TrainingSet:
@@ -58,6 +62,21 @@ def training_set(history: History, key: ModelKey, cutoff: date) -> TrainingSet:
     rows, limits = training_rows(labelled, recipe.label, cutoff)
     used = rows.select("day", "fund_id", "label", *recipe.features(key.horizon))
     return TrainingSet(history, key, cutoff, rows, limits, fingerprint(used))
+
+
+def training_sets(history: History, key: ModelKey, cutoffs: Iterable[date]) -> Iterator[TrainingSet]:
+    """Yield each cutoff's set. A thread fits the next one's model while the caller registers and publishes this one."""
+    recipe = recipe_of(key)
+
+    def prepared(cutoff: date) -> TrainingSet:
+        data = training_set(history, key, cutoff)
+        if recipe.has_large_models or gates.row_failures(data.rows):
+            return data
+        started, model = time.monotonic(), fit(data.rows, recipe, key.horizon)
+        return replace(data, model=model, fitting_seconds=time.monotonic() - started)
+
+    with ThreadPoolExecutor(1) as thread:
+        yield from thread.map(prepared, cutoffs, buffersize=1)
 
 
 def complete_set(history: History, key: ModelKey, cutoff: date) -> TrainingSet:
@@ -87,7 +106,7 @@ def train(
         revision = next_revision(connection, data.key, data.cutoff)
         is_retrain = data.cutoff in current_attempts(connection, data.key)
     name = version_name(data.key, data.cutoff, revision)
-    started = time.monotonic()
+    started = time.monotonic() - data.fitting_seconds
     card = _lineage(data) | {"version": name, "revision": revision, "backfilled": backfilled, "importances": {}}
     model, file_bytes, failures = None, 0, gates.row_failures(data.rows)
     if not failures:
@@ -127,7 +146,7 @@ def _fit_and_save(
 
     The fitted model is dropped here, so that it and the copy that is loaded from its file are never both in memory.
     """
-    model = fit(data.rows, recipe_of(data.key), data.key.horizon)
+    model = data.model or fit(data.rows, recipe_of(data.key), data.key.horizon)
     run.check_lock()
     file = model_files.save(run.settings.models_folder, name, model.contents(), partial(_note_pending, run))
     return file, model.importances, probabilities(model, rows)

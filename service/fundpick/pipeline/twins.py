@@ -1,8 +1,10 @@
 """Finds the twins and cheaper funds of every fund and subclass on each month-end, one group at a time."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from itertools import batched, compress
+from typing import NamedTuple
 
 import polars as pl
 from sqlalchemy import Connection
@@ -11,7 +13,7 @@ from fundpick.pipeline.ingest.holes import holes
 from fundpick.pipeline.predict import OPEN_DAYS
 from fundpick.pipeline.run import Run
 from fundpick.quant.evaluation.twin_record import judge_twins
-from fundpick.quant.features.cheaper_cash import CashYear, cash_years, cheaper_cash, why_less_liquid
+from fundpick.quant.features.cheaper_cash import CashYear, cash_years, cheaper_cash, cheapest_first, why_less_liquid
 from fundpick.quant.features.twins import PAIRS, YEAR, cheaper_pairs, comparable_funds, twins
 from fundpick.quant.groups import PEER_GROUPS, PeerGroup
 from fundpick.quant.market.buying import CLIENTELES, Buyer, has_few_shareholders, why_not_buyable
@@ -34,6 +36,7 @@ from fundpick.store.versions import min_shareholders_in_force
 
 # A long past is filled in by parts, each of which also loads the year before it. This many take about 450 MB.
 FUND_MONTHS_AT_A_TIME = 500_000
+MONTHS_AT_ONCE = 2  # Each is measured in a thread of its own, while the one before is stored.
 YEAR_BEFORE = 13
 RECENT_MONTHS = 4  # The newest version answers for at most this many month-ends.
 
@@ -88,23 +91,44 @@ def _measure(run: Run, group: Group, bases: Mapping[date, store.Basis], start: d
         todays = fund_rows(connection, funds if peers.interchangeable else [])
         min_shareholders = min_shareholders_in_force(connection, run.settings.min_shareholders)
     terms = {fund: Terms.of(row) for fund, row in todays.items()}
-    with run.database.writing() as connection:
-        for day in days:
-            compared, known = _compared(market, day, lines[day], peers), facts.get(day, {})
-            for_sale = [name for name in compared if name in known and CLIENTELES.keys() >= set(known[name]["bars"])]
-            pairs, years = {}, []
-            if peers.interchangeable:
-                years = cash_years(market, day, list(compared), set(for_sale))
-                cheaper = _cheaper_cash(years, terms)
-            else:
-                if recipes_for(group):
-                    pairs[store.NEAR_COPY] = _near_copies(market, day, lines[day], min_shareholders, peers)
-                pairs[store.CHEAPER] = cheaper_pairs(market, day, list(compared), for_sale)
-                by_fund = pairs[store.CHEAPER].group_by("fund").agg("twin", "yearly_saving").iter_rows()
-                cheaper = {fund: zip(names, savings, strict=True) for fund, names, savings in by_fund}
-            pairs[store.OFFERED] = _first_offers(cheaper, known)
-            store.add_month(connection, group, day, bases[day], compared, pairs, years)
+
+    def find(day: date) -> _Found:
+        return _find(market, day, lines[day], facts.get(day, {}), terms, min_shareholders, peers)
+
+    with run.database.writing() as connection, ThreadPoolExecutor(MONTHS_AT_ONCE) as threads:
+        for day, found in zip(days, threads.map(find, days, buffersize=MONTHS_AT_ONCE), strict=True):
+            store.add_month(connection, group, day, bases[day], *found)
             _judge(connection, group, market, month_end(day, -12))
+
+
+class _Found(NamedTuple):
+    compared: dict[str, str]
+    pairs: dict[str, pl.DataFrame]  # They are keyed by their kind.
+    cash_years: list[CashYear]
+
+
+def _find(
+    market: Market,
+    day: date,
+    lines: pl.DataFrame,
+    facts: Mapping[str, Facts],
+    terms: Mapping[str, Terms],
+    min_shareholders: int,
+    peers: PeerGroup,
+) -> _Found:
+    compared = _compared(market, day, lines, peers)
+    for_sale = [name for name in compared if name in facts and CLIENTELES.keys() >= set(facts[name]["bars"])]
+    pairs, years = {}, []
+    if peers.interchangeable:
+        years = cash_years(market, day, list(compared), set(for_sale))
+        cheaper = _cheaper_cash(years, terms)
+    else:
+        if recipes_for(peers.name):
+            pairs[store.NEAR_COPY] = _near_copies(market, day, lines, min_shareholders, peers)
+        pairs[store.CHEAPER] = cheaper_pairs(market, day, list(compared), for_sale)
+        by_fund = pairs[store.CHEAPER].group_by("fund").agg("twin", "yearly_saving").iter_rows()
+        cheaper = {fund: zip(names, savings, strict=True) for fund, names, savings in by_fund}
+    return _Found(compared, pairs | {store.OFFERED: _first_offers(cheaper, facts)}, years)
 
 
 def _judge(connection: Connection, group: Group, market: Market, day: date) -> None:
@@ -115,7 +139,7 @@ def _judge(connection: Connection, group: Group, market: Market, day: date) -> N
 
 
 def _cheaper_cash(years: Sequence[CashYear], terms: Mapping[str, Terms]) -> dict[str, CheaperSeries]:
-    candidates = [year for year in years if year.for_sale]
+    candidates = cheapest_first(years)
 
     def as_liquid(own: CashYear) -> CheaperSeries:
         for series, saving in cheaper_cash(own, candidates):

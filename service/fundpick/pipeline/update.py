@@ -22,7 +22,7 @@ from fundpick.pipeline.predict import (
 )
 from fundpick.pipeline.publish import PROMOTIONS_LOCK, apply_new_rules, awaits_list, publish
 from fundpick.pipeline.run import GroupOutcome, Outcome, Run
-from fundpick.pipeline.train import TrainingSet, complete_set, current_attempts, train, training_set
+from fundpick.pipeline.train import TrainingSet, complete_set, current_attempts, train, training_set, training_sets
 from fundpick.pipeline.twins import update_twins, update_unranked_twins
 from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import last_month_end, quarter_name
@@ -134,11 +134,10 @@ def _fill_in_the_past(run: Run, history: History, plan: Plan, outcome: Outcome) 
     left = sum(map(len, untrained.values()))
     for key in plan:
         missing = [] if outcome.gave_way else untrained.get(key, [])
-        for done, cutoff in enumerate(missing if outcome.can_save else []):
+        for done, data in enumerate(training_sets(history, key, missing if outcome.can_save else [])):
             drop_from_memory(plan)  # The live forests would add to the memory that training takes.
             run.progress(f"Past versions: {key}", done, len(missing))
-            data = training_set(history, key, cutoff)
-            _train(run, data, _quarterly(cutoff), outcome, backfilled=True, since=cutoff)
+            _train(run, data, _quarterly(data.cutoff), outcome, backfilled=True, since=data.cutoff)
             left -= 1
             if left and outcome.can_save and run.should_give_way():
                 outcome.gave_way = True

@@ -26,3 +26,10 @@ def stored_values(connection: Connection, name: str) -> pl.DataFrame:
 def stored_days(connection: Connection, name: str, first: date) -> list[date]:
     own = sa.select(benchmarks.c.day).where(benchmarks.c.name == name, benchmarks.c.day >= first)
     return list(connection.scalars(own.order_by(benchmarks.c.day)))
+
+
+def values_on(connection: Connection, name: str, days: list[date]) -> list[float]:
+    """Return the values of those of the days that have one, oldest first."""
+    query = "SELECT array_agg(value ORDER BY day) FROM benchmarks WHERE name = %s AND day = ANY(%b)"
+    [(values,)] = driver(connection).execute(query, [name, days], binary=True)
+    return values or []

@@ -15,6 +15,7 @@ from fundpick.quant.market.cleaning import clean, unsettled_funds
 from fundpick.quant.market.scales import with_min_scales
 from fundpick.quant.market.series import Market
 from fundpick.store.facts import read_timeline
+from fundpick.store.postgres.arrays import as_binary, day_elements, elements
 from fundpick.store.postgres.frames import driver
 from fundpick.store.quotes import AMOUNTS, read_quotes
 from fundpick.store.tables.market import quote_months
@@ -22,19 +23,18 @@ from fundpick.store.tables.market import quote_months
 FUNDS_AT_A_TIME = 100  # This bounds memory, and keeps the work in the processor's cache.
 LEAD_MONTHS = 5  # These months hold enough rows to settle a fund that files every day.
 CLEANING_NEEDS = [name for name in AMOUNTS if name != "portfolio_value"]
+_BENCHMARKS = pl.Schema({"name": pl.String, "day": pl.Date, "value": pl.Float64})
 
 
 def read_benchmarks(connection: Connection) -> pl.DataFrame:
-    """Return rows of name, day and value, sorted so. Every market needs them, so they travel as three arrays."""
-    query = """
-        SELECT name, array_agg(day - DATE '1970-01-01'), array_agg(value) FROM benchmarks GROUP BY name
-    """
-    schema = pl.Schema({"name": pl.String, "day": pl.Date, "value": pl.Float64})
-    series = [
-        pl.DataFrame({"name": name, "day": pl.Series(days, dtype=pl.Int32), "value": values}).cast(schema)
-        for name, days, values in driver(connection).execute(query, binary=True)
-    ]
-    return pl.concat([schema.to_frame(), *series]).sort("name", "day")
+    """Return rows of name, day and value, sorted so. Every market needs them, so they travel as arrays."""
+    days, values = as_binary("array_agg(day)"), as_binary("array_agg(value)")
+    rows = driver(connection).execute(f"SELECT name, {days}, {values} FROM benchmarks GROUP BY name", binary=True)
+    series = (
+        pl.DataFrame({"name": name, "day": day_elements([days]), "value": elements([values], "f8")}).sort("day")
+        for name, days, values in sorted(rows)
+    )
+    return pl.concat([_BENCHMARKS.to_frame(), *series], rechunk=True)
 
 
 def load_market(connection: Connection, funds: Iterable[str], first: date, last: date) -> Market:

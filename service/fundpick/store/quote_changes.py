@@ -1,20 +1,17 @@
 """Writes a month of daily rows. Only the lines that changed are touched; a line is a class or a subclass."""
 
-import struct
 from dataclasses import dataclass
 from datetime import date
-from itertools import accumulate
 
-import numpy as np
 import polars as pl
-import psycopg
 from psycopg.types.numeric import Int4
 from sqlalchemy import Connection
 
 from fundpick.quant.vocabulary import EventKind
 from fundpick.store.events import add_event
+from fundpick.store.postgres.arrays import POSTGRES_EPOCH, binary_arrays
 from fundpick.store.postgres.frames import driver
-from fundpick.store.quotes import AMOUNTS, LINE, POSTGRES_EPOCH, array_element, read_quotes
+from fundpick.store.quotes import AMOUNTS, LINE, read_quotes
 
 
 @dataclass(frozen=True)
@@ -64,21 +61,10 @@ def _copy_lines(connection: Connection, month: date, rows: pl.DataFrame) -> None
     most = pl.col("shareholders").max().fill_null(0).clip(0, 2**31 - 1).cast(pl.Int32)
     lines = rows.group_by(LINE, maintain_order=True).agg(most, pl.len())
     lengths = lines["len"].to_list()
-    arrays = [_binary_arrays(rows["day"].to_physical().to_numpy() - POSTGRES_EPOCH, "i4", "date", lengths)]
-    arrays += [_binary_arrays(rows[name].to_numpy(), "f8", "float8", lengths) for name in AMOUNTS]
+    arrays = [binary_arrays(rows["day"].to_physical().to_numpy() - POSTGRES_EPOCH, "i4", "date", lengths)]
+    arrays += [binary_arrays(rows[name].to_numpy(), "f8", "float8", lengths) for name in AMOUNTS]
     columns = ", ".join(["month", *LINE, "most_shareholders", "day", *AMOUNTS])
     with driver(connection).cursor().copy(f"COPY quote_months ({columns}) FROM STDIN (FORMAT binary)") as copy:
         # The arrays are in Postgres's binary format already, and the driver sends bytes as they are.
         for (*line, holders), *own in zip(lines.drop("len").iter_rows(), *arrays, strict=True):
             copy.write_row((month, *line, Int4(holders), *own))
-
-
-def _binary_arrays(values: np.ndarray, kind: str, postgres_type: str, lengths: list[int]) -> list[bytes]:
-    """Cut values into Postgres arrays of these lengths. Writing numbers as text, and parsing them, took far longer."""
-    elements = np.empty(len(values), array_element(kind))
-    elements["size"], elements["value"] = np.dtype(kind).itemsize, values
-    data, size, oid = elements.tobytes(), elements.itemsize, psycopg.postgres.types[postgres_type].oid
-    # A header says that there is one dimension and no null, and then gives the type, the length and the first index.
-    headers = {length: struct.pack(">5i", 1, 0, oid, length, 1) for length in set(lengths)}
-    stops = accumulate(lengths)
-    return [headers[n] + data[(stop - n) * size : stop * size] for n, stop in zip(lengths, stops, strict=True)]

@@ -11,19 +11,12 @@ from sqlalchemy import Connection
 from fundpick.quant.vocabulary import Group
 from fundpick.store.database import Database
 from fundpick.store.groups import ever_in
+from fundpick.store.postgres.arrays import as_binary, day_elements, elements
 from fundpick.store.postgres.frames import driver
 from fundpick.store.tables.market import quote_months
 
 LINE = ["fund_id", "subclass_id", "regime"]
 AMOUNTS = ["portfolio_value", "quota", "net_assets", "subscriptions", "redemptions", "shareholders"]
-
-_ARRAY_HEADER = 20  # In Postgres's binary format, this many bytes precede the elements of a flat array.
-POSTGRES_EPOCH = (date(2000, 1, 1) - date(1970, 1, 1)).days
-
-
-def array_element(kind: str) -> np.dtype:
-    """Return the layout of an array's element in Postgres's binary format, for a numpy kind such as `f8`."""
-    return np.dtype([("size", ">i4"), ("value", f">{kind}")])
 
 
 def read_quotes(
@@ -37,9 +30,7 @@ def read_quotes(
 
     Arrays travel in binary and are viewed by numpy in place, so no value becomes a Python object.
     """
-    arrays = ", ".join(
-        f"substr(array_send({quote_months.c[name].name}), {_ARRAY_HEADER + 1})" for name in ["day", *amounts]
-    )
+    arrays = ", ".join(as_binary(quote_months.c[name].name) for name in ["day", *amounts])
     query = (
         f"SELECT {', '.join(LINE)}, cardinality(day), {arrays} FROM quote_months WHERE month BETWEEN %s AND %s"
         f"{'' if funds is None else ' AND fund_id = ANY(%s)'} ORDER BY fund_id, month, subclass_id, regime"
@@ -50,12 +41,9 @@ def read_quotes(
         zip(*rows, strict=True) if rows else [()] * (5 + len(amounts))
     )
 
-    def elements(chunks: Sequence[bytes], kind: str) -> np.ndarray:
-        return np.frombuffer(b"".join(chunks), array_element(kind))["value"].astype(kind)
-
     lines = pl.DataFrame([fund_ids, subclasses, regimes], schema=dict.fromkeys(LINE, pl.String), orient="col")
     return lines[np.repeat(np.arange(len(rows)), np.array(lengths, dtype=int))].with_columns(
-        pl.Series("day", elements(days, "i4") + POSTGRES_EPOCH).cast(pl.Date),
+        day_elements(days),
         *(
             pl.Series(name, elements(chunks, "f8"), nan_to_null=True)
             for name, chunks in zip(amounts, values, strict=True)

@@ -24,7 +24,6 @@ TERMS_UNKNOWN = "terms_unknown"
 
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _OF_PAGE = sa.bindparam("of_page", expanding=True, type_=sa.Text)
-_IN_UNIVERSE = universe_funds.c.fund_id.is_not(None)
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,8 @@ def failing_in_universes(
     reason = _failure(_tests(criteria, dict(universe_funds.c)), criteria.include_unknown).label("reason")
     judged = (
         sa.select(*universe_funds.c["universe_id", "fund_id"], reason)
-        .join_from(universe_funds, funds, funds.c.id == universe_funds.c.fund_id)
+        # The join is an outer one, so that Postgres drops it if no filter reads today's facts.
+        .outerjoin_from(universe_funds, funds, funds.c.id == universe_funds.c.fund_id)
         .where(universe_funds.c.universe_id.in_(universe_ids))
         .subquery()
     )
@@ -144,9 +144,9 @@ def screen(
     if search.among is not None:
         listed = listed.where(is_among(funds.c.id, search.among))
     for name, sign, number in search.bounds:
-        listed = listed.where(_OPERATORS[sign](universe_funds.c[name], number))
+        listed = listed.where(_OPERATORS[sign](listed.selected_columns[name], number))
     if search.eligible is not None:
-        listed = listed.where(_IN_UNIVERSE if search.eligible else ~_IN_UNIVERSE)
+        listed = listed.where(listed.selected_columns.eligible == search.eligible)
     if search.named is not None:
         # A common word names most of the market, and that many ids travel far quicker as one text than as an array.
         named = sa.func.unnest(sa.func.string_to_array(" ".join(search.named), " "))
@@ -182,32 +182,43 @@ def _listed(*, is_page: bool) -> tuple[sa.Select[*tuple[Any, ...]], Mapping[str,
 
     It is built once, since building it takes longer than running it.
     """
-    filed = _last_filings(is_page=is_page)
+    filed, member = _last_filings(is_page=is_page), _members(is_page=is_page)
+    is_eligible = member.c.fund_id.is_not(None)
     sizes = {
-        name: sa.case((_IN_UNIVERSE, universe_funds.c[name]), else_=filed.c[name])
+        name: sa.case((is_eligible, member.c[name]), else_=filed.c[name])
         for name in ("subclass_id", "net_assets", "shareholders")
     }
-    shown, other = sa.bindparam("of_universes", expanding=True, type_=sa.Integer), universe_funds.alias()
-    same_fund = (universe_funds.c.fund_id == funds.c.id) & universe_funds.c.universe_id.in_(shown)
-    # Groups' days can differ, so a fund that has just moved may be in two universes.
-    newer = other.c.universe_id.in_(shown) & (other.c.universe_id > universe_funds.c.universe_id)
-    same_fund &= ~sa.exists().where(other.c.fund_id == universe_funds.c.fund_id, newer)
     listed = sa.select(
         *FUND_COLUMNS,
-        _IN_UNIVERSE.label("eligible"),
-        universe_funds.c.universe_id,
+        is_eligible.label("eligible"),
+        member.c.universe_id,
         *(size.label(name) for name, size in sizes.items()),
-        *universe_funds.c[tuple(INDICATORS)],
-    ).select_from(funds.outerjoin(universe_funds, same_fund).outerjoin(filed, filed.c.fund_id == funds.c.id))
+        *member.c[tuple(INDICATORS)],
+    ).select_from(
+        funds.outerjoin(member, member.c.fund_id == funds.c.id).outerjoin(filed, filed.c.fund_id == funds.c.id)
+    )
     if is_page:
         listed = listed.where(funds.c.id.in_(_OF_PAGE))
     # A universe holds the facts of its own day. Today's stand in only for a fund outside it.
     facts = {
-        "audience": sa.case((_IN_UNIVERSE, universe_funds.c.audience), else_=funds.c.audience),
-        "manager_key": sa.func.coalesce(universe_funds.c.manager_key, funds.c.manager_id, funds.c.manager, ""),
-        "single_stock": universe_funds.c.single_stock,
+        "audience": sa.case((is_eligible, member.c.audience), else_=funds.c.audience),
+        "manager_key": sa.func.coalesce(member.c.manager_key, funds.c.manager_id, funds.c.manager, ""),
+        "single_stock": member.c.single_stock,
     }
     return listed, sizes | facts
+
+
+def _members(*, is_page: bool) -> sa.Subquery:
+    """Return SQL for each fund's row in the universes shown. A fund that has just moved may be in two of them."""
+    rows = universe_funds.c
+    return (
+        sa.select(universe_funds)
+        .where(rows.universe_id.in_(sa.bindparam("of_universes", expanding=True, type_=sa.Integer)))
+        .where(rows.fund_id.in_(_OF_PAGE) if is_page else sa.true())
+        .ext(distinct_on(rows.fund_id))
+        .order_by(rows.fund_id, rows.universe_id.desc())
+        .subquery()
+    )
 
 
 def _last_filings(*, is_page: bool) -> sa.Subquery:

@@ -1,12 +1,12 @@
 import pytest
 
-from fundpick.quant.features.cheaper_cash import CashYear, cheaper_cash, why_less_liquid
+from fundpick.quant.features.cheaper_cash import CashYear, cheaper_cash, cheapest_first, why_less_liquid
 from fundpick.quant.portfolio.terms import Terms
 
 
 def offered(own_lead=-0.01, own_deviation=0.0005, **others):
     candidates = [CashYear(name, *figures, True) for name, figures in others.items()]
-    return cheaper_cash(CashYear("own", own_lead, own_deviation, True), candidates)
+    return list(cheaper_cash(CashYear("own", own_lead, own_deviation, True), cheapest_first(candidates)))
 
 
 def test_no_return_above_the_cdi_counts_and_of_equal_savings_the_calmer_comes_first():

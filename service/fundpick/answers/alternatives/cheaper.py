@@ -11,7 +11,7 @@ from fundpick.answers.alternatives.offers import When, offer
 from fundpick.answers.alternatives.record import Kind
 from fundpick.answers.alternatives.schemas import CheaperFund
 from fundpick.answers.base import Message
-from fundpick.quant.features.cheaper_cash import cheaper_cash, why_less_liquid
+from fundpick.quant.features.cheaper_cash import cheaper_cash, cheapest_first, why_less_liquid
 from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import month_end
 from fundpick.quant.portfolio.switching import cents
@@ -51,7 +51,7 @@ def read_cheaper(
     found: dict[str, list[tuple[str, float, float | None]]] = defaultdict(list)
     if PEER_GROUPS[group].interchangeable:
         years = twins.read_cash_years(connection, month_id)
-        candidates = [year for year in years if year.for_sale]
+        candidates = cheapest_first(years)
         for own in (year for year in years if year.series in names):
             found[own.series] = [(other, saving, None) for other, saving in cheaper_cash(own, candidates)]
     else:

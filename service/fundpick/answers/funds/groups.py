@@ -1,11 +1,9 @@
 """What a fund's group means for the answers about it. A fund whose class no group takes has the group None."""
 
 from collections.abc import Mapping
-from datetime import date
 from typing import Any, Literal
 
 import numpy as np
-from sqlalchemy import Connection
 
 from fundpick.answers.base import Message
 from fundpick.quant.features.cash import share_of_cdi
@@ -13,7 +11,6 @@ from fundpick.quant.groups import PEER_GROUPS, PeerGroup
 from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes.recipe import recipes_for
 from fundpick.quant.vocabulary import DEFAULT_RECIPE, WINDOWS, Group, RecipeName
-from fundpick.store.standings import latest_scored_day
 
 
 def peers_of(group: Group | None) -> PeerGroup:
@@ -34,10 +31,6 @@ def why_not_ranked(group: Group | None, recipe: RecipeName = DEFAULT_RECIPE) -> 
     if recipe not in recipes:
         return Message.of("group.no_such_recipe", recipe=recipe, group=group, recipes=", ".join(recipes))
     return None
-
-
-def latest_complete_day(connection: Connection, group: Group | None) -> date | None:
-    return latest_scored_day(connection, group)
 
 
 def shares_of_cdi(indicators: Mapping[str, Any], cdi: Floats) -> dict[str, float]:

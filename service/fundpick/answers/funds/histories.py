@@ -8,7 +8,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from fundpick.answers.base import Message, span
-from fundpick.answers.funds.groups import benchmark_of, latest_complete_day, peers_of, shares_of_cdi, why_not_ranked
+from fundpick.answers.funds.groups import benchmark_of, peers_of, shares_of_cdi, why_not_ranked
 from fundpick.answers.funds.history_schemas import (
     Benchmarks,
     Drawdown,
@@ -41,6 +41,7 @@ from fundpick.settings import Settings
 from fundpick.store.groups import groups_on
 from fundpick.store.market import cleaned_quotes, load_market, quoted_span, read_benchmarks
 from fundpick.store.predictions import fund_predictions
+from fundpick.store.standings import latest_scored_day
 from fundpick.store.versions import min_shareholders_in_force
 
 
@@ -85,7 +86,7 @@ def _todays_group(connection: Connection, fund_id: str) -> Group | None:
 
 def fund_indicators(connection: Connection, fund_id: str, query: IndicatorsQuery, settings: Settings) -> FundIndicators:
     todays = _todays_group(connection, fund_id)
-    latest = latest_complete_day(connection, todays) or (quoted_span(connection, fund_id) or [date.min])[-1]
+    latest = latest_scored_day(connection, todays) or (quoted_span(connection, fund_id) or [date.min])[-1]
     market = _own_market(connection, fund_id, settings.first_day, min(query.as_of or latest, latest))
     day, row = market.last_day, len(market.days) - 1
     group = groups_on(connection, [fund_id], day).get(fund_id)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+import numpy as np
 import polars as pl
 from sqlalchemy import Connection, RowMapping
 
@@ -16,15 +17,15 @@ from fundpick.answers.funds.schemas import Fund, Funds, ListedFund
 from fundpick.answers.queries import unmasked
 from fundpick.errors import InvalidInput, NotFound
 from fundpick.quant.features.indicators import HISTORY
-from fundpick.quant.market.alignment import benchmark_returns
 from fundpick.quant.market.calendar import business_days, shift
 from fundpick.quant.market.facts import DATED, facts_on
 from fundpick.quant.market.series import Floats
 from fundpick.quant.recipes.recipe import recipes_for
 from fundpick.quant.vocabulary import DEFAULT_GROUP, INDICATORS, Group
+from fundpick.store.benchmarks import values_on
 from fundpick.store.facts import read_timeline
 from fundpick.store.funds import fund_rows
-from fundpick.store.market import cleaned_quotes, read_benchmarks
+from fundpick.store.market import cleaned_quotes
 from fundpick.store.quotes import last_filed_day
 from fundpick.store.screening import Search, Snapshot, screen
 from fundpick.store.standings import funds_for_sale
@@ -53,7 +54,8 @@ def search(connection: Connection, query: FundsQuery) -> Funds:
     if group and not recipes_for(group) and (query.where or query.eligible or query.sort.lstrip("-") in INDICATORS):
         raise NotFound.of("fund.not_screened", group=group)
     # A group that has no stored day is seen on the default group's.
-    stored = {each: found for each in Group if (found := universe_as_of(connection, query.as_of, each))}
+    ranked = (each for each in Group if recipes_for(each))
+    stored = {each: found for each in ranked if (found := universe_as_of(connection, query.as_of, each))}
     shown = stored.get(group or DEFAULT_GROUP) or next(iter(stored.values()), None)
     if query.as_of and not shown:
         raise NotFound.of("fund.no_stored_day", day=query.as_of)
@@ -72,7 +74,8 @@ def search(connection: Connection, query: FundsQuery) -> Funds:
 
 
 def _cdi_until(connection: Connection, day: date) -> Floats:
-    return benchmark_returns(read_benchmarks(connection), business_days(shift(day, -HISTORY), day))["cdi"]
+    """Return the daily rates of two years. A scored day is never stored while one of them is missing."""
+    return np.array(values_on(connection, "cdi", business_days(shift(day, -HISTORY), day).tolist())) / 100
 
 
 def _listed_fund(row: RowMapping, cdi: Floats | None) -> ListedFund:

@@ -1,6 +1,6 @@
 """Finds, for a cash fund, the others that cost less and are as safe. They need not hold the same portfolio."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
@@ -38,19 +38,26 @@ def cash_years(market: Market, day: date, funds: list[str], for_sale: Collection
     ]
 
 
-def cheaper_cash(own: CashYear, candidates: Iterable[CashYear]) -> list[tuple[str, float]]:
-    """Return the candidates that are cheaper and as safe, each with its yearly saving, from the largest.
+def cheapest_first(years: Iterable[CashYear]) -> list[CashYear]:
+    """Return the funds that may be offered, from the cheapest. Of equally cheap ones, the calmer comes first.
 
-    Beside a fund that trailed the CDI by 1%, one that led it by 0.3% saves 1%, since no fee explains a lead. One that
-    led it by 0.6% is left out, since it takes a risk that has not shown yet. Of equal savings, the calmer comes first.
+    One that led the CDI by over MAX_LEAD_OVER_CDI is left out, since it takes a risk that has not shown yet.
     """
-    found = []
-    for other in candidates if own.lead < 0 else ():
-        saving = (1 + min(other.lead, 0)) / (1 + own.lead) - 1
+    offered = (year for year in years if year.for_sale and year.lead <= MAX_LEAD_OVER_CDI)
+    return sorted(offered, key=lambda year: (-min(year.lead, 0), year.deviation, year.series))
+
+
+def cheaper_cash(own: CashYear, candidates: Iterable[CashYear]) -> Iterator[tuple[str, float]]:
+    """Yield those of `cheapest_first` that are cheaper and as safe, each with its yearly saving.
+
+    Beside a fund that trailed the CDI by 1%, one that led it by 0.3% saves 1%, since no fee explains a lead.
+    """
+    for other in candidates:
+        if (saving := (1 + min(other.lead, 0)) / (1 + own.lead) - 1) < MIN_SAVING:
+            return
         is_as_calm = other.deviation < SAFE_DEVIATION or other.deviation <= MAX_DEVIATION_RATIO * own.deviation
-        if MIN_SAVING <= saving <= MAX_SAVING and is_as_calm and other.lead <= MAX_LEAD_OVER_CDI:
-            found.append((-saving, other.deviation, other.series))
-    return [(series, -loss) for loss, _, series in sorted(found)]
+        if is_as_calm and saving <= MAX_SAVING:
+            yield other.series, saving
 
 
 def why_less_liquid(held: Terms, other: Terms) -> str | None:

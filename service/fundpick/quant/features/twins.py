@@ -146,14 +146,14 @@ def _close_pairs(own: Floats, other: Floats, limits: Floats) -> tuple[Indices, I
     days = np.argsort(np.nan_to_num(own).std(axis=0))[-_SCREENING_DAYS:]
     a, b = (np.nan_to_num(each[:, days]).astype(np.float32) for each in (own, other))
     has_a, has_b = (np.isfinite(each[:, days]).astype(np.float32) for each in (own, other))
+    # Each pair of factors multiplies out to the sum, over the days that both funds have, of (a - b) or of its square.
+    own_gaps, other_gaps = np.hstack([a, -has_a]), np.hstack([has_b, b]).T
+    own_squares, other_squares = np.hstack([a**2, has_a, -2 * a]), np.hstack([has_b, b**2, b]).T
     found = []
     for start in range(0, len(own), _FUNDS_AT_A_TIME):
         part = slice(start, start + _FUNDS_AT_A_TIME)
-        # These are the sums of (a - b) and of its square, over the days that both have.
-        gaps = a[part] @ has_b.T - has_a[part] @ b.T
-        squares = a[part] ** 2 @ has_b.T + has_a[part] @ (b**2).T - 2 * a[part] @ b.T
-        scatter = squares - gaps**2 / (has_a[part] @ has_b.T)
-        found.append(np.flatnonzero(scatter < limits[part, None] ** 2) + start * len(other))
+        scatter = own_squares[part] @ other_squares - (own_gaps[part] @ other_gaps) ** 2 / (has_a[part] @ has_b.T)
+        found.append(np.flatnonzero(scatter < (limits[part, None] ** 2).astype(np.float32)) + start * len(other))
     return np.divmod(np.concatenate(found), len(other))
 
 

@@ -62,7 +62,10 @@ FACTS = pl.Schema({**DATED, **UNDATED})
 def facts_on(timeline: pl.DataFrame, wanted: pl.DataFrame, facts: Mapping[str, pl.DataType] = FACTS) -> pl.DataFrame:
     """Add a column for each fact to `wanted` (fund_id, subclass_id, day). A subclass's value overrides its class's."""
     keys = wanted.lazy().select("fund_id", "subclass_id", "day").with_row_index().sort("day")
-    changes = timeline.sort("since", maintain_order=True).partition_by("attribute", as_dict=True)
+    needed = timeline.filter(
+        pl.col("attribute").is_in(list(facts)), pl.col("fund_id").is_in(wanted["fund_id"].implode())
+    )
+    changes = needed.sort("since", maintain_order=True).partition_by("attribute", as_dict=True)
 
     def column(attribute: str) -> pl.LazyFrame:
         rows = changes.get((attribute,), timeline.clear()).lazy()

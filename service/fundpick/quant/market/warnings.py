@@ -1,5 +1,6 @@
 """Signs in the daily data that whoever holds a fund, or is about to buy it, should know of."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -33,51 +34,73 @@ class Sign:
     values: dict[str, str | int | float]  # These fill the warning's text. Days are in ISO form.
 
 
+type PlacedSigns = Iterator[tuple[int, Sign]]  # Each comes with its fund's place among the columns that were asked for.
+
+
 def fund_warnings(market: Market, row: int, statuses: Mapping[str, str | None]) -> dict[str, list[Sign]]:
     """Return the warnings on the day of `row`, for those funds of `statuses` that have any.
 
     `statuses` gives each fund's status in the fund registry on that day. The market should reach two years back.
     """
-    found = {}
-    for (fund, status), column in zip(statuses.items(), market.columns(list(statuses)).tolist(), strict=True):
-        signs = [Sign(WarningKind.IN_LIQUIDATION, {})] if status in ("liquidation", "cancelled") else []
-        if signs := [*signs, *_from_quotes(market, row, column)]:
-            found[fund] = signs
-    return found
+    funds = list(statuses)
+    columns = market.columns(funds)
+    found = defaultdict(list)
+    for fund in (fund for fund in funds if statuses[fund] in ("liquidation", "cancelled")):
+        found[fund].append(Sign(WarningKind.IN_LIQUIDATION, {}))
+    for signs in (_stops, _runs, _closures):
+        for place, sign in signs(market, row, columns):
+            found[funds[place]].append(sign)
+    return dict(found)
 
 
 def may_be_closed(market: Market, row: int, columns: Indices) -> Flags:
     """Return which of these funds have the warning MAY_BE_CLOSED."""
-    recent = slice(max(row + 1 - CLOSED_DAYS, 0), row + 1)
+    return np.isin(np.arange(len(columns)), [place for place, _ in _closures(market, row, columns)])
+
+
+def _is_filing(market: Market, row: int, columns: Indices) -> Flags:
+    filing: Flags = market.quoted[max(row - GRACE_DAYS, 0) : row + 1, columns].any(axis=0)
+    return filing
+
+
+def _units(market: Market, rows: slice | Indices, columns: Indices | int) -> Floats:
+    """Net assets over the quota is the number of units, which only subscriptions and redemptions change."""
+    return market.net_assets[rows, columns] / market.levels[rows, columns]
+
+
+def _stops(market: Market, row: int, columns: Indices) -> PlacedSigns:
+    for place in np.flatnonzero(~_is_filing(market, row, columns)).tolist():
+        if len(rows := np.flatnonzero(market.quoted[: row + 1, columns[place]])):
+            yield place, Sign(WarningKind.STOPPED_FILING, {"since": str(market.days[rows[-1]])})
+
+
+def _runs(market: Market, row: int, columns: Indices) -> PlacedSigns:
+    recent, each = slice(max(row - RUN_DAYS, 0), row + 1), np.arange(len(columns))
+    quoted = market.quoted[recent, columns] & _is_filing(market, row, columns)
+    watched = {
+        WarningKind.RUN_ON_ASSETS: _units(market, recent, columns),
+        WarningKind.RUN_ON_SHAREHOLDERS: market.shareholders[recent, columns],
+    }
+    for kind, amounts in watched.items() if quoted.any() else ():
+        known = quoted & np.isfinite(amounts)
+        first, last = known.argmax(axis=0), -1 - known[::-1].argmax(axis=0)
+        before = np.where(known.any(axis=0) & (amounts[first, each] > 0), amounts[first, each], np.nan)
+        lost = 1 - amounts[last, each] / before
+        for place in np.flatnonzero(lost >= RUN_SHARE).tolist():
+            since = market.days[recent][first[place]]
+            yield place, Sign(kind, {"share": round(float(lost[place]), 4), "since": str(since)})
+
+
+def _closures(market: Market, row: int, columns: Indices) -> PlacedSigns:
+    recent, start = slice(max(row + 1 - CLOSED_DAYS, 0), row + 1), max(row - HISTORY, 0)
     # Most funds file a recent subscription, which settles it.
-    closed: Flags = ~(market.quoted[recent, columns] & (market.subscriptions[recent, columns] > 0)).any(axis=0)
-    for place in np.flatnonzero(closed):
-        closed[place] = any(
-            sign.kind == WarningKind.MAY_BE_CLOSED for sign in _from_quotes(market, row, columns[place])
-        )
-    return closed
-
-
-def _from_quotes(market: Market, row: int, column: int) -> Iterator[Sign]:
-    rows = np.flatnonzero(market.quoted[: row + 1, column])
-    if not len(rows):
-        return
-    if rows[-1] < row - GRACE_DAYS:
-        yield Sign(WarningKind.STOPPED_FILING, {"since": str(market.days[rows[-1]])})
-        return
-    rows = rows[rows >= row - HISTORY]
-    # Net assets over the quota is the number of units, which only subscriptions and redemptions change.
-    units, holders = market.net_assets[rows, column] / market.levels[rows, column], market.shareholders[rows, column]
-    for kind, amounts in ((WarningKind.RUN_ON_ASSETS, units), (WarningKind.RUN_ON_SHAREHOLDERS, holders)):
-        known = np.flatnonzero(np.isfinite(amounts) & (rows >= row - RUN_DAYS))
-        if (
-            len(known) > 1
-            and amounts[known[0]] > 0
-            and (lost := 1 - amounts[known[-1]] / amounts[known[0]]) >= RUN_SHARE
-        ):
-            yield Sign(kind, {"share": round(float(lost), 4), "since": str(market.days[rows[known[0]]])})
-    if (last := _last_new_money(rows, market.subscriptions[rows, column], units, holders)) <= row - CLOSED_DAYS:
-        yield Sign(WarningKind.MAY_BE_CLOSED, {"since": str(market.days[last])})
+    took_money = (market.quoted[recent, columns] & (market.subscriptions[recent, columns] > 0)).any(axis=0)
+    for place in np.flatnonzero(_is_filing(market, row, columns) & ~took_money).tolist():
+        column = columns[place]
+        rows = start + np.flatnonzero(market.quoted[start : row + 1, column])
+        filed = market.subscriptions[rows, column], _units(market, rows, column), market.shareholders[rows, column]
+        if (last := _last_new_money(rows, *filed)) <= row - CLOSED_DAYS:
+            yield place, Sign(WarningKind.MAY_BE_CLOSED, {"since": str(market.days[last])})
 
 
 def _last_new_money(rows: Indices, subscriptions: Floats, units: Floats, holders: Floats) -> int:

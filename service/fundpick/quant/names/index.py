@@ -83,18 +83,22 @@ class NameIndex:
         [asked] = parse_names([text])
         words = asked.words[: len(asked.words) - asked.doubtful_words]
 
-        def has_all(column: str, parts: Iterable[str]) -> pl.Expr:
-            return pl.all_horizontal(True, *(pl.col(column).str.contains(part, literal=True) for part in parts))
+        def having(**parts: Iterable[str]) -> pl.DataFrame:
+            """The longest part is sought first, since it leaves the fewest names to look through."""
+            found, sought = self.searched, ((part, column) for column in parts for part in parts[column])
+            for part, column in sorted(sought, key=lambda each: (each[1] == "traits", -len(each[0]))):
+                found = found.filter(pl.col(column).str.contains(part, literal=True))
+            return found
 
-        def tests() -> Iterator[pl.Expr]:
-            as_typed = has_all("text", asked.text.split())
-            yield as_typed | (has_all("words", words) & has_all("traits", asked.traits) & bool(words or asked.traits))
-            if words:
-                respelled = (pl.col("words").str.contains_any(self._near(word) or [word]) for word in words)
-                yield pl.all_horizontal(respelled) & has_all("traits", asked.traits & CLASSES)
-
-        found = (self.searched.filter(test)["fund"].unique().to_list() for test in tests() if asked.text)
-        return next(filter(None, found), [])
+        if not asked.text:
+            return []
+        found = having(text=asked.text.split())
+        if words or asked.traits:
+            found = pl.concat([found, having(words=words, traits=asked.traits)])
+        if words and found.is_empty():
+            respelled = (pl.col("words").str.contains_any(self._near(word) or [word]) for word in words)
+            found = having(traits=asked.traits & CLASSES).filter(*respelled)
+        return found["fund"].unique().to_list()
 
     def match(self, texts: Sequence[str]) -> list[Match]:
         return [self._match(name) for name in parse_names(texts)]

@@ -40,6 +40,7 @@ class Recipe:
     selection: Rules  # How picks are chosen where a request does not say.
     configurations_tried: int  # The deflated Sharpe ratio allows for this many.
     group: Group = DEFAULT_GROUP  # The funds that it ranks.
+    has_large_models: bool = False  # If so, only one is held in memory while past versions are trained.
 
     def matrix(self, rows: pl.DataFrame, features: Sequence[str]) -> np.ndarray:
         """Return the (rows, features) matrix that the forest reads. `rows` must hold whole days."""

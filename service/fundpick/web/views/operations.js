@@ -178,7 +178,9 @@ function sourcesCard(sources) {
 function historyCard({ offset, ...query }, status) {
   const log = Object.hasOwn(LOGS, query.log) ? query.log : "jobs";
   const title = t("operations.history");
-  const group = log === "jobs" ? "" : (query.group ?? "all");
+  // A group that is not ranked has no versions to list.
+  const isRanked = status.groups.some((each) => each.group === query.group);
+  const group = log === "jobs" ? "" : isRanked ? query.group : "all";
   return card(
     title,
     { aside: csv(log, { group, limit: LARGEST_PAGE }) },

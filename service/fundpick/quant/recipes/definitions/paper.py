@@ -30,4 +30,5 @@ RECIPE = Recipe(
     reasons=5,
     selection=Rules(Criterion.LOW_VOL_HIGH_RETURN, diversify=False),
     configurations_tried=21,
+    has_large_models=True,
 )
