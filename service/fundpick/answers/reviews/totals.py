@@ -9,13 +9,14 @@ from fundpick.answers.reviews.held_funds import HeldFund
 from fundpick.answers.reviews.positions import Position, Valued
 from fundpick.answers.reviews.queries import LeftOut
 from fundpick.answers.reviews.schemas import ReviewedPortfolio, SameBet
+from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import GRACE_DAYS
 from fundpick.quant.market.series import Floats, Market
 from fundpick.quant.portfolio.holdings import grown, mix_volatility, same_bets
 from fundpick.quant.portfolio.switching import Sale, cents
 from fundpick.quant.portfolio.tax import income_tax
-from fundpick.quant.vocabulary import TaxRegime
+from fundpick.quant.vocabulary import Group, TaxRegime
 from fundpick.store.standings import Line
 
 type Figures = dict[str, Any]
@@ -79,6 +80,7 @@ def portfolio(
         known = [found for place in counted if (found := figures[place].get(name)) is not None]
         return cents(sum(known)) if known or not counted else None
 
+    peers = {series: PEER_GROUPS[Group(group)] for series, line in lines.items() if (group := funds[line].terms.group)}
     amount, gain = total("amount"), total("gain")
     valued = [each for _, each in counted.values()]
     taxed = [(position.sale, each) for position, each in counted.values() if position.sale]
@@ -103,7 +105,7 @@ def portfolio(
                 funds=[funds[lines[series]].name for series in group],
                 share=sum(values[lines[series]] for series in group) / value,
             )
-            for group in same_bets(market, list(lines))
+            for group in same_bets(market, peers)
         ],
         **_benchmark("cdi", market, market.cdi, valued),
         **_benchmark("ibovespa", market, market.ibovespa, valued),

@@ -1,11 +1,13 @@
 """Says which days a held fund has quotas for, and measures holdings as one portfolio."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date
+from itertools import compress
 
 import numpy as np
 
-from fundpick.quant.features.twins import YEAR, twins
+from fundpick.quant.features.twins import YEAR
+from fundpick.quant.groups import PeerGroup
 from fundpick.quant.market.calendar import STALE_AFTER
 from fundpick.quant.market.risk import volatility
 from fundpick.quant.market.series import Floats, Market
@@ -51,13 +53,25 @@ def mix_volatility(market: Market, values: Mapping[str, float]) -> float | None:
     return float(volatility(returns)) if len(returns) >= WINDOWS["3m"] else None
 
 
-def same_bets(market: Market, funds: Sequence[str]) -> list[list[str]]:
-    """Group the funds that are near copies of each other over the last year. A fund with no copy is left out."""
+def same_bets(market: Market, peers: Mapping[str, PeerGroup]) -> list[list[str]]:
+    """Group the funds that are near copies of each other over the last year. A fund with no copy is left out.
+
+    The CDI is taken out, since its changes move all calm funds alike. Cash funds are no bet on anything.
+    """
+    funds = [fund for fund, group in peers.items() if not group.interchangeable]
     if len(market.days) <= YEAR or len(funds) < 2:
         return []
+    columns = market.columns(funds)
+    excess = market.returns[-YEAR:, columns] - np.nan_to_num(market.cdi[-YEAR:, None])
+    excess = np.where(market.quoted[-YEAR:, columns], excess, 0)
+    excess -= excess.mean(axis=0)
+    sizes = np.linalg.norm(excess, axis=0)  # Over a year of days, this is the yearly volatility.
+    moves = sizes > [peers[fund].min_twin_volatility for fund in funds]
+    limits = np.array([peers[fund].near_copy_correlation for fund in funds])
+    alike = (excess.T @ excess > np.maximum.outer(limits, limits) * np.outer(sizes, sizes)) & np.outer(moves, moves)
     groups: list[set[str]] = []
-    for fund, copies in zip(funds, twins(market, market.last_day, list(funds)).to_list(), strict=True):
-        own = {fund, *copies}
+    for copies in alike:
+        own = set(compress(funds, copies))
         joined = own.union(*(group for group in groups if group & own))
         groups = [*(group for group in groups if not group & own), joined]
     return [sorted(group, key=funds.index) for group in groups if len(group) > 1]
