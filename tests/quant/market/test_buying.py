@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from fundpick.quant.market.buying import Buyer, why_not_buyable
+from fundpick.quant.market.buying import Buyer, is_wholesale, why_not_buyable
 
 OPEN_FUND = {"name": "AURORA FIC FIA", "subclass_id": "", "status": "active", "exclusive": False, "closed_end": False}
 OPEN_FUND |= {"category": "Ações Livre", "pension": False}
@@ -47,6 +47,23 @@ def test_a_master_with_many_feeders_is_known_by_its_name(name, expected):
 )
 def test_a_name_or_a_category_shows_who_a_fund_is_for(facts, expected):
     assert bars(**facts) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "net_assets", "shareholders", "expected"),
+    [
+        ("AURORA DI TÍTULOS PÚBLICOS", 30e9, 176, ["for_institutions"]),
+        ("AURORA DI TÍTULOS PÚBLICOS", 30e9, 360_000, []),
+        ("AURORA DI FAMÍLIA", 1e9, 3, []),
+        ("AURORA DI", float("nan"), 176, []),
+        ("AURORA DI", None, 176, []),
+        ("AURORA DI INSTITUCIONAL", None, 176, ["for_institutions"]),
+    ],
+)
+def test_a_fund_whose_average_holder_has_over_ten_million_is_for_institutions(name, net_assets, shareholders, expected):
+    facts = OPEN_FUND | {"name": name, "net_assets": net_assets, "shareholders": shareholders}
+    fund = pl.DataFrame([facts], schema_overrides={"net_assets": pl.Float64})
+    assert fund.select(why_not_buyable(for_institutions=is_wholesale())).item().to_list() == expected
 
 
 def test_a_fund_for_one_kind_of_client_is_offered_from_a_shelf_or_to_a_holder_of_that_kind():

@@ -13,6 +13,8 @@ from fundpick.quant.vocabulary import Audience, Group
 BUYING_FACTS = ["name", "status", "exclusive", "closed_end", "category", "pension"]
 # CVM does not mark master funds. Their only shareholders are their feeders, so most have fewer than this.
 MIN_PUBLIC_SHAREHOLDERS = 100
+# CVM calls whoever has this many reais invested a professional. A fund whose average holder has more is wholesale.
+MAX_RETAIL_HOLDING = 10_000_000
 
 
 class Bar(StrEnum):
@@ -70,7 +72,8 @@ def why_not_buyable(**seen: pl.Expr) -> pl.Expr:
         # These take only FGTS balances or pension money, whatever audience they file.
         Bar.RESERVED: name.str.contains(_RESERVED_NAME) | category.str.contains(r"^(previd|fmp)") | pl.col("pension"),
         **{bar: name.str.contains(rf"\b({words})\b") for bar, words in CLIENTELES.items()},
-    } | {Bar(bar): condition for bar, condition in seen.items()}
+    }
+    applies |= {Bar(bar): applies.get(Bar(bar), False) | condition for bar, condition in seen.items()}
     found = (pl.when(applies[bar]).then(pl.lit(bar.value)) for bar in Bar if bar in applies)
     return pl.concat_list(found).list.drop_nulls()
 
@@ -82,6 +85,11 @@ def first_bar(bars: pl.Expr, waived: Collection[Bar]) -> pl.Expr:
 
 def has_few_shareholders() -> pl.Expr:
     return pl.col("shareholders").fill_nan(0).fill_null(0) < MIN_PUBLIC_SHAREHOLDERS
+
+
+def is_wholesale() -> pl.Expr:
+    """A fund with few shareholders may be one family's own, so its holder is not taken for an institution."""
+    return ~has_few_shareholders() & (pl.col("net_assets").fill_nan(0) > MAX_RETAIL_HOLDING * pl.col("shareholders"))
 
 
 @dataclass(frozen=True)
