@@ -58,7 +58,7 @@ def read_user_file(
 def read_sheets(name: str, data: bytes, most_cells: int, is_heading: Callable[[str], object]) -> list[Sheet]:
     """Read every row of a file that may hold several tables. A text file is one sheet, with no name."""
     if is_workbook(name, data):
-        return read_workbook(name, data, most_cells)
+        return read_workbook(name, data, most_cells, with_units=True)
     check_text(name, data)
     rows = _read_text(name, decode(name, data), most_cells, is_heading)[1].to_list()
     # One long row makes every other as costly as itself, though a title or small print may be a little longer.

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
+from typing import Literal
 from xml.parsers import expat
 
 from fundpick.errors import RefusedFile
@@ -27,9 +28,12 @@ MAX_TAG_BYTES = 2**18
 MAX_DEPTH = 50
 
 _DATE_FORMAT_IDS = {*range(14, 18), 22, *range(27, 37), *range(50, 59)}
+_PERCENT_FORMAT_IDS = {9, 10}
 _FORMAT_LITERALS = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]\[]*\]')
+_FOREIGN_CURRENCY = re.compile(r"\[\$\$|us\$|usd|eur|[€£]")
 _ESCAPED_CONTROL = re.compile(r"_x00[01][0-9A-F]_")
 
+type _Unit = Literal["date", "percent", "foreign"] | None
 type _Element = tuple[str, dict[str, str], str]  # A tag, its attributes and its text.
 
 
@@ -44,10 +48,13 @@ class Sheet:
     merged: list[tuple[int, int, int]] = field(default_factory=list)  # A column, with its first and last row.
 
 
-def read_workbook(name: str, data: bytes, max_cells: int = MAX_CELLS) -> list[Sheet]:
-    """Return the sheets that hold something. A date is ISO text, and a fraction such as 1.234 is written 1234e-3."""
+def read_workbook(name: str, data: bytes, max_cells: int = MAX_CELLS, *, with_units: bool = False) -> list[Sheet]:
+    """Return the sheets that hold something. A date is ISO text, and a fraction such as 1.234 is written 1234e-3.
+
+    `with_units` marks the numbers that are shown as percentages or in a foreign currency, so none passes for reais.
+    """
     try:
-        return _Workbook(name, data, max_cells).sheets()
+        return _Workbook(name, data, max_cells, with_units).sheets()
     except expat.ExpatError, LookupError, ValueError:
         raise RefusedFile.because(name, "file.damaged_workbook") from None
 
@@ -55,8 +62,8 @@ def read_workbook(name: str, data: bytes, max_cells: int = MAX_CELLS) -> list[Sh
 class _Workbook:
     """One reading of a workbook. The limits apply to all its sheets together."""
 
-    def __init__(self, name: str, data: bytes, max_cells: int) -> None:
-        self.name, self.data = name, data
+    def __init__(self, name: str, data: bytes, max_cells: int, with_units: bool) -> None:
+        self.name, self.data, self.with_units = name, data, with_units
         entries = checked_entries(name, data, max_members=4 * MAX_SHEETS)
         self.parts = {entry.filename.lower().replace("\\", "/"): entry for entry in entries}
         self.max_cells = min(max_cells, max(CELLS_OF_ANY_WORKBOOK, len(data)))
@@ -64,7 +71,7 @@ class _Workbook:
         self.cells = self.characters = self.elements = self.xml_bytes = 0
         self.epoch = date(1899, 12, 30)
         self.shared_texts: list[str] = []
-        self.date_styles: set[str] = set()
+        self.units: dict[str, _Unit] = {}
 
     def sheets(self) -> list[Sheet]:
         listed = []
@@ -83,34 +90,41 @@ class _Workbook:
         if paths.get("sharedStrings") in self.parts:
             self.shared_texts = [text for tag, _, text in self._texts(paths["sharedStrings"]) if tag == "si"]
         if paths.get("styles") in self.parts:
-            self.date_styles = self._date_styles(paths["styles"])
+            self.units = self._units(paths["styles"])
         sheets = [Sheet(each["name"][:100], visible=each.get("state", "visible") == "visible") for each in listed]
         for sheet, each in zip(sheets, listed, strict=True):
             self._fill(sheet, paths[each["id"]])
         return [sheet for sheet in sheets if sheet.rows]
 
-    def _date_styles(self, path: str) -> set[str]:
-        """Return the styles that show a number as a date, which is all that tells the two apart."""
-        is_date = dict.fromkeys(_DATE_FORMAT_IDS, True)
+    def _units(self, path: str) -> dict[str, _Unit]:
+        """Return what each style shows a number as, which is all that tells a date from a sum of money."""
+        units: dict[int, _Unit] = dict.fromkeys(_DATE_FORMAT_IDS, "date")
+        units.update(dict.fromkeys(_PERCENT_FORMAT_IDS, "percent"))
         formats: list[int] = []
         for tag, attributes, _ in self._elements(path):
             if tag == "numFmt":
-                code = _FORMAT_LITERALS.sub("", attributes.get("formatCode", "")[:255]).lower()
-                is_date[int(attributes["numFmtId"])] = "d" in code or "y" in code
+                units[int(attributes["numFmtId"])] = _unit(attributes.get("formatCode", "")[:255].lower())
             elif tag == "xf":
                 formats.append(int(attributes.get("numFmtId", 0)))
             elif tag == "cellStyleXfs":  # Cells refer to the list that follows this one.
                 formats.clear()
             elif tag == "cellXfs":
-                return {str(style) for style, format_id in enumerate(formats) if is_date.get(format_id)}
-        return set()
+                return {str(style): units[number] for style, number in enumerate(formats) if units.get(number)}
+        return {}
 
     def _fill(self, sheet: Sheet, path: str) -> None:
         cells: dict[int, str] = {}
         row = column = -1
         width = 0
+        has_formula = False
         for tag, attributes, text in self._texts(path):
-            if tag == "c":
+            if tag == "f":
+                has_formula = True
+            elif tag == "c":
+                # A program that writes formulas need not work them out. One that gives no text is of the type "str".
+                if has_formula and not text and attributes.get("t") != "str":
+                    text, attributes["t"] = "#", "e"
+                has_formula = False
                 column = _column(attributes["r"].rstrip("0123456789")) if "r" in attributes else column + 1
                 if text and (text := self._shown(text, attributes)):
                     cells[column] = text
@@ -149,9 +163,11 @@ class _Workbook:
             case "e":
                 return "#N/A"
             case "n":
-                number = float(stored)
-                if cell.get("s") in self.date_styles and 1 <= number < 100_000:
+                number, unit = float(stored), self.units.get(cell.get("s", ""))
+                if unit == "date" and 1 <= number < 100_000:
                     return (self.epoch + timedelta(int(number))).isoformat()
+                if self.with_units and unit in ("percent", "foreign"):
+                    return f"{number:.2%}" if unit == "percent" else f"$ {number:.2f}"
                 if number.is_integer():
                     return str(int(number))
                 # 1234e-3 means the same beside numbers that were typed with either decimal mark.
@@ -211,6 +227,15 @@ def _parse(xml: bytes) -> Iterator[_Element]:
         parser.Parse(chunk, is_last)
         yield from ended
         ended.clear()
+
+
+def _unit(format_code: str) -> _Unit:
+    placeholders = _FORMAT_LITERALS.sub("", format_code)
+    if _FOREIGN_CURRENCY.search(format_code.replace("\\", "")):
+        return "foreign"
+    if "d" in placeholders or "y" in placeholders:
+        return "date"
+    return "percent" if "%" in placeholders else None
 
 
 @lru_cache(maxsize=1024)
