@@ -157,6 +157,35 @@ LAYOUTS = {
         ),
         [("repeated", None), ("repeated", None)],
     ),
+    "positions, and the month's purchases with no redemption among them": (
+        [
+            *("Posição em 28/06/2024", "CNPJ;Saldo", f"{X};60.000,00", f"{Y};1.500,50", ""),
+            *("Data;CNPJ;Movimento;Valor", f"03/06/2024;{X};Aplicação;1.000,00"),
+        ],
+        [("repeated", None)],
+    ),
+    "a history of lots": (
+        [
+            "Data da posição;CNPJ;Data da aplicação;Saldo",
+            *(f"31/05/2024;{X};15/03/2022;59.000,00", f"28/06/2024;{X};15/03/2022;60.000,00"),
+            f"28/06/2024;{Y};15/03/2022;1.500,50",
+        ],
+        [("repeated", None)],
+    ),
+    "a history in which a fund is no longer listed": (
+        [
+            *("Data;CNPJ;Saldo", f"31/05/2024;{X};59.000,00", f"31/05/2024;{INCOME};700,00"),
+            *(f"28/06/2024;{X};60.000,00", f"28/06/2024;{Y};1.500,50"),
+        ],
+        [("repeated", None), ("not_in_last_balance", None)],
+    ),
+    "a history in which a fund falls to nothing": (
+        [
+            *("Data;CNPJ;Saldo", f"31/05/2024;{INCOME};700,00", f"28/06/2024;{INCOME};0,00"),
+            *(f"28/06/2024;{X};60.000,00", f"28/06/2024;{Y};1.500,50"),
+        ],
+        [("repeated", None), ("no_balance", None)],
+    ),
     "a table in words that are not known": (
         [
             "CNPJ;Saldo;Data",
@@ -246,6 +275,36 @@ LOT_LAYOUTS = {
         *(f"15/03/2022;{X};40.000,00;", f"03/11/2023;{X};20.000,00;", f"03/11/2023;{Y};1.000,00;"),
         f"03/11/2023;{X};;12.500,00",
     ],
+    "descriptions that name the movement and the fund": [
+        "Data;Descrição;Valor",
+        *("15/03/2022;Aplicação Aurora FIC FIA;40.000,00", "03/11/2023;APLICAÇÃO - Aurora FIC FIA;20.000,00"),
+        *(f"03/11/2023;Aplicação {Y};1.000,00", "03/11/2023;Resgate de Aurora FIC FIA;12.500,00"),
+    ],
+    "redemptions under their own title": [
+        *("Aplicações", "Data;CNPJ;Valor", f"15/03/2022;{X};40.000,00", f"03/11/2023;{X};20.000,00"),
+        *("", "Resgates do período", "Data;CNPJ;Valor bruto", f"03/11/2023;{X};12.500,00"),
+        *("", "Resgates agendados", "Data;CNPJ;Valor", f"28/06/2024;{X};5.000,00"),
+        *("", "Outras aplicações", "Data;CNPJ;Valor", f"03/11/2023;{Y};1.000,00"),
+    ],
+    "redemptions on their own sheet": workbook(
+        {
+            "Resgates": {"A1": [["Data", "CNPJ", "Valor"], ["03/11/2023", X, 12_500]]},
+            "Aplicações": {
+                "A1": [["Data", "CNPJ", "Valor"], ["15/03/2022", X, 40_000]],
+                "A3": [["03/11/2023", X, 20_000], ["03/11/2023", Y, 1000]],
+            },
+        }
+    ),
+    "a redemption after tax": [
+        "Data;Fundo;Operação;Valor líquido;IR",
+        *("15/03/2022;Aurora FIC FIA;Aplicação;40.000,00;", "03/11/2023;Aurora FIC FIA;Aplicação;20.000,00;"),
+        *("03/11/2023;Aurora Direto FIC FIA;Aplicação;1.000,00;", "03/11/2023;Aurora FIC FIA;Resgate;12.125,00;375,00"),
+    ],
+    "a lot that is marked as redeemed": [
+        "CNPJ;Data;Valor;Situação",
+        *(f"{X};15/03/2022;30.000,00;Ativo", f"{X};16/03/2022;9.000,00;Resgatado"),
+        *(f"{X};03/11/2023;20.000,00;Ativo", f"{Y};03/11/2023;1.000,00;Liquidado"),
+    ],
     "a summary, and then the lots": [
         *("Fundo;Saldo bruto", "Aurora FIC FIA;55.200,00", "Aurora Direto FIC FIA;970,00", "Total;56.170,00", ""),
         "Fundo;Data da aplicação;Valor aplicado;Saldo bruto",
@@ -273,6 +332,12 @@ BOOKS = {
         *("Cliente;CNPJ;Saldo", f"Ana Lima;{X};1,00", f"Ana Lima;{Y};2,00", "Ana Lima Total;;3,00"),
         *(f"Bia Reis;{X};3,00", "Bia Reis Total;;3,00", "Total Geral;;6,00"),
     ],
+    "names in two cases": ["Cliente;CNPJ;Saldo", f"Ana Lima;{X};1,00", f"ANA LIMA;{Y};2,00", f"Bia Reis;{X};3,00"],
+    "bare names": ["Ana Lima", "CNPJ;Saldo", f"{X};1,00", f"{Y};2,00", "", "Bia Reis", "CNPJ;Saldo", f"{X};3,00"],
+    "labelled names": ["Nome: Ana Lima", "CNPJ;Saldo", f"{X};1,00", f"{Y};2,00", "Nome: Bia Reis", f"{X};3,00"],
+    "the sheets' names": workbook(
+        {"Ana Lima": {"A1": [["CNPJ", "Saldo"], [X, 1], [Y, 2]]}, "Bia Reis": {"A1": [["Fundo", "Saldo"], [X, 3]]}}
+    ),
     "sheets": workbook(
         {
             "1": {"A1": [["Titular:", "Ana Lima"], ["CNPJ", "Saldo"], [X, 1], [Y, 2]]},
@@ -291,3 +356,54 @@ def test_clients_are_told_apart_in_any_layout(client, layout):  # noqa: F811
         ("Bia Reis", DEAR, 3),
     ]
     assert statement["left_out"] == []
+
+
+def two_sheets(first, second):
+    return workbook({name: {"A1": [["CNPJ", "Saldo"], [X, value]]} for value, name in enumerate([first, second], 1)})
+
+
+@pytest.mark.parametrize("names", [("Ana", "Bia"), ("Cliente 01", "Cliente 02"), ("Carteira Ana", "Marco Reis")])
+def test_sheets_that_are_named_for_people_are_clients_unless_the_caller_says_otherwise(client, names):  # noqa: F811
+    statement = read(client, two_sheets(*names))
+    assert held(statement, "client", "value") == [(names[0], 1), (names[1], 2)]
+    assert statement["messages"][0]["code"] == "statement.clients_from_titles"
+    assert held(read(client, two_sheets(*names), client_column=""), "client") == [(None,), (None,)]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Planilha1", "Planilha2"),
+        ("Renda Fixa", "Ações"),
+        ("XP", "Banco do Brasil"),
+        ("Curto prazo", "Longo prazo"),
+        ("Maio", "Junho"),
+        ("Fundos abertos", "Fundos fechados"),
+    ],
+)
+def test_other_sheets_are_parts_of_one_statement(client, names):  # noqa: F811
+    assert held(read(client, two_sheets(*names)), "client", "value") == [(None, 1), (None, 2)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "owners"),
+    [
+        ("Conta: 12-3", "Conta: 45-6", [("12-3", None), ("45-6", None)]),
+        ("Cliente: Ana - Conta: 12-3", "Cliente: Ana - Conta: 45-6", [("Ana", None), ("Ana", None)]),
+        ("Na XP", "No BTG", [(None, None), (None, None)]),
+        (
+            "Cliente: Ana - CPF 111.111.111-11",
+            "Cliente: Ana - CPF 222.222.222-22",
+            [("Ana", "111.111.111-11"), ("Ana", "222.222.222-22")],
+        ),
+    ],
+)
+def test_equal_balances_in_two_accounts_both_count(client, first, second, owners):  # noqa: F811
+    table = ["CNPJ;Saldo", f"{X};1.000,00"]
+    statement = read(client, [first, *table, "", second, *table])
+    assert (held(statement, "client", "account"), statement["left_out"]) == (owners, [])
+
+
+def test_one_brokers_later_balance_does_not_replace_anothers(client):  # noqa: F811
+    rows = ["Instituição;CNPJ;Saldo;Data", f"Uma;{X};1,00;27/06/2024", f"Outra;{X};2,00;28/06/2024"]
+    assert held(read(client, rows), "value") == [(1,), (2,)]

@@ -136,6 +136,84 @@ def test_a_column_of_unknown_movements_alone_is_not_taken_for_purchases(client):
     assert problem["code"] == "faulty.unknown_movement"
 
 
+@pytest.mark.parametrize(
+    ("heading", "paid_in", "paid_out"),
+    [
+        ("D/C", "C", "D"),
+        ("A/R", "A", "R"),
+        ("Entrada/Saída", "Credito", "Debito"),
+        ("Via", "Aplicação app", "Resgate app"),
+    ],
+)
+def test_a_column_of_directions_is_not_passed_over(client, heading, paid_in, paid_out):
+    rows = [f"{X};1.000,00;15/03/2022;{paid_in}", f"{X};500,00;03/11/2023;{paid_out}"]
+    assert send(client, [f"CNPJ;Valor;Data;{heading}", *rows]).json()["code"] == "faulty.unknown_movement"
+
+
+# The 40,000 had become 50,000, of which 1,500 was tax. A day's move in the quota may make that 47,000.
+@pytest.mark.parametrize(
+    "rows",
+    [["Resgate;48.500,00"], ["Resgate total;47.000,00"], ["Resgate;48.500,00", "IR sobre resgate;1.500,00"]],
+)
+def test_a_whole_redemption_that_is_given_after_tax_leaves_nothing(client, rows):
+    bought = [f"{fund};15/03/2022;Aplicação;40.000,00" for fund in (X, Y)]
+    statement = read(client, ["CNPJ;Data;Tipo;Valor", *bought, *(f"{X};03/11/2023;{row}" for row in rows)])
+    assert (held(statement, "fund"), statement["left_out"]) == ([(CHEAP,)], [])
+
+
+@pytest.mark.parametrize("name", ["Aurora FIC FIA", "Aurora", "AURO"])
+def test_a_redemption_needs_only_a_name_that_fits_one_held_fund(client, name):
+    rows = [f"Aurora;{X};Aplicação;50.000,00;15/03/2022", f"{name};;Resgate;12.500,00;03/11/2023"]
+    statement = read(client, ["Fundo;CNPJ;Tipo;Valor;Data", *rows])
+    assert (held(statement, "fund", "amount"), statement["left_out"]) == ([(DEAR, 40_000)], [])
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("Saldo anterior;Aplicações;Saldo atual", "59.000,00;100,00;60.000,00"),
+        ("Saldo em 31/05/2024;Aplicações;Saldo em 28/06/2024", "59.000,00;100,00;60.000,00"),
+        ("Valor inicial;Aplicações;Resgates;Valor final", "59.000,00;100,00;0,00;60.000,00"),
+        ("Valor aplicado;Valor resgatado;Saldo", "100.000,00;55.000,00;60.000,00"),
+    ],
+)
+def test_a_figure_that_was_not_paid_for_what_is_left_is_no_cost(client, headings, cells):
+    assert held(read(client, [f"CNPJ;{headings}", f"{X};{cells}"]), "value", "amount") == [(60_000, None)]
+
+
+def test_a_row_of_a_pension_plan_is_not_taxed_as_a_fund(client):
+    assert held(read(client, ["Tipo;CNPJ;Saldo", f"VGBL;{INCOME};1,00"]), "tax_regime") == [("pension",)]
+
+
+def test_figures_in_thousands_are_refused(client):
+    assert send(client, ["Valores em R$ mil", "CNPJ;Saldo", f"{X};60,00"]).json()["code"] == "faulty.other_unit"
+
+
+@pytest.mark.parametrize(
+    ("shown_as", "code"),
+    [
+        ("[$$-409]#,##0.00", "faulty.not_reais"),
+        ("#,##0.00 [$EUR]", "faulty.not_reais"),
+        ("0.0%", "faulty.not_reais"),
+        ("[$R$-416] #,##0.00", None),
+    ],
+)
+def test_a_cell_that_is_shown_in_another_unit_is_not_reais(client, shown_as, code):
+    def write(book):
+        book.worksheets()[0].write("B2", 0.25, book.add_format({"num_format": shown_as}))
+
+    assert send(client, workbook({"A": {"A1": [["CNPJ", "Saldo"], [X]]}}, write)).json().get("code") == code
+
+
+@pytest.mark.parametrize("result", ["#REF!", ""])
+def test_a_row_whose_formula_has_no_result_does_not_vanish(client, result):
+    def write(book):
+        book.worksheets()[0].write_formula("B3", "=B2*2", None, result)
+
+    problem = send(client, workbook({"A": {"A1": [["CNPJ", "Saldo"], [X, 1], [Y]]}}, write)).json()
+    assert (problem["code"], problem["values"]["line"]) == ("faulty.no_amount", "3 (A)")
+
+
 MOVEMENTS = [
     f"RENDA - CNPJ: {INCOME}",
     "Data;Histórico;Valor;Valor IR;Quantidade cotas;Valor cota;Saldo cotas",

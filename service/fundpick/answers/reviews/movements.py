@@ -16,12 +16,13 @@ from fundpick.answers.reviews.queries import Holding
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import GRACE_DAYS
 from fundpick.quant.portfolio.switching import cents
-from fundpick.quant.portfolio.tax import COME_COTAS
+from fundpick.quant.portfolio.tax import COME_COTAS, all_tax
 
 # A redemption is dated by its request or its payment, and not by its quota. One that is within this share of all that
 # is held took everything.
 WHOLE_REDEMPTION_GAP = 0.005
 MAX_EXCESS = 0.05  # One that is larger than that by more than this share must have drawn on purchases not in the file.
+MAX_TAX_SHARE = 0.3  # The tax on a redemption is less than this share of what it pays out.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Movement:
     kind: Literal["redemption", "come_cotas"]
     amount: float | None = None  # These are the reais that left the fund, before tax.
     units: float | None = None  # These come before the amount, where both are given.
+    takes_all: bool = False  # The statement calls it a total redemption.
     subclass: str | None = None
     client: str | None = None
     account: str | None = None
@@ -47,10 +49,15 @@ def after_movements(
     moved = {movement.fund for movement in movements}
     left, failed = dict(enumerate(holdings)), {}
     funds = _held_funds(connection, [holding for holding in holdings if holding.fund in moved], movements)
+    emptied: dict[tuple[object, date], float] = {}  # These are the reais paid by redemptions that left nothing.
     for movement in sorted(movements, key=lambda movement: movement.day):
-        own = places[movement.client, movement.account, movement.fund, movement.subclass]
+        own = places[whose := (movement.client, movement.account, movement.fund, movement.subclass)]
+        if (movement.amount or 0) < MAX_TAX_SHARE * emptied.get((whose, movement.day), 0):
+            continue  # This is that redemption's tax, on a row of its own.
         starts = {place: _start(left[place]) for place in own if place in left}
         held = sorted((place for place, day in starts.items() if day <= movement.day), key=lambda at: _age(left[at]))
+        if movement.takes_all:  # Money that came in on the same day is not part of it.
+            held = [place for place in held if left[place].bought != movement.day] or held
         try:
             if not held:
                 raise CannotValue(Message.of("review.more_redeemed_than_held"))
@@ -58,6 +65,8 @@ def after_movements(
         except CannotValue as error:
             failed[movement] = error.reason
             continue
+        if not any(reduced):
+            emptied[whose, movement.day] = movement.amount or 0
         for place, rest in zip(held, reduced, strict=True):
             if rest:
                 left[place] = rest
@@ -105,6 +114,12 @@ def _reduced(fund: HeldFund, holdings: Sequence[Holding], movement: Movement) ->
                 for more in [tax * (amount / sum(charged) - 1)]
             ]
     total = sum(held.value for held in valued)
+    # Many statements give what reached the client's account, which for the whole holding is its value less the tax.
+    net = total - all_tax([held.gain(fund.terms, day) for held in valued])
+    is_net_of_all = not movement.units and abs(amount - net) <= net * WHOLE_REDEMPTION_GAP
+    # A total redemption of far less than is held emptied only one of the client's accounts.
+    if is_net_of_all or (movement.takes_all and amount > total * (1 - MAX_TAX_SHARE)):
+        return [None] * len(holdings)
     if amount > total * (1 + MAX_EXCESS):
         raise CannotValue(Message.of("review.more_redeemed_than_held"))
     if amount >= total * (1 - WHOLE_REDEMPTION_GAP):

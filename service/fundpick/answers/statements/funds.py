@@ -12,7 +12,7 @@ from fundpick.answers.funds.names import Candidate, candidates, name_index
 from fundpick.quant.market.calendar import month_start
 from fundpick.quant.names.index import Match
 from fundpick.sources.statements.entries import Entry
-from fundpick.sources.statements.words import has_legal_form, other_asset
+from fundpick.sources.statements.words import REDUCTIONS, has_legal_form, other_asset
 from fundpick.store.funds import fund_rows
 from fundpick.store.quotes import read_quotes, stored_months
 
@@ -50,6 +50,7 @@ def find_funds(connection: Connection, entries: Sequence[Entry]) -> dict[str, li
     for name, (fund, subclass) in lines.items():
         for entry in named[name]:
             entry.fund, entry.subclass = fund, entry.subclass or subclass or None
+    _settle_redemptions(entries, named, matches)
     unsure = candidates(connection, {name: match for name, match in matches.items() if name not in lines})
     known = fund_rows(connection, {entry.fund for entry in entries if entry.fund})
     for entry in entries:
@@ -65,6 +66,26 @@ def find_funds(connection: Connection, entries: Sequence[Entry]) -> dict[str, li
             if entry.fault and entry.fault.code == "no_day":  # It may be no fund, and then it needs no day.
                 entry.fault = None
     return unsure
+
+
+def _settle_redemptions(
+    entries: Sequence[Entry], named: Mapping[str, list[Entry]], matches: Mapping[str, Match]
+) -> None:
+    """Only a fund that is held can be redeemed, so the client's other rows settle a name that is cut short."""
+    held, unsure = defaultdict(set), set()
+    for entry in entries:
+        if entry.kind not in REDUCTIONS and entry.fund:
+            held[entry.client, entry.account].add((entry.fund, entry.subclass))
+        elif entry.kind not in REDUCTIONS and entry.text in matches:
+            unsure.update((entry.client, entry.account, fund) for fund in matches[entry.text].candidates)
+    for name, rows in named.items():
+        for entry in rows:
+            if entry.kind not in REDUCTIONS or entry.fund:
+                continue
+            funds = matches[name].candidates
+            fitting = [line for line in held[entry.client, entry.account] if line[0] in funds]
+            if len(fitting) == 1 and not any((entry.client, entry.account, fund) in unsure for fund in funds):
+                [(entry.fund, entry.subclass)] = fitting
 
 
 def _settled_by_quotas(

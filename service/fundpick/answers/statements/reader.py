@@ -17,12 +17,11 @@ from fundpick.errors import RefusedFile
 from fundpick.sources.statements.balances import reconcile
 from fundpick.sources.statements.entries import Entry, Fault
 from fundpick.sources.statements.reader import Contents, refusal
-from fundpick.sources.statements.words import Kind
+from fundpick.sources.statements.words import REDUCTIONS, Kind
 
 MAX_TEXT_LENGTH = 200
 
-_REDUCTIONS = (Kind.REDEMPTION, Kind.COME_COTAS)
-_COUNTED_ELSEWHERE = ("repeated", "earnings", "not_settled", "hidden_sheet")
+_COUNTED_ELSEWHERE = ("repeated", "earnings", "not_settled", "hidden_sheet", "no_balance", "not_in_last_balance")
 _FUND_UNSURE = ("several_funds", "unknown_fund", "no_fund", "receivables_fund")
 
 
@@ -64,11 +63,12 @@ def _holdings(connection: Connection, entries: Sequence[Entry]) -> tuple[list[Ho
     for entry in entries:
         if entry.left_out or entry.fault or not entry.fund:
             continue
-        if entry.kind in _REDUCTIONS and entry.bought:
+        if entry.kind in REDUCTIONS and entry.bought:
             whose = {name: getattr(entry, name) for name in ("subclass", "client", "account")}
             kind: Any = entry.kind.value
             # Lines repeat from sheet to sheet, so a movement is told from its like by its place.
-            movement = Movement(entry.fund, entry.bought, kind, entry.amount, entry.units, line=len(movements), **whose)
+            figures = (entry.amount, entry.units, entry.takes_all)
+            movement = Movement(entry.fund, entry.bought, kind, *figures, line=len(movements), **whose)
             movements[movement] = entry
         elif entry.kind in (None, Kind.PURCHASE):
             try:
@@ -88,7 +88,7 @@ def _holdings(connection: Connection, entries: Sequence[Entry]) -> tuple[list[Ho
 def _fields(entry: Entry) -> dict[str, Any]:
     names = ("client", "account", "line", "sheet", "subclass", "bought", "valued_on", "tax_paid", "tax_regime")
     fields = {name: getattr(entry, name) for name in names}
-    figures = {"amount": entry.amount, "value": entry.value or entry.net_value}
+    figures = {"amount": None if entry.partly_redeemed else entry.amount, "value": entry.value or entry.net_value}
     fields |= {name: round(reais, 2) for name, reais in figures.items() if reais}
     fields |= {"units": entry.units or None, "quota": entry.quota or None}
     return {name: value for name, value in fields.items() if value is not None}
@@ -122,7 +122,7 @@ def _messages(contents: Contents, moved: int) -> Iterator[Message]:
     held = [entry for entry in contents.entries if not (entry.left_out or entry.fault or entry.kind)]
     counts = {
         "hidden_rows": contents.hidden_rows,
-        "clients_filled_down": contents.clients_filled_down,
+        **contents.clients_inferred,
         "movements": moved,
         "net_values": sum(bool(entry.net_value and not entry.value) for entry in held),
         "no_day": sum(bool(entry.value or entry.net_value) and not entry.valued_on for entry in held),

@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 
+from fundpick.sources.statements.columns import MAX_QUOTA_LAG_DAYS
 from fundpick.sources.statements.entries import Entry, Fault
 from fundpick.sources.statements.words import Kind
 
@@ -14,37 +15,66 @@ def reconcile(entries: Sequence[Entry]) -> int:
 
     Afterwards an opening or a closing balance that is to be held has no `kind`, and the others are only checks.
     """
-    by_fund = defaultdict(list)
-    for entry in entries:
-        if entry.fund and not (entry.left_out or entry.fault):
-            by_fund[entry.client, entry.account, entry.fund, entry.subclass].append(entry)
+    rows = [entry for entry in entries if entry.fund and not entry.fault and entry.left_out in (None, "no_balance")]
+    accounts = list(_by_fund_and_custodian(rows))
+    _drop_older_balances(accounts)
     agreed = 0
-    for own in by_fund.values():
+    for account in accounts:
+        own = [entry for entry in account if not entry.left_out]
         positions = [entry for entry in own if not entry.kind and (entry.value or entry.net_value)]
-        _drop_repeats(positions)
-        moves = [entry for entry in own if entry.kind]
+        _drop_summaries(positions)
         if positions:
-            # A position shows what the movements up to its day have left.
-            day = max(entry.valued_on or date.max for entry in positions)
-            for entry in moves:
-                if not entry.bought or entry.bought <= day:
+            # A position shows what the movements and the other tables' purchases have left by its day.
+            day, tables = max(entry.valued_on or date.max for entry in positions), {entry.table for entry in positions}
+            for entry in own:
+                is_move = entry.kind or (entry.table not in tables and entry.amount and not entry.valued_on)
+                if is_move and (not entry.bought or entry.bought <= day):
                     entry.left_out = "repeated"
-        elif moves:
+        elif moves := [entry for entry in own if entry.kind]:
             agreed += _check_balance(moves)
     return agreed
 
 
-def _drop_repeats(positions: Sequence[Entry]) -> None:
-    """Keep the latest of a fund's balances, and its lots rather than a summary of them."""
-    undated = [entry for entry in positions if not entry.bought]
-    latest = max((entry.valued_on for entry in undated if entry.valued_on), default=None)
-    for entry in undated:
-        if entry.valued_on and entry.valued_on != latest:
-            entry.left_out = "repeated"
+def _by_fund_and_custodian(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+    """Yield the rows that may show the same money. A row with no custodian may sum up those of several."""
+    by_fund = defaultdict(list)
+    for entry in entries:
+        by_fund[entry.client, entry.account, entry.fund, entry.subclass].append(entry)
+    for own in by_fund.values():
+        known = [name for name in ("custodian", "titled_account") if all(getattr(entry, name) for entry in own)]
+        by_custodian = defaultdict(list)
+        for entry in own:
+            by_custodian[tuple(getattr(entry, name) for name in known)].append(entry)
+        yield from by_custodian.values()
+
+
+def _drop_older_balances(accounts: Sequence[Sequence[Entry]]) -> None:
+    """Keep the latest balance of each fund or lot. In a history of balances, one that the later days lack is gone."""
+    past_days = set()
+    kept = []
+    for account in accounts:
+        balances = [(entry, entry.valued_on) for entry in account if entry.valued_on and not entry.kind]
+        latest: dict[date | None, date] = {}
+        for entry, day in balances:
+            latest[entry.bought] = max(day, latest.get(entry.bought, day))
+        for entry, day in balances:
+            place = (entry.client, entry.account, entry.custodian, entry.titled_account, entry.table, day)
+            if day == latest[entry.bought]:
+                kept.append((entry, place))
+            elif not entry.left_out:
+                entry.left_out = "repeated"
+                if (latest[entry.bought] - day).days > MAX_QUOTA_LAG_DAYS:
+                    past_days.add(place)
+    for entry, place in kept:
+        if place in past_days:
+            entry.left_out = entry.left_out or "not_in_last_balance"
+
+
+def _drop_summaries(positions: Sequence[Entry]) -> None:
+    """Keep a fund's lots rather than a summary of them."""
     by_table = defaultdict(list)
     for entry in positions:
-        if not entry.left_out:
-            by_table[entry.table].append(entry)
+        by_table[entry.table].append(entry)
     seen: set[int] = set()
     for rows in sorted(by_table.values(), key=lambda rows: (not rows[0].bought, -len(rows))):
         worth = round(100 * sum(entry.worth or 0 for entry in rows))

@@ -8,7 +8,15 @@ from fundpick.sources.spellings import typed_cnpj
 from fundpick.sources.statements.cells import DATE, BadCell, is_data, is_date, is_empty, is_figure, read_day
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.layout import Block
-from fundpick.sources.statements.words import Kind, is_category, is_total, kind_of, other_asset, plain_words
+from fundpick.sources.statements.words import (
+    Kind,
+    is_category,
+    is_total,
+    kind_of,
+    other_asset,
+    plain_words,
+    split_movement,
+)
 
 MAX_QUOTA_LAG_DAYS = 5  # The quotas of one statement's positions are at most this much older than it.
 
@@ -85,7 +93,9 @@ class _Table:
         if (invested := self.roles.pop("invested", None)) is not None:
             is_day, is_money = self.mostly(invested, DATE.match), self.mostly(invested, is_figure)
             # Beside a balance, "Aplicações" is the month's, and not the cost.
-            is_flow = self.has("value", "net_value") and self.has("redeemed")
+            is_flow = self.has("value", "net_value") and (self.has("redeemed") or self._opening() is not None)
+            if is_money and is_flow and self.roles.get("amount") == self._opening() and "amount" not in self.overruled:
+                self.roles.pop("amount", None)
             if not (is_money and is_flow):
                 self.give("bought" if is_day else "amount" if is_money else "fund", invested)
         cnpj = self.roles.pop("cnpj", None)
@@ -110,6 +120,15 @@ class _Table:
             self.give("name", self.roles.pop("fund", None))
             self.roles["fund"] = cnpj
 
+    def _opening(self) -> int | None:
+        """Return the column of the balance with which a period opened."""
+        headings = list(map(plain_words, self.block.headings))
+        dated = [at for at, heading in enumerate(headings) if self._day_in(at) > date.min]
+        named = (
+            at for at, each in enumerate(headings) if re.search(r"(saldo|valor|posicao).* (anterior|inicial)", each)
+        )
+        return next(named, min(dated, key=self._day_in) if len(dated) > 1 else None)
+
     def _names_people(self, label: int, cnpj: int | None) -> bool:
         """A fund has one name, so a name that stands beside several CNPJs is a client's."""
         pairs = {(line.at(label), fund) for line in self.lines if (fund := typed_cnpj(line.at(cnpj)))}
@@ -133,7 +152,11 @@ class _Table:
             if moves or (is_bare and words and not names_assets and not self.has("value", "net_value")):
                 self.give("kind", self.roles.pop("type"))
         for at in [] if is_position else self.unknown:
-            if at not in self.roles.values() and set(map(kind_of, set(self.cells(at)))) - {None, Kind.PURCHASE}:
+            written = set(self.cells(at))
+            # "Resgate via app" is no known movement, but beside "Aplicação via app" it must not pass for a purchase.
+            openings = {kind_of(split_movement(cell)[0]) for cell in written}
+            moves = set(map(kind_of, written)) - {None, Kind.PURCHASE} or {Kind.PURCHASE, Kind.REDEMPTION} <= openings
+            if moves and at not in self.roles.values():
                 self.give("kind", at)
 
     def settle_money(self) -> None:

@@ -25,7 +25,13 @@ class Entry:
     subclass: str | None = None
     client: str | None = None
     account: str | None = None
+    custodian: str | None = None  # This is the bank or the broker that holds it.
+    section: str = ""  # This is the last title above it that was not understood, and so may be a client's name.
+    titled_account: str | None = None  # Unlike a column's account, it does not split a client who is named.
+    taxpayer: str | None = None  # This is the CPF in the title above it.
     kind: Kind | None = None  # Only the rows of a table of movements have one.
+    takes_all: bool = False  # The row calls itself a total redemption.
+    partly_redeemed: bool = False  # `amount` was paid for more than is left.
     amount: float | None = None
     bought: date | None = None  # For a movement, this is its day.
     quota: float | None = None

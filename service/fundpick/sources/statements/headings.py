@@ -62,9 +62,14 @@ _MEANINGS = {
     "valued_on": ["data (saldo|referencia|extrato|atualizacao|ultima cota)|referencia|valued on|as"],
     "tax_paid": ["come cota( pago)?|(ir|imposto) (pago|recolhido)|tax paid"],
     "tax_regime": ["tax regime|regime( tributario| tributacao)?|tributacao"],
-    "kind": ["(tipo )?movimento|historico|natureza|evento|transaction( type)?"],
+    "kind": [
+        "(tipo )?movimento|historico|natureza|evento|transaction( type)?",
+        "aplicacao (resgate|venda)|entrada saida|debito credito|credito debito|sentido|d c|c d|e s|c v",
+    ],
+    "custodian": ["(nome )?(instituicao( financeira)?|corretora|banco|plataforma|custodiante|custodia|broker)"],
     "redeemed": ["(valor|total|data) (resgate|resgatado)|resgates?"],
     "tax": ["(valor )?(ir|irrf)( retido)?"],
+    "iof": ["(valor )?iof( retido)?"],
     "maturity": ["(data )?(vencimento|venc|vcto)|maturity"],
     "status": ["status|situacao"],
     "currency": ["moeda|currency"],
@@ -83,6 +88,8 @@ _MEANINGS = {
 _PATTERNS = [(meaning, pattern) for meaning, patterns in _MEANINGS.items() for pattern in patterns]
 _ANY = re.compile("|".join(f"(?P<p{rank}>{pattern})" for rank, (_, pattern) in enumerate(_PATTERNS)))
 
+_WHOLE_HEADINGS = {"cotas": "quantidade", "quotas": "quantidade", "a r": "movimento"}
+
 FUNDS = frozenset({"cnpj", "fund", "label"})
 FIGURES = frozenset({"amount", "value", "net_value", "units", "units_held", "money", "invested"})
 
@@ -93,7 +100,7 @@ def meaning_of(heading: str) -> tuple[str, int] | None:
         return None
     plain = plain_words(DATE.sub(" ", heading))
     words = " ".join(filter(None, (_SPELLED_OUT.get(word, word) for word in plain.split())))
-    found = _ANY.fullmatch("quantidade" if plain in ("cotas", "quotas") else words)
+    found = _ANY.fullmatch(_WHOLE_HEADINGS.get(plain, words))
     if not found or not found.lastgroup:
         return None
     rank = int(found.lastgroup[1:])

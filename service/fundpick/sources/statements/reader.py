@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from itertools import islice, pairwise
+from itertools import islice
 
 from fundpick.errors import RefusedFile
 from fundpick.sources.limits import MAX_UPLOAD_CELLS, check_size
@@ -12,6 +12,7 @@ from fundpick.sources.statements.columns import Columns, choose_columns
 from fundpick.sources.statements.entries import Entry
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.layout import Block, find_blocks
+from fundpick.sources.statements.owners import name_owners
 from fundpick.sources.statements.rows import WORTH, TableReader
 from fundpick.sources.statements.titles import Titles, stated_day
 from fundpick.sources.statements.totals import without_totals
@@ -36,7 +37,7 @@ class Contents:
     headings: list[str]
     totals_checked: int
     hidden_rows: int
-    clients_filled_down: int
+    clients_inferred: dict[str, int]  # This counts the rows whose client no cell gives, by how each was named.
 
     @cached_property
     def is_book(self) -> bool:
@@ -92,11 +93,12 @@ def read_statement(
     titles, sheet = Titles(), None
     for number, (block, columns) in enumerate(tables):
         if block.sheet is not sheet:
-            titles.read()
-            titles, sheet = Titles(client=titles.client, day=titles.day), block.sheet
+            titles, sheet = titles.for_sheet(block.sheet.name), block.sheet
         reader = TableReader(block, number, columns, titles, _DECIMAL_MARKS.get(language or ""), day_of)
         (entries if block.sheet.visible else hidden).extend(reader.entries())
     entries, totals_checked = without_totals(entries)
+    by_table = {number: block.headings for number, block in enumerate(blocks)}
+    clients_inferred = name_owners(entries, by_table, may_guess="client" not in overrides)
     for entry in hidden:
         if not entry.total:
             entry.left_out, entry.fault = "hidden_sheet", None
@@ -113,7 +115,7 @@ def read_statement(
         headings,
         totals_checked,
         hidden_rows=sum(entry.line - 1 in hidden_rows[entry.sheet or ""] for entry in entries),
-        clients_filled_down=_name_clients(entries),
+        clients_inferred=clients_inferred,
     )
 
 
@@ -146,21 +148,3 @@ def _check_columns(
             heading = block.headings[columns[role]] if role in columns else ""
             if heading and block.headings.count(heading) > 1:
                 raise RefusedFile.because(name, "statement.two_columns", column=heading)
-
-
-def _name_clients(entries: Sequence[Entry]) -> int:
-    """Name the client of rows that have none, where the file shows whose they are. Count those named from above."""
-    rows = [entry for entry in entries if not (entry.total or entry.is_loose)]
-    # Accounts without names are clients, since nothing says that one person has them all.
-    if not any(entry.client for entry in rows) and len({entry.account for entry in rows} - {None}) > 1:
-        for entry in rows:
-            entry.client = entry.account
-    if any(above.client and above.client == below.client for above, below in pairwise(rows)):
-        return 0
-    # The file names each client only on their first row.
-    named = 0
-    for above, below in pairwise(rows):
-        if above.client and not below.client and above.table == below.table:
-            below.client, below.account = above.client, below.account or above.account
-            named += 1
-    return named

@@ -18,7 +18,7 @@ from fundpick.sources.statements.loose import loose_money
 from fundpick.sources.statements.titles import Titles
 from fundpick.sources.statements.words import Kind
 
-MONEY = ("amount", "value", "net_value", "tax_paid", "tax")
+MONEY = ("amount", "value", "net_value", "tax_paid", "tax", "iof")
 NUMBERS = (*MONEY, "units", "units_held", "quota", "price")
 WORTH = ("amount", "value", "net_value", "units")
 
@@ -53,6 +53,8 @@ class TableReader:
         # Only a table of movements has a column for redemptions, or a running balance of units.
         is_ledger = ("redeemed" in columns or "units_held" in columns) and not self._has_values
         self.has_movements = bool(kinds - {Kind.PURCHASE}) or is_ledger or self.purchases_are_debits
+        # With no column of movements, a ledger's description may say both what was done and to which fund.
+        self.may_describe_movements = "bought" in columns and "kind" not in columns and not self._has_values
 
     @property
     def _has_values(self) -> bool:
@@ -94,6 +96,9 @@ class TableReader:
         has_day = bool(DATE.match(self._cell(line, "bought")))
         if has_day and (self._cell(line, "fund") or self._cell(line, "kind")):
             return True
+        # A spreadsheet shows "#REF!" and the like where a formula has failed, which does not mean that nothing is held.
+        if self._cell(line, "fund") and any(line.at(self.columns.get(role)).startswith("#") for role in WORTH):
+            return True
         if not any(re.search(r"\d", self._cell(line, role)) for role in (*WORTH, "units_held", "redeemed")):
             return False
         if len(line.filled) == 1 and not is_figure(line.filled[0]):
@@ -103,7 +108,10 @@ class TableReader:
         return not (is_apart and words.is_category(line.filled[0]))
 
     def _new(self, line: Line) -> Entry:
-        return Entry(self.block.sheet.name or None, line.number, self.number, client=self.titles.client)
+        entry = Entry(self.block.sheet.name or None, line.number, self.number, client=self.titles.client)
+        entry.section, entry.taxpayer = self.titles.section, self.titles.taxpayer
+        entry.titled_account = self.titles.account
+        return entry
 
     def _loose(self, line: Line) -> Iterator[Entry]:
         is_unread = bool(self.block.headings) and not self.is_readable
@@ -113,26 +121,34 @@ class TableReader:
 
     def _entry(self, line: Line) -> Entry:
         if self.titles.unread:
-            self.titles.read()
+            self.titles.read(rows_name_funds="fund" in self.columns)
         entry = self._new(line)
         entry.client = self._cell(line, "client") or entry.client
         entry.account = self._cell(line, "account") or None
+        entry.custodian = words.plain_words(self._cell(line, "custodian")) or None
         entry.subclass = self._cell(line, "subclass") or None
         if not self.block.sheet.name and any(extra := line.cells[len(self.block.headings) :]):
             entry.fault = Fault("extra_cells", cell=next(filter(None, extra)))
         self._read_fund(entry, line)
         for role in ("amount", "value", "net_value"):
             setattr(entry, role, self._number(entry, line, role))
-        kind = words.kind_of(self._cell(line, "kind"))
+        movement = self._cell(line, "kind")
+        if self.may_describe_movements and (described := words.split_movement(entry.text))[1]:
+            movement, entry.text = described
+        kind = words.kind_of(movement)
         entry.total = None if kind else self._total(entry, line)
         if entry.total == "stated":
             return entry
+        if self.titles.other_unit:
+            entry.fault = entry.fault or Fault("other_unit", cell=self.titles.other_unit[:40])
+            entry.amount = entry.value = entry.net_value = None
         entry.bought = self._day(entry, line, "bought")
         entry.units = self._number(entry, line, "units")
         entry.quota, entry.price = self._number(entry, line, "quota"), self._number(entry, line, "price")
         entry.tax_paid = self._number(entry, line, "tax_paid")
         regime = words.plain_words(self._cell(line, "tax_regime"))
-        regime = _REGIMES.get(regime, regime.replace(" ", "_"))
+        is_pension = re.search(r"\b[pv]gbl\b|^previdencia", words.plain_words(self._cell(line, "type")))
+        regime = "pension" if is_pension else _REGIMES.get(regime, regime.replace(" ", "_"))
         entry.tax_regime = TaxRegime(regime) if regime in TaxRegime else None
         if words.plain_words(self._cell(line, "currency")) not in ("", "brl", "r", "real", "reais"):
             self._blame(entry, line, "currency", "not_reais")
@@ -141,8 +157,15 @@ class TableReader:
             entry.left_out = "not_settled"
         if "kind" in self.columns and not kind and (self.has_movements or not self._has_values):
             self._blame(entry, line, "kind", "unknown_movement")
-        if self.has_movements:
+        if self.titles.lists_redemptions and not entry.total and kind in (None, Kind.REDEMPTION):
+            kind = Kind.REDEMPTION
+            entry.bought = self._day(entry, line, "valued_on") or entry.bought
+            entry.amount = entry.value or entry.amount or entry.net_value
+            if words.is_unsettled(f"{self.titles.section} {self.titles.sheet}"):
+                entry.left_out = "not_settled"
+        if self.has_movements or kind not in (None, Kind.PURCHASE):
             self._read_movement(entry, line, kind)
+            self._read_redemption(entry, line, words.plain_words(movement))
         else:
             self._read_holding(entry, line)
         return entry
@@ -189,12 +212,18 @@ class TableReader:
         # A quota with no other word is today's if it explains the value, and otherwise the purchase's.
         if entry.price and entry.bought:
             is_todays = value and not (entry.units and not math.isclose(entry.units * entry.price, value, rel_tol=1e-4))
-            if not is_todays and not entry.quota and not self._is_current(self.columns["price"]):
+            if not is_todays and not entry.quota and not re.search("atual|ultim|hoje", self._heading("price")):
                 entry.quota, entry.price = entry.price, None
         for role in WORTH:
             if (getattr(entry, role) or 0) < 0:
                 self._blame(entry, line, role, "negative")
-        if value == 0 or (entry.units == 0 and not value):
+        status = "" if value else words.plain_words(self._cell(line, "status"))
+        is_redeemed = re.search(r"\b(resgatad|encerrad|vendid|zerad)[ao]\b|^(redeemed|sold|closed)$", status)
+        if is_redeemed and re.search("parcial|nao", status):
+            self._blame(entry, line, "status", "redeemed")
+        if value and re.search("resgatado|resgates", self._heading("redeemed")):
+            entry.partly_redeemed = bool(re.search("[1-9]", self._cell(line, "redeemed")))
+        if value == 0 or (entry.units == 0 and not value) or is_redeemed:
             entry.left_out = entry.left_out or "no_balance"
         elif not (value or entry.units or (entry.amount and entry.bought)):
             role = "bought" if entry.amount else next(role for role in WORTH if role in self.columns)
@@ -202,8 +231,8 @@ class TableReader:
         elif entry.bought and entry.valued_on and entry.valued_on < entry.bought:
             self._blame(entry, line, "bought", "bought_later")
 
-    def _is_current(self, column: int) -> bool:
-        return bool(re.search("atual|ultim|hoje", words.plain_words(self.block.headings[column])))
+    def _heading(self, role: str) -> str:
+        return words.plain_words(self.block.headings[self.columns[role]]) if role in self.columns else ""
 
     def _read_movement(self, entry: Entry, line: Line, kind: Kind | None) -> None:
         entry.kind = kind or Kind.PURCHASE
@@ -236,6 +265,13 @@ class TableReader:
             self._blame(entry, line, "bought", "no_day")
         elif not (entry.amount or entry.units):
             self._blame(entry, line, "amount", "no_amount")
+
+    def _read_redemption(self, entry: Entry, line: Line, movement: str) -> None:
+        if entry.kind != Kind.REDEMPTION:
+            return
+        entry.takes_all = bool(re.search(r"\b(total|full)\b", movement))
+        if entry.amount and "liq" in f"{movement} {self._heading('amount')}":  # The tax left the fund too.
+            entry.amount += sum(abs(self._number(entry, line, role) or 0) for role in ("tax", "iof"))
 
     def _number(self, entry: Entry, line: Line, role: str) -> float | None:
         if not (cell := self._cell(line, role)):

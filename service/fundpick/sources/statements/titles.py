@@ -12,14 +12,19 @@ from fundpick.sources.statements.words import (
     has_legal_form,
     is_category,
     is_total,
+    lists_redemptions,
     opens_with_label,
     other_asset,
     plain_words,
+    states_other_unit,
 )
 
 MAX_TITLE_LENGTH = 200  # A longer text is small print.
 
 _CLIENT = re.compile(r"(?:^|\| )(?:nome do )?(?:cliente|client|titular|cotista|investidor) ?[:|][ |]*([^|]+)", re.I)
+_NAME = re.compile(r"^nome ?:[ |]*([^|]+)", re.I)
+_ACCOUNT = re.compile(r"\b(?:conta|account)(?: corrente| investimento)? ?[:|][ |]*(\d[\d./ -]*\w)", re.I)
+_CPF = re.compile(r"\bcpf\W*([\d*][\d*.-]{10,13})", re.I)
 _NEXT_LABEL = re.compile(r"[\s,;(-]*\b(?:cpf|cnpj|conta|ag[eê]ncia)\b.*", re.I)
 _FUND_LABEL = re.compile(r"^(?:.*> |.*\b(?:fundo|fund|produto) ?(?::|(?<=^fundo )\|)[ |]*|extrato do fundo )", re.I)
 _CNPJ_LABEL = re.compile(r"[\s|(-]*(?:classe )?(?:cnpj\b.*)?$", re.I)
@@ -44,14 +49,27 @@ def stated_day(lines: Iterable[Line], *, only_of_position: bool = False) -> date
 class Titles:
     """What the titles so far say about the rows that follow."""
 
+    sheet: str = ""
     client: str | None = None
+    account: str | None = None
+    taxpayer: str | None = None
+    section: str = ""  # This is the last title, which outlasts the rows that name their own funds.
+    lists_redemptions: bool = False
+    other_unit: str = ""  # This is the title that says that the figures are not plain reais.
     fund: str = ""
     cnpj: str = ""
     asset: str | None = None  # This is the kind of asset, under a title such as "Fundos Imobiliários".
     day: date | None = None
     unread: list[Line] = field(default_factory=list)
 
-    def read(self) -> None:
+    def for_sheet(self, name: str) -> Titles:
+        """A cover sheet may give the client and the day, but no title of a table reaches the next sheet."""
+        self.read()
+        return Titles(
+            name, self.client, self.account, self.taxpayer, day=self.day, lists_redemptions=lists_redemptions(name)
+        )
+
+    def read(self, *, rows_name_funds: bool = False) -> None:
         """Take in the lines since the last row. They are read together, since a name and its CNPJ may be on two."""
         lines, self.unread = self.unread, []
         self.day = stated_day(lines, only_of_position=self.day is not None) or self.day
@@ -59,8 +77,9 @@ class Titles:
         for line in lines:
             text = " | ".join(cell for cell in line.filled if not is_figure(cell) or MASKED_CNPJ.match(cell))
             words = plain_words(text)
-            if client := _CLIENT.search(text):
-                self.client = _NEXT_LABEL.sub("", client[1]).strip() or self.client
+            self._read_owner(text, " | ".join(line.filled), rows_name_funds)
+            if states_other_unit(text):
+                self.other_unit = text
             is_label = opens_with_label(text) and not (words.startswith("extrato") and MASKED_CNPJ.search(text))
             is_aside = is_label or _INSTITUTION.search(words) or is_total(text)
             names_fund = has_legal_form(text) or _FUND_LABEL.match(text)
@@ -74,4 +93,17 @@ class Titles:
             # Any new title ends the last fund's rows, even one that is not understood.
             self.fund = max(reversed(names), key=lambda name: (has_legal_form(name), not is_category(name)), default="")
             self.cnpj = cnpjs[-1] if cnpjs else ""
-            self.asset = other_asset(self.fund)
+            self.asset, self.section = other_asset(self.fund), self.fund
+            # Funds' titles may stand under the title of the redemptions, and do not end it.
+            if not (self.cnpj or has_legal_form(self.fund)) or len(names) > 1:
+                self.lists_redemptions = any(map(lists_redemptions, [*names, self.sheet]))
+
+    def _read_owner(self, text: str, with_figures: str, rows_name_funds: bool) -> None:
+        # Above rows that name no fund, a bare "Nome" may be the fund's.
+        if client := _CLIENT.search(text) or (_NAME.match(text) if rows_name_funds else None):
+            name = _NEXT_LABEL.sub("", client[1]).strip() or self.client
+            self.client, self.taxpayer = name, self.taxpayer if name == self.client else None
+        if account := _ACCOUNT.search(with_figures):
+            self.account = account[1]
+        if taxpayer := _CPF.search(with_figures):
+            self.taxpayer = taxpayer[1]

@@ -16,6 +16,8 @@ class Kind(StrEnum):
     EARNINGS = "earnings"
 
 
+REDUCTIONS = (Kind.REDEMPTION, Kind.COME_COTAS)
+
 # Only these words may follow a movement's, since "Aplicação cancelada" is no purchase.
 _DETAIL = (
     "( (de|em|no|do|fundos?|cotas|inicial|adicional|automatic[ao]|programad[ao]|mensal|total|parcial|brut[ao]"
@@ -58,6 +60,16 @@ _LABEL = re.compile(
     r"|periodo|data|date|posicao em|referencia|mes|ano|emitido|gerado|emissao|telefone|cep|sac|ouvidoria|rentabilidade"
     r"|valor da cota|administrador\w*|gestor\w*|distribuidor\w*|custodiante|extrato|relatorio|fonte|continua\w*|sep)\b"
 )
+_OPENING_MOVEMENT = re.compile(
+    r"(aplica[cç][aã]o|aporte|compra|resgate|saque|retirada|venda|(?:irr?f? )?come[ -]?cotas)"
+    r"((?: (?:inicial|adicional|total|parcial|bruto|l[ií]quido))*)\b(?: (?:de|do|em|no)\b)?(?: fundo\b)?\W*",
+    re.I,
+)
+# The singular is left out, since "Resgate em D+30" heads a list of funds.
+_OF_REDEMPTIONS = re.compile(
+    r"(\w+ de )?(resgates|saques|retiradas|redemptions|withdrawals)\b(?!.*(aplic|aporte|\bd \d))"
+)
+_OTHER_UNIT = re.compile(r"(valores (expressos )?em|^em) (r |reais )?(mil|milhares|milhoes|us|usd|dolares|euros)\b")
 _UNSETTLED = re.compile(r"cancel|estorn|agendad|pendente|rejeitad|recusad|pending")
 
 
@@ -69,6 +81,21 @@ def plain_words(text: str) -> str:
 def kind_of(text: str) -> Kind | None:
     words = plain_words(text)
     return next((kind for kind, start in _KINDS.items() if re.fullmatch(f"({start}){_DETAIL}", words)), None)
+
+
+def split_movement(text: str) -> tuple[str, str]:
+    """Split a description such as "Resgate total Aurora FIA" into its movement, if it opens with one, and the rest."""
+    found = _OPENING_MOVEMENT.match(text)
+    return (found[1] + found[2], text[found.end() :]) if found else ("", text)
+
+
+def lists_redemptions(title: str) -> bool:
+    return bool(_OF_REDEMPTIONS.match(plain_words(title)))
+
+
+def states_other_unit(title: str) -> bool:
+    """Tell whether a title says that the figures are not plain reais, as "Valores em R$ mil" does."""
+    return bool(_OTHER_UNIT.search(plain_words(title)))
 
 
 def other_asset(text: str) -> str | None:
