@@ -407,3 +407,11 @@ def test_equal_balances_in_two_accounts_both_count(client, first, second, owners
 def test_one_brokers_later_balance_does_not_replace_anothers(client):  # noqa: F811
     rows = ["Instituição;CNPJ;Saldo;Data", f"Uma;{X};1,00;27/06/2024", f"Outra;{X};2,00;28/06/2024"]
     assert held(read(client, rows), "value") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [["Resgates;0,00", "CNPJ;Valor bruto"], ["Resgates: R$ 0,00", "CNPJ;Valor bruto"], ["Resgates", "CNPJ;Saldo"]],
+)
+def test_a_summary_of_redemptions_does_not_turn_the_balances_into_them(client, above):  # noqa: F811
+    assert held(read(client, [*above, f"{X};1,00"]), "fund", "value") == [(DEAR, 1)]

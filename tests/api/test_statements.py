@@ -131,6 +131,14 @@ def test_a_movement_that_cannot_be_applied_refuses_the_file(client, word, code):
     assert (problem["code"], problem["values"]["line"]) == (f"faulty.{code}", 3)
 
 
+@pytest.mark.parametrize("movement", ["Transferência;500,00", "Resgate;9.000,00", "Resgate;quinhentos"])
+def test_in_a_book_a_fund_with_a_faulty_movement_gets_no_advice(client, movement):
+    rows = [f"{name};{fund};15/03/2022;Aplicação;1.000,00" for name, fund in [("Ana", X), ("Ana", Y), ("Bia", X)]]
+    statement = read(client, ["Cliente;CNPJ;Data;Tipo;Valor", *rows, f"Ana;{X};03/11/2023;{movement}"])
+    assert held(statement, "client", "fund") == [("Ana", CHEAP), ("Bia", DEAR)]
+    assert [row[:2] for row in left_out(statement)] == [(2, "movement_unread"), (5, "faulty_row")]
+
+
 def test_a_column_of_unknown_movements_alone_is_not_taken_for_purchases(client):
     problem = send(client, ["CNPJ;Tipo;Valor;Data", f"{X};Baixa;1.000,00;15/03/2022"]).json()
     assert problem["code"] == "faulty.unknown_movement"

@@ -22,6 +22,7 @@ from fundpick.sources.statements.words import REDUCTIONS, Kind
 MAX_TEXT_LENGTH = 200
 
 _COUNTED_ELSEWHERE = ("repeated", "earnings", "not_settled", "hidden_sheet", "no_balance", "not_in_last_balance")
+_MAY_BE_REDEMPTIONS = ("unknown_movement", "negative")
 _FUND_UNSURE = ("several_funds", "unknown_fund", "no_fund", "receivables_fund")
 
 
@@ -37,6 +38,7 @@ def statement(connection: Connection, contents: Contents) -> Statement:
     if faulty and not contents.is_book:
         reason = _reason(faulty)
         raise refusal(contents.name, contents.headings, reason.code, **reason.values)
+    holdings = _without_unknown_balances(holdings, entries)
     reduced = {(entry.client, entry.text) for entry in entries if entry.kind and entry.kind != Kind.PURCHASE}
     left_out = [
         _left_out(entry, candidates, can_be_held=(entry.client, entry.text) not in reduced)
@@ -83,6 +85,21 @@ def _holdings(connection: Connection, entries: Sequence[Entry]) -> tuple[list[Ho
         is_excess = reason.code == "review.more_redeemed_than_held"
         movements[movement].fault = Fault("more_redeemed_than_held" if is_excess else "movement_not_priced")
     return holdings, len(movements) - len(failed)
+
+
+def _without_unknown_balances(holdings: Sequence[Holding], entries: Sequence[Entry]) -> list[Holding]:
+    """A faulty movement may have redeemed any of a client's purchases of its fund, so none of them gets advice."""
+    faulty = (
+        entry
+        for entry in entries
+        if entry.fault and entry.kind and (entry.kind != Kind.PURCHASE or entry.fault.code in _MAY_BE_REDEMPTIONS)
+    )
+    unknown = {(entry.client, entry.account, entry.fund) for entry in faulty if entry.fund}
+    for entry in entries:
+        is_money_in = entry.kind in (None, Kind.PURCHASE) and not (entry.fault or entry.left_out)
+        if is_money_in and (entry.client, entry.account, entry.fund) in unknown:
+            entry.left_out = "movement_unread"
+    return [holding for holding in holdings if (holding.client, holding.account, holding.fund) not in unknown]
 
 
 def _fields(entry: Entry) -> dict[str, Any]:

@@ -157,7 +157,8 @@ class TableReader:
             entry.left_out = "not_settled"
         if "kind" in self.columns and not kind and (self.has_movements or not self._has_values):
             self._blame(entry, line, "kind", "unknown_movement")
-        if self.titles.lists_redemptions and not entry.total and kind in (None, Kind.REDEMPTION):
+        is_listed_as_redeemed = self.titles.lists_redemptions and not re.search("saldo|posicao", self._heading("value"))
+        if is_listed_as_redeemed and not entry.total and kind in (None, Kind.REDEMPTION):
             kind = Kind.REDEMPTION
             entry.bought = self._day(entry, line, "valued_on") or entry.bought
             entry.amount = entry.value or entry.amount or entry.net_value

@@ -89,14 +89,15 @@ class Titles:
             name = _CNPJ_LABEL.sub("", _FUND_LABEL.sub("", MASKED_CNPJ.sub("", text)), count=1)
             if name and not DATE.match(name):
                 names.append(name)
+                # Funds' titles may stand under that of the redemptions. With a figure, "Resgates" only sums them up.
+                if not (names_fund or MASKED_CNPJ.search(text)):
+                    is_title = len(line.filled) == 1 and not re.search(r"\d[.,]\d\d\b", text)
+                    self.lists_redemptions = (is_title and lists_redemptions(name)) or lists_redemptions(self.sheet)
         if names or cnpjs:
             # Any new title ends the last fund's rows, even one that is not understood.
             self.fund = max(reversed(names), key=lambda name: (has_legal_form(name), not is_category(name)), default="")
             self.cnpj = cnpjs[-1] if cnpjs else ""
             self.asset, self.section = other_asset(self.fund), self.fund
-            # Funds' titles may stand under the title of the redemptions, and do not end it.
-            if not (self.cnpj or has_legal_form(self.fund)) or len(names) > 1:
-                self.lists_redemptions = any(map(lists_redemptions, [*names, self.sheet]))
 
     def _read_owner(self, text: str, with_figures: str, rows_name_funds: bool) -> None:
         # Above rows that name no fund, a bare "Nome" may be the fund's.
