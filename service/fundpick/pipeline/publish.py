@@ -12,7 +12,7 @@ from fundpick.pipeline.run import Run
 from fundpick.quant.market.calendar import is_stale, last_month_end, month_end, shift
 from fundpick.quant.market.completeness import COMPLETE_SHARE
 from fundpick.quant.market.corrections import filed_quotas, has_changed_quota
-from fundpick.quant.market.history import History
+from fundpick.quant.market.history import BARS_NEED, History
 from fundpick.quant.portfolio.selection import SELECTION_NEEDS, Ranking, select
 from fundpick.quant.recipes.recipe import recipe_of
 from fundpick.quant.vocabulary import EventKind, ModelKey
@@ -146,7 +146,7 @@ def _scored(
 
 
 def _add(run: Run, connection: Connection, draft: _Draft, history: History | None, effective_from: date) -> None:
-    rows = read_universe(connection, draft.universe_id, ["fund_id", "subclass_id", "barred"])
+    rows = read_universe(connection, draft.universe_id, BARS_NEED)
     day, history = rows["day"][0], covering(connection, history, rows, draft.key.group)
     is_open = history.market.last_day <= shift(day, OPEN_DAYS)
     heading = vars(draft.key) | {

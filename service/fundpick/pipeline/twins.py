@@ -160,14 +160,15 @@ def _first_offers(cheaper: Mapping[str, CheaperSeries], facts: Mapping[str, Fact
 
 
 def _lines(market: Market, day: date) -> pl.DataFrame:
-    """Return the fund, subclass and shareholders that each series has on a day."""
+    """Return the fund, subclass and size that each series has on a day."""
     names = {
         "series": market.funds,
         "fund_id": list(map(fund_of, market.funds)),
         "subclass_id": [market.subclass(series, day) for series in market.funds],
     }
-    holders = market.shareholders[last_quoted_rows(market, market.row(day)), market.columns(market.funds)]
-    return pl.DataFrame(names, dict.fromkeys(names, pl.String)).with_columns(day=day, shareholders=pl.Series(holders))
+    last = last_quoted_rows(market, market.row(day)), market.columns(market.funds)
+    sizes = {"shareholders": pl.Series(market.shareholders[last]), "net_assets": pl.Series(market.net_assets[last])}
+    return pl.DataFrame(names, dict.fromkeys(names, pl.String)).with_columns(day=day, **sizes)
 
 
 def _compared(market: Market, day: date, lines: pl.DataFrame, peers: PeerGroup) -> dict[str, str]:

@@ -33,7 +33,13 @@ PEER_GROUPS = {
     for group in [
         PeerGroup(Group.EQUITY, benchmark="ibovespa", min_twin_volatility=0.05, twin_rules_tried=2),
         # A deviation reads a year of five-day returns.
-        PeerGroup(Group.CASH, history_days=WINDOWS["12m"] + 5, max_lead=MAX_LEAD_OVER_CDI, interchangeable=True),
+        PeerGroup(
+            Group.CASH,
+            history_days=WINDOWS["12m"] + 5,
+            max_lead=MAX_LEAD_OVER_CDI,
+            interchangeable=True,
+            twin_rules_tried=3,
+        ),
         PeerGroup(
             Group.MULTIMARKET,
             min_deviation=MIN_MULTIMARKET_DEVIATION,

@@ -23,6 +23,11 @@ def test_a_small_saving_a_hidden_risk_and_a_wilder_fund_are_not_offered():
     assert [name for name, _ in offered(own_deviation=0.002, a=(0, 0.0023), b=(0, 0.0025))] == ["a"]
 
 
+def test_a_gap_within_the_held_funds_own_deviation_is_no_saving():
+    assert offered(own_lead=-0.005, own_deviation=0.007, calm=(0, 0.0003)) == []
+    assert offered(own_lead=-0.008, own_deviation=0.007, calm=(0, 0.0003)) == [("calm", pytest.approx(1 / 0.992 - 1))]
+
+
 @pytest.mark.parametrize(
     ("held", "other", "reason"),
     [

@@ -1,14 +1,19 @@
 import polars as pl
 import pytest
 
-from fundpick.quant.market.buying import Buyer, is_wholesale, why_not_buyable
+from fundpick.quant.market.buying import Buyer, why_not_buyable
 
 OPEN_FUND = {"name": "AURORA FIC FIA", "subclass_id": "", "status": "active", "exclusive": False, "closed_end": False}
-OPEN_FUND |= {"category": "Ações Livre", "pension": False}
+OPEN_FUND |= {"category": "Ações Livre", "pension": False, "net_assets": 1e8, "shareholders": 1000}
 
 
 def bars(**facts):
-    return pl.DataFrame([OPEN_FUND | facts]).select(why_not_buyable()).item().to_list()
+    return (
+        pl.DataFrame([OPEN_FUND | facts], schema_overrides={"net_assets": pl.Float64})
+        .select(why_not_buyable())
+        .item()
+        .to_list()
+    )
 
 
 def test_every_reason_is_given_in_order():
@@ -61,9 +66,7 @@ def test_a_name_or_a_category_shows_who_a_fund_is_for(facts, expected):
     ],
 )
 def test_a_fund_whose_average_holder_has_over_ten_million_is_for_institutions(name, net_assets, shareholders, expected):
-    facts = OPEN_FUND | {"name": name, "net_assets": net_assets, "shareholders": shareholders}
-    fund = pl.DataFrame([facts], schema_overrides={"net_assets": pl.Float64})
-    assert fund.select(why_not_buyable(for_institutions=is_wholesale())).item().to_list() == expected
+    assert bars(name=name, net_assets=net_assets, shareholders=shareholders) == expected
 
 
 def test_a_fund_for_one_kind_of_client_is_offered_from_a_shelf_or_to_a_holder_of_that_kind():

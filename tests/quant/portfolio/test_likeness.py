@@ -14,4 +14,4 @@ def test_only_a_fund_that_moves_alike_and_no_more_wildly_is_like_for_like():
     funds = {"held": own, "alike": 0.9 * own + 0.3 * other, "calmer": own / 2, "wilder": own * 1.3}
     funds["unrelated"] = other / 2
     market = replace(random_market(days, 5, random), returns=np.column_stack(list(funds.values())))
-    assert like_for_like(market, ["000"], market.funds[1:]) == {("000", "001"), ("000", "002")}
+    assert like_for_like(market, ["000"], market, market.funds[1:]) == {("000", "001"), ("000", "002")}

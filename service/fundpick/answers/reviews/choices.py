@@ -17,6 +17,7 @@ from fundpick.answers.reviews.positions import Position
 from fundpick.answers.reviews.queries import ReviewOptions
 from fundpick.answers.shelves.reader import find_shelf, shelf_caveat
 from fundpick.quant.evaluation.evidence import Verdict
+from fundpick.quant.market.series import Market
 from fundpick.quant.market.warnings import WarningKind
 from fundpick.quant.portfolio.switching import UNPROVEN_MARGIN
 from fundpick.quant.portfolio.terms import Terms
@@ -35,7 +36,9 @@ class Choices:
     caveats: list[Message]
 
     @classmethod
-    def read(cls, connection: Connection, options: ReviewOptions, when: When, held: Collection[Line]) -> Self:
+    def read(
+        cls, connection: Connection, options: ReviewOptions, when: When, held: Collection[Line], market: Market
+    ) -> Self:
         funds = fund_facts(connection, {fund for fund, _ in held}, when)
         by_group: dict[Group, list[Line]] = defaultdict(list, {DEFAULT_GROUP: []})
         for line in held:
@@ -46,7 +49,7 @@ class Choices:
         for group, lines in by_group.items():
             if lines and (month := current_month(connection, group, when)):
                 cheaper |= {line: own.cheaper for line, own in read_cheaper(connection, group, month.id, lines).items()}
-            if outlook := outlook_on(connection, options, group, when.day, {fund for fund, _ in lines}):
+            if outlook := outlook_on(connection, options, group, market, {fund for fund, _ in lines}):
                 outlooks[group] = outlook
 
         others = {each.line for own in cheaper.values() for each in own}

@@ -16,6 +16,7 @@ from fundpick.errors import NotFound, NotReady
 from fundpick.quant.evaluation.evidence import Verdict
 from fundpick.quant.groups import PEER_GROUPS
 from fundpick.quant.market.calendar import month_end, shift
+from fundpick.quant.market.series import Market
 from fundpick.quant.portfolio.likeness import LIKENESS_DAYS, like_for_like
 from fundpick.quant.portfolio.selection import KEEP_WITHIN, Ranking, Rules, last_kept_rank, ranks_well
 from fundpick.quant.portfolio.switching import UNPROVEN_MARGIN
@@ -62,9 +63,9 @@ def horizons_for(options: ReviewOptions, group: Group) -> list[Horizon]:
 
 
 def outlook_on(
-    connection: Connection, options: ReviewOptions, group: Group, day: date, held: Collection[str]
+    connection: Connection, options: ReviewOptions, group: Group, market: Market, held: Collection[str]
 ) -> Outlook | None:
-    """Return the group's list in force on the day, under the caller's filters, or None if there is none."""
+    """Return the group's list in force, under the caller's filters, or None. `market` has the funds that are held."""
     if not (edition := _edition(connection, options, group)):
         return None
     asked = {name: value for name, value in options if name in SelectionQuery.model_fields}
@@ -73,7 +74,8 @@ def outlook_on(
     details, ranked = prediction_details(connection, edition.scoring, picks), sorted(choice.ranking.ranks.keys() & held)
     alike: Collection[tuple[str, str]] = ()
     if ranked and picks and summary.ranking_verdict == Verdict.SKILL and not PEER_GROUPS[group].interchangeable:
-        alike = like_for_like(load_market(connection, picks + ranked, shift(day, -LIKENESS_DAYS), day), ranked, picks)
+        of_picks = load_market(connection, picks, shift(market.last_day, -LIKENESS_DAYS), market.last_day)
+        alike = like_for_like(market, ranked, of_picks, picks)
     return Outlook(
         edition.scoring.key.horizon,
         edition.day,

@@ -37,7 +37,7 @@ def review_many[Client](
     holdings = [holding for client in clients.values() for holding in client.holdings]
     quotes = HeldQuotes.load(connection, holdings, when.day)
     lines = {quotes.line(holding) for holding in holdings}
-    choices = Choices.read(connection, options, when, lines)
+    choices = Choices.read(connection, options, when, lines, quotes.market)
     funds = {line: HeldFund(line, choices.facts.get(line), quotes) for line in lines}
     asked_on = max(min(options.as_of or today, today), when.day)
     reviewer = _Reviewer(options, when.day, asked_on, quotes, funds, choices)

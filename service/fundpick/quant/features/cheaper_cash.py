@@ -1,7 +1,6 @@
 """Finds, for a cash fund, the others that cost less and are as safe. They need not hold the same portfolio."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -50,10 +49,11 @@ def cheapest_first(years: Iterable[CashYear]) -> list[CashYear]:
 def cheaper_cash(own: CashYear, candidates: Iterable[CashYear]) -> Iterator[tuple[str, float]]:
     """Yield those of `cheapest_first` that are cheaper and as safe, each with its yearly saving.
 
-    Beside a fund that trailed the CDI by 1%, one that led it by 0.3% saves 1%, since no fee explains a lead.
+    Beside a fund that trailed the CDI by 1%, one that led it by 0.3% saves 1%, since no fee explains a lead. A gap
+    that is smaller than the held fund's own deviation may come from a move in interest rates, and not from fees.
     """
     for other in candidates:
-        if (saving := (1 + min(other.lead, 0)) / (1 + own.lead) - 1) < MIN_SAVING:
+        if (saving := (1 + min(other.lead, 0)) / (1 + own.lead) - 1) < max(MIN_SAVING, own.deviation):
             return
         is_as_calm = other.deviation < SAFE_DEVIATION or other.deviation <= MAX_DEVIATION_RATIO * own.deviation
         if is_as_calm and saving <= MAX_SAVING:
@@ -68,4 +68,5 @@ def why_less_liquid(held: Terms, other: Terms) -> str | None:
     if other.days_to_redeem is None:
         return "terms_unknown"
     # The holder may be past the lock-up, so it is no measure of how long they are willing to wait.
-    return "slower_to_redeem" if other.days_to_redeem > (replace(held, lockup_days=None).days_to_redeem or 0) else None
+    wait = held.days_to_redeem - (held.lockup_days or 0) if held.days_to_redeem else 0
+    return "slower_to_redeem" if other.days_to_redeem > wait else None

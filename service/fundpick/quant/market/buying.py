@@ -54,7 +54,7 @@ _RESERVED_NAME = r"\b(fgts|fmp|privatizacao|prev|previdencia|previdenciario|rpps
 
 
 def why_not_buyable(**seen: pl.Expr) -> pl.Expr:
-    """Return each fund's list of bars, from the columns BUYING_FACTS and `subclass_id`.
+    """Return each fund's list of bars, from the columns BUYING_FACTS, `subclass_id`, `net_assets` and `shareholders`.
 
     The registry cannot show every bar. The caller names those that it has `seen` in the quotes, such as `frozen`.
     """
@@ -72,8 +72,8 @@ def why_not_buyable(**seen: pl.Expr) -> pl.Expr:
         # These take only FGTS balances or pension money, whatever audience they file.
         Bar.RESERVED: name.str.contains(_RESERVED_NAME) | category.str.contains(r"^(previd|fmp)") | pl.col("pension"),
         **{bar: name.str.contains(rf"\b({words})\b") for bar, words in CLIENTELES.items()},
-    }
-    applies |= {Bar(bar): applies.get(Bar(bar), False) | condition for bar, condition in seen.items()}
+    } | {Bar(bar): condition for bar, condition in seen.items()}
+    applies[Bar.FOR_INSTITUTIONS] |= _is_wholesale()
     found = (pl.when(applies[bar]).then(pl.lit(bar.value)) for bar in Bar if bar in applies)
     return pl.concat_list(found).list.drop_nulls()
 
@@ -87,7 +87,7 @@ def has_few_shareholders() -> pl.Expr:
     return pl.col("shareholders").fill_nan(0).fill_null(0) < MIN_PUBLIC_SHAREHOLDERS
 
 
-def is_wholesale() -> pl.Expr:
+def _is_wholesale() -> pl.Expr:
     """A fund with few shareholders may be one family's own, so its holder is not taken for an institution."""
     return ~has_few_shareholders() & (pl.col("net_assets").fill_nan(0) > MAX_RETAIL_HOLDING * pl.col("shareholders"))
 

@@ -18,6 +18,8 @@ from fundpick.quant.market.membership import membership, month_end_deviations
 from fundpick.quant.market.series import Market
 from fundpick.quant.market.warnings import may_be_closed
 
+BARS_NEED = ["fund_id", "subclass_id", "barred", "net_assets", "shareholders"]
+
 
 @dataclass(frozen=True)
 class History:
@@ -63,7 +65,7 @@ class History:
         """Return why a list would not buy each fund of a day's universe, whether measured now or `stored` long ago."""
         rows = self.universes([day])[day] if stored is None else stored
         if (key := (day, rows["fund_id"].str.join(" ").item())) not in self._bars:
-            lines = rows.select("day", "fund_id", "subclass_id", "barred")
+            lines = rows.select("day", *BARS_NEED)
             closed = may_be_closed(self.market, self.market.row(day), self.market.columns(lines["fund_id"].to_list()))
             lines = facts_on(self.timeline, lines, {name: FACTS[name] for name in BUYING_FACTS})
             found = why_not_buyable(frozen=pl.col("barred") == Bar.FROZEN, may_be_closed=pl.lit(pl.Series(closed)))
