@@ -47,8 +47,8 @@ def evidence_in_words(evidence: EvidenceSummary, subject: str = "Evidence") -> s
         return f"{subject}: none yet, since no list has been judged."
     words = f"{subject}: {evidence.verdict}."
     if evidence.picks_excess is not None:
-        interval = _interval(evidence.picks_excess_interval, "+.1%")
-        words += f" Following the picks made {evidence.picks_excess:+.1%} a horizon against the average fund{interval}."
+        interval = _interval(evidence.picks_excess_interval, "+.2%")
+        words += f" Following the picks made {evidence.picks_excess:+.2%} a horizon against the average fund{interval}."
     months = f"{evidence.months} months, {evidence.backfilled_months} of them backfilled"
     return f"{words} Rank IC {evidence.rank_ic:+.3f}{_interval(evidence.rank_ic_interval, '+.3f')} over {months}."
 
