@@ -29,7 +29,7 @@ versions = Table(
     Column("group", Text, nullable=False),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
-    Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
+    Column("definition", Integer, nullable=False, server_default="1"),
     Column("cutoff", Date, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("backfilled", Boolean, nullable=False),
@@ -67,7 +67,7 @@ promotions = Table(
     Column("group", Text, nullable=False),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
-    Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
+    Column("definition", Integer, nullable=False, server_default="1"),
     Column("version", ForeignKey(versions.c.version), nullable=False),
     Column("effective_from", Date, nullable=False),
     Column("kind", Text, nullable=False),
@@ -121,7 +121,7 @@ scorings = Table(
     Column("group", Text, nullable=False),
     Column("recipe", Text, nullable=False),
     Column("horizon", Text, nullable=False),
-    Column("definition", Integer, nullable=False, server_default="1"),  # This is the recipe's definition.
+    Column("definition", Integer, nullable=False, server_default="1"),
     Column("day", Date, nullable=False),
     Column("backfilled", Boolean, nullable=False),  # It was made too long after its day for anyone to have acted on it.
     # This is set on a scoring that was made for a list alone, and is not served as its day's predictions.
