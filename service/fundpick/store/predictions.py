@@ -52,18 +52,22 @@ def scorings_in_force(model: Any) -> sa.Select[*tuple[Any, ...]]:
 
     They are the latest scoring of the day by the version that the promotion log names.
     """
+    return _by_versions_in_force(model).ext(distinct_on(scorings.c.day))
+
+
+def _by_versions_in_force(model: Any) -> sa.Select[*tuple[Any, ...]]:
+    is_in_force = scorings.c.version == in_force(model, scorings.c.day, scorings.c.definition)
     return (
         sa.select(*SCORING_COLUMNS)
         .join_from(scorings, versions)
         .where(of_model(scorings, model), ~scorings.c.record_only)
-        .where(scorings.c.version == in_force(model, scorings.c.day, scorings.c.definition))
-        .ext(distinct_on(scorings.c.day))
+        # Postgres expects a plain equality to match almost nothing, and would read every day to find the newest.
+        .where(sa.func.coalesce(is_in_force, False))
         .order_by(scorings.c.day.desc(), scorings.c.universe_id.desc(), scorings.c.id.desc())
     )
 
 
-_NEWEST = scorings_in_force(BOUND_KEY)
-_NEWEST = _NEWEST.where(scorings.c.day <= sa.bindparam("as_of")).limit(1)
+_NEWEST = _by_versions_in_force(BOUND_KEY).where(scorings.c.day <= sa.bindparam("as_of")).limit(1)
 
 
 def scoring_as_of(connection: Connection, key: ModelKey, as_of: date | None = None) -> Scoring | None:

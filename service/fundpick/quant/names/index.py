@@ -147,7 +147,11 @@ class NameIndex:
                 places = np.concatenate(found)
                 shared[places] += math.log((len(self.names) + 1000) / (len(places) + 1)) + 1
         near = np.flatnonzero(shared)
-        return [int(place) for place in near[np.argsort(self.lengths[near] - shared[near], kind="stable")[:SHORTLIST]]]
+        distances = self.lengths[near] - shared[near]
+        if len(near) > SHORTLIST:  # A common word is in most names, and sorting them all would take most of the time.
+            is_nearest = distances <= np.partition(distances, SHORTLIST)[SHORTLIST]
+            near, distances = near[is_nearest], distances[is_nearest]
+        return [int(place) for place in near[np.argsort(distances, kind="stable")[:SHORTLIST]]]
 
     def _compare(self, asked: Name, spellings: list[dict[str, float]], doubtful: int, place: int) -> tuple[float, bool]:
         """Return the cost of taking the name for this entry's, and whether they differ too much to be sure."""
