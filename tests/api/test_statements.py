@@ -386,3 +386,23 @@ def test_any_table_is_read_into_a_valid_body_or_refused(client, rows):
 def test_other_separators_cases_and_dates_give_the_same_holdings(client, separator, case):
     respelled = case("\n".join(MOVEMENTS).replace(";", separator).replace("30/06/2023", "2023-06-30"))
     assert read(client, respelled)["holdings"] == read(client, MOVEMENTS)["holdings"]
+
+
+@pytest.mark.parametrize(
+    "figure", ["\uff11\uff10\uff10\uff10\uff0e\uff15", "\u200e1.000,50\u200b"], ids=["wide", "marks"]
+)
+def test_full_width_digits_and_invisible_marks_are_read_as_they_look(client, figure):
+    statement = read(client, workbook({"A": {"A1": [["CNPJ", "Saldo"], [X, figure], [Y, 2]]}}))
+    assert (held(statement, "fund", "value"), statement["left_out"]) == ([(DEAR, 1000.5), (CHEAP, 2)], [])
+
+
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize("figure", ["mil reais", "n/d", "", "10 mil", "1.000,00²"])
+def test_a_row_whose_figure_cannot_be_read_does_not_vanish(client, figure, place):
+    rows = [f"{Y};Ações;2,00", f"{INCOME};Renda fixa;3,00"]
+    rows.insert(place, f"Aurora FIC FIA;Ações;{figure}")
+    reply = send(client, ["Fundo;Classe;Saldo", *rows]).json()
+    if "1" in figure:
+        assert (reply["code"], reply["values"]["line"]) == ("faulty.not_a_number", place + 2)
+    else:
+        assert (held(reply, "value"), left_out(reply)) == ([(2,), (3,)], [(place + 2, "no_figure", None)])

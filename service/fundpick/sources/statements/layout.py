@@ -6,10 +6,13 @@ from itertools import groupby, pairwise
 
 from fundpick.sources.statements.cells import is_data, is_empty, is_figure
 from fundpick.sources.statements.headings import FIGURES, FUNDS
-from fundpick.sources.statements.words import is_label, is_total
+from fundpick.sources.statements.words import has_legal_form, is_category, is_label, is_total
 from fundpick.sources.workbooks import Sheet
 
 MAX_CELL_LENGTH = 300
+
+# Full-width characters become plain ones, and invisible ones go. NFKC would also make a digit of a footnote's "²".
+_PLAIN = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | dict.fromkeys([*range(0x200B, 0x2010), 0xFEFF])
 
 type Meaning = Callable[[str], str | None]
 
@@ -47,7 +50,7 @@ class Block:
 
 
 def find_blocks(sheet: Sheet, meaning: Meaning) -> Iterator[Block]:
-    rows = [[" ".join(cell[:MAX_CELL_LENGTH].split()) for cell in row] for row in sheet.rows]
+    rows = [[" ".join(cell[:MAX_CELL_LENGTH].translate(_PLAIN).split()) for cell in row] for row in sheet.rows]
     for column, first, last in sheet.merged:
         # A merged figure is one sum of money, and must not count once for each row.
         if (top := "".join(rows[first][column : column + 1])) and not _is_money(top):
@@ -125,9 +128,17 @@ def _is_header(line: Line, following: Line | None, block: Block, meaning: Meanin
     # Words that are not known still head a table, if they stand above a row of figures like themselves.
     if not following or not any(map(is_figure, following.cells)) or len(cells) < len(following.filled) - 1:
         return False
-    if any(map(is_figure, cells)) and FIGURES.isdisjoint(meanings):
+    if FIGURES.isdisjoint(meanings) and (any(map(is_figure, cells)) or _is_misspelt_row(line, block, meaning)):
         return False
     if cells[0].endswith(":") or is_total(cells[0]) or (is_label(cells[0]) and len(cells) == 2):
         return False
     above_figures = all(line.at(at) for at, cell in enumerate(following.cells) if is_figure(cell))
     return above_figures and (bool(meanings) or line.after_gap or not block.headings or len(cells) > 2)
+
+
+def _is_misspelt_row(line: Line, block: Block, meaning: Meaning) -> bool:
+    """A row whose figure is written as "10 mil" has only words, as a header has."""
+    return any(
+        any(map(str.isdigit, cell)) if meaning(heading) in FIGURES else has_legal_form(cell) and not is_category(cell)
+        for heading, cell in zip(block.headings, line.cells, strict=False)
+    )

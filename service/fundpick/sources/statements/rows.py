@@ -75,7 +75,7 @@ class TableReader:
             if not self._is_row(line, following):
                 self.titles.unread.append(line)
                 opens, parent = True, None
-                yield from self._loose(line)
+                yield from list(self._loose(line)) or self._without_figure(line, following)
                 continue
             entry = self._entry(line)
             entry.opens_section, opens = opens, False
@@ -118,6 +118,19 @@ class TableReader:
         yield from loose_money(
             self._new(line), line, self.stated_mark, in_table=bool(self.block.headings), is_unread=is_unread
         )
+
+    def _without_figure(self, line: Line, following: Line | None) -> Iterator[Entry]:
+        """List a fund whose figures are blank or in words, unless it is the title of the rows under it."""
+        text = self._cell(line, "name") or self._cell(line, "fund")
+        if not (self.is_readable and text) or line.is_label or words.is_category(text) or words.is_total(text):
+            return
+        is_title = not self._cell(following, "fund") if following else line.after_gap
+        names_fund = words.has_legal_form(text) or typed_cnpj(self._cell(line, "fund"))
+        if any(line.at(self.columns.get(role)) for role in WORTH) or (names_fund and not is_title):
+            entry = self._new(line)
+            entry.text, entry.client = text, self._cell(line, "client") or entry.client
+            entry.left_out, entry.is_loose = "no_figure", True
+            yield entry
 
     def _entry(self, line: Line) -> Entry:
         if self.titles.unread:
