@@ -406,3 +406,35 @@ def test_a_row_whose_figure_cannot_be_read_does_not_vanish(client, figure, place
         assert (reply["code"], reply["values"]["line"]) == ("faulty.not_a_number", place + 2)
     else:
         assert (held(reply, "value"), left_out(reply)) == ([(2,), (3,)], [(place + 2, "no_figure", None)])
+
+
+@pytest.mark.parametrize(
+    ("titles", "day"),
+    [
+        (["Mês de referência: agosto/2023", "Emitido em 15/09/2023"], "2023-08-31"),
+        (["Data: 15/09/2023", "Mês de referência;08/2023"], "2023-08-31"),
+        (["Mês de referência:;2023-08-01"], "2023-08-31"),
+        (["Competência: AGO/23 - Gerado em 15/09/2023"], "2023-08-31"),
+        (["Extrato de março de 2023", "Impresso em 15/09/2023"], "2023-03-31"),
+        (["Posição em 31/08/2023;Data de emissão: 15/09/2023"], "2023-08-31"),
+        (["Referência: setembro/2023"], "2023-09-29"),
+        (["Referência: setembro/2023", "Emitido em 15/09/2023"], "2023-09-15"),
+        (["Rentabilidade até ago/23", "Cliente desde 03/2019", "Emitido em 15/09/2023"], "2023-09-15"),
+    ],
+)
+def test_the_month_or_day_of_the_values_comes_before_the_day_of_printing(client, titles, day):
+    statement = read(client, [*titles, "CNPJ;Saldo", f"{X};1,00"])
+    assert (held(statement, "value", "valued_on"), statement["left_out"]) == ([(1, day)], [])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Mês;CNPJ;Saldo", f"jul/23;{X};1,00", f"ago/23;{X};2,00"],
+        ["Competência;CNPJ;Saldo", f"07/2023;{X};1,00", f"08/2023;{X};2,00"],
+        ["Mês de referência;CNPJ;Saldo", f"2023-07-01;{X};1,00", f"2023-08-01;{X};2,00"],
+        ["CNPJ;Saldo jul/23;Saldo ago/23;Mês", f"{X};1,00;2,00;1,5%"],
+    ],
+)
+def test_a_column_may_date_its_values_by_their_month(client, rows):
+    assert held(read(client, rows), "value", "valued_on") == [(2, "2023-08-31")]

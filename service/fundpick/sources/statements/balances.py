@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from fundpick.sources.statements.columns import MAX_QUOTA_LAG_DAYS
+from fundpick.sources.statements.days import MAX_QUOTA_LAG_DAYS
 from fundpick.sources.statements.entries import Entry, Fault
 from fundpick.sources.statements.words import Kind
 

@@ -10,6 +10,14 @@ from fundpick.sources.spellings import NOTHING, NUMBER, TIME, read_date
 DATE = re.compile(
     r"(?<![\d./-])(\d\d?[/.-](?:\d\d?|[A-Za-z]{3})[/.-](?:\d{4}|\d\d)|\d{4}-\d\d-\d\d|\d\d? de \w+ de \d{4})\b"
 )
+MONTH_NAME = (
+    "jan(?:eiro)?|fev(?:ereiro)?|mar(?:[cç]o)?|abr(?:il)?|maio?|jun(?:ho)?|jul(?:ho)?|ago(?:sto)?"
+    "|(?:set|nov|dez)(?:embro)?|out(?:ubro)?"
+)
+MONTH = re.compile(
+    rf"(?<![\w./])({MONTH_NAME}|(?:0?[1-9]|1[0-2])(?=/20\d\d))(?: de | ?[/-] ?|\./| )(20\d\d|\d\d)(?![\w/%]|[.,]\d)",
+    re.I,
+)
 MASKED_CNPJ = re.compile(r"\b\w{2}\.\w{3}\.\w{3}/\w{4}-\d\d\b|\b\d{14}\b", re.ASCII)
 MIN_MONTH_FIRST_DATES = 3  # Fewer dates with the month first, in a Brazilian file, are taken for typing errors.
 
@@ -90,8 +98,9 @@ def _days(cell: str) -> tuple[date | None, date | None]:
     return (read_date(text, True), read_date(text, False)) if len(text) < 40 else (None, None)
 
 
-def is_date(cell: str) -> bool:
-    return any(_days(cell))
+def likeliest_day(cell: str) -> date | None:
+    """Return the cell's date, with the day first if it can be."""
+    return next(filter(None, _days(cell)), None)
 
 
 def is_day_first(cells: Iterable[str], *, brazilian: bool) -> bool | None:

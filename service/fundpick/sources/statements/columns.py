@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from datetime import date
 
 from fundpick.sources.spellings import typed_cnpj
-from fundpick.sources.statements.cells import DATE, BadCell, is_data, is_date, is_empty, is_figure, read_day
+from fundpick.sources.statements.cells import DATE, is_data, is_empty, is_figure, likeliest_day
+from fundpick.sources.statements.days import MAX_QUOTA_LAG_DAYS, StatedDay, day_in
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.layout import Block
 from fundpick.sources.statements.words import (
@@ -18,18 +19,17 @@ from fundpick.sources.statements.words import (
     split_movement,
 )
 
-MAX_QUOTA_LAG_DAYS = 5  # The quotas of one statement's positions are at most this much older than it.
-
 type Columns = dict[str, int]  # This gives the place of the column that has each role.
 
 
-def choose_columns(block: Block, overrides: Mapping[str, str], day: date | None) -> Columns:
+def choose_columns(block: Block, overrides: Mapping[str, str], day: StatedDay | None) -> Columns:
     """`overrides` gives a heading by role, or "" for none. `day` is the statement's, if a title states it."""
     table = _Table(block, overrides)
     table.settle_fund()
     table.settle_kind()
     table.settle_money()
     table.settle_date(day)
+    table.settle_month()
     return table.roles
 
 
@@ -56,13 +56,13 @@ class _Table:
         self.unknown = [at for at, meaning in meanings.items() if not meaning and self.cells(at)]
         known = [(meaning, at) for at, meaning in meanings.items() if meaning and meaning[0] != "other"]
         # Of "Saldo em 31/08/2023" and "Saldo em 29/09/2023", the later is read.
-        for (meaning, _), at in sorted(known, key=lambda each: (-self._day_in(each[1]).toordinal(), each[0][1])):
+        for (meaning, _), at in sorted(known, key=lambda each: (-self._heading_day(each[1]).toordinal(), each[0][1])):
             self.give(meaning, at)
         if not block.has_header:
             self._guess_from_cells()
 
-    def _day_in(self, column: int) -> date:
-        return heading_day(self.block.headings[column]) or date.min
+    def _heading_day(self, column: int) -> date:
+        return day_in(self.block.headings[column]) or date.min
 
     def cells(self, column: int | None) -> list[str]:
         return [cell for line in self.lines if not is_empty(cell := line.at(column))]
@@ -84,7 +84,9 @@ class _Table:
         if len(self.unknown) == 3 and not self.roles:
             fund, *others = self.unknown
             for day, amount in (others, others[::-1]):
-                if self.mostly(day, DATE.match) or (self.mostly(day, is_date) and not self.mostly(amount, is_date)):
+                if self.mostly(day, DATE.match) or (
+                    self.mostly(day, likeliest_day) and not self.mostly(amount, likeliest_day)
+                ):
                     self.roles = {"fund": fund, "bought": day, "amount": amount}
                     self.unknown = []
 
@@ -123,11 +125,11 @@ class _Table:
     def _opening(self) -> int | None:
         """Return the column of the balance with which a period opened."""
         headings = list(map(plain_words, self.block.headings))
-        dated = [at for at, heading in enumerate(headings) if self._day_in(at) > date.min]
+        dated = [at for at, heading in enumerate(headings) if self._heading_day(at) > date.min]
         named = (
             at for at, each in enumerate(headings) if re.search(r"(saldo|valor|posicao).* (anterior|inicial)", each)
         )
-        return next(named, min(dated, key=self._day_in) if len(dated) > 1 else None)
+        return next(named, min(dated, key=self._heading_day) if len(dated) > 1 else None)
 
     def _names_people(self, label: int, cnpj: int | None) -> bool:
         """A fund has one name, so a name that stands beside several CNPJs is a client's."""
@@ -170,9 +172,9 @@ class _Table:
                     money = self.roles.pop(role, None)
             self.give("amount", money)
             return
-        is_dated_value = self.has("valued_on") or (self.has("bought") and self.has("date"))
+        likeliest_dayd_value = self.has("valued_on") or (self.has("bought") and self.has("date"))
         is_paid = not self.has("amount") and self.has("bought", "date")
-        if is_paid and (self.has("value", "net_value") or not is_dated_value):
+        if is_paid and (self.has("value", "net_value") or not likeliest_dayd_value):
             self.give("amount", money)
         elif money is not None and not self.has("value"):
             self.give("value", money)
@@ -181,7 +183,7 @@ class _Table:
         if not self.has("units"):
             self.give("units", self.roles.pop("units_held", None))
 
-    def settle_date(self, day: date | None) -> None:
+    def settle_date(self, day: StatedDay | None) -> None:
         """A bare "Data" is the purchase's, unless the table gives values and its days are all the statement's."""
         if (column := self.roles.pop("date", None)) is None:
             return
@@ -190,17 +192,12 @@ class _Table:
         elif self.has("bought") or not self.has("amount"):
             self.give("valued_on", column)
         else:
-            days = [*filter(None, map(heading_day, self.cells(column))), *filter(None, [day])]
+            days = [*filter(None, map(day_in, self.cells(column))), *([day.day] if day else [])]
             are_close = bool(days) and (max(days) - min(days)).days <= MAX_QUOTA_LAG_DAYS
             self.give("valued_on" if are_close else "bought", column)
 
-
-def heading_day(text: str) -> date | None:
-    """Return the last date in a heading or a title."""
-    for found in reversed(DATE.findall(text)):
-        for day_first in (True, False):
-            try:
-                return read_day(found, day_first)
-            except BadCell:
-                continue
-    return None
+    def settle_month(self) -> None:
+        """A column "Mês" dates the values, unless another does or it gives the month's return."""
+        month = self.roles.pop("month", None)
+        if self.has("value", "net_value") and not self.has("kind", "bought") and self.mostly(month, day_in):
+            self.give("valued_on", month)

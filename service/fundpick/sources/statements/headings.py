@@ -2,7 +2,7 @@
 
 import re
 
-from fundpick.sources.statements.cells import DATE
+from fundpick.sources.statements.cells import DATE, MONTH
 from fundpick.sources.statements.words import plain_words
 
 MAX_HEADING_LENGTH = 80
@@ -28,8 +28,8 @@ _SPELLED_OUT = {
 }
 
 # A heading has the first meaning that it matches in full. Of two columns with one meaning, the one that matches the
-# earlier pattern is read. `date`, `money`, `price`, `type`, `label` and `invested` could each be one of several things,
-# which the table's other columns and its cells settle. `other` is not read, but shows that its row is a header.
+# earlier pattern is read. Those from `date` on could each be one of several things, which the table's other columns
+# and its cells settle. `other` is not read, but shows that its row is a header.
 _MEANINGS = {
     "cnpj": ["cnpj (fundo )?classe", "cnpj (fundo|ativo|produto)|(fund|fundo) (cnpj|codigo)", "cnpj"],
     "fund": [
@@ -59,7 +59,10 @@ _MEANINGS = {
     "net_value": ["((valor|saldo|total) )?(atual )?liquido( atual| resgate)?|net (value|balance)"],
     "units": ["quantidade( cota| total| atual)?|units|shares|quantity"],
     "units_held": ["saldo (quantidade )?cota"],
-    "valued_on": ["data (saldo|referencia|extrato|atualizacao|ultima cota)|referencia|valued on|as"],
+    "valued_on": [
+        "data (saldo|referencia|extrato|atualizacao|ultima cota)|valued on|as",
+        "(mes )?(ano )?referencia|competencia",
+    ],
     "tax_paid": ["come cota( pago)?|(ir|imposto) (pago|recolhido)|tax paid"],
     "tax_regime": ["tax regime|regime( tributario| tributacao)?|tributacao"],
     "kind": [
@@ -74,6 +77,7 @@ _MEANINGS = {
     "status": ["status|situacao"],
     "currency": ["moeda|currency"],
     "date": ["data (cota|cotizacao|conversao)", "data( movimento)?|date", "data (solicitacao|liquidacao)"],
+    "month": ["mes( ano)?|month"],
     "money": ["valor( movimento| total| financeiro)?|total"],
     "price": ["(valor |ultima |preco )?cota( atual)?|preco( unitario| atual)?|pu|price|nav"],
     "type": ["(tipo|type)", "(tipo|classe|categoria) (investimento|ativo|produto|fundo)|classe|categoria|class"],
@@ -98,7 +102,7 @@ def meaning_of(heading: str) -> tuple[str, int] | None:
     """Return the heading's meaning, and a rank that is lower for a more exact heading."""
     if not heading or len(heading) > MAX_HEADING_LENGTH:
         return None
-    plain = plain_words(DATE.sub(" ", heading))
+    plain = plain_words(MONTH.sub(" ", DATE.sub(" ", heading)))
     words = " ".join(filter(None, (_SPELLED_OUT.get(word, word) for word in plain.split())))
     found = _ANY.fullmatch(_WHOLE_HEADINGS.get(plain, words))
     if not found or not found.lastgroup:

@@ -28,6 +28,10 @@ class Line:
         return [cell for cell in self.cells if cell]
 
     @property
+    def text(self) -> str:
+        return " ".join(self.filled)
+
+    @property
     def is_label(self) -> bool:
         """Return whether it gives a fact about the statement, as "Conta: | 12345" does."""
         return len(filled := self.filled) <= 4 and is_label(filled[0])

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
+from fundpick.sources.statements.cells import MONTH_NAME
 from fundpick.sources.statements.entries import Entry
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.words import has_legal_form, is_category, kind_of, other_asset, plain_words
@@ -20,9 +21,6 @@ _PART = re.compile(
     r"|extratos?|posicoes|carteiras?|portfolio|holdings|positions|purchases|movimenta\w+|aportes|compras|lotes|mais"
     r"|outr[ao]s|other|more|antig[ao]s|nov[ao]s|primeira|segunda|first|second|prazo|reserva|aposentadoria|bonds|stocks"
     r"|proventos|banco|corretora|macro|long"
-)
-_MONTH = re.compile(
-    r"jan(eiro)?|fev(ereiro)?|mar(co)?|abr(il)?|maio?|jun(ho)?|jul(ho)?|ago(sto)?|(set|nov|dez)(embro)?|out(ubro)?"
 )
 
 type Headings = Mapping[int, Sequence[str]]  # This has the headings of each table.
@@ -95,7 +93,7 @@ def _may_be_a_person(name: str) -> bool:
         return bool(words)
     if not re.fullmatch("[a-z ]{3,}", words) or has_legal_form(words) or other_asset(words) or _BROKER.search(words):
         return False
-    if _MONTH.fullmatch(words) or is_category(words):
+    if re.fullmatch(MONTH_NAME, words) or is_category(words):
         return False
     known = (word for word in words.split() if len(word) > 3)
     return not any(_PART.fullmatch(word) or is_category(word) or meaning_of(word) or kind_of(word) for word in known)

@@ -9,12 +9,13 @@ from fundpick.errors import RefusedFile
 from fundpick.sources.limits import MAX_UPLOAD_CELLS, check_size
 from fundpick.sources.statements.cells import is_day_first, is_figure, read_day
 from fundpick.sources.statements.columns import Columns, choose_columns
+from fundpick.sources.statements.days import stated_day
 from fundpick.sources.statements.entries import Entry
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.layout import Block, find_blocks
 from fundpick.sources.statements.owners import name_owners
 from fundpick.sources.statements.rows import WORTH, TableReader
-from fundpick.sources.statements.titles import Titles, stated_day
+from fundpick.sources.statements.titles import Titles
 from fundpick.sources.statements.totals import without_totals
 from fundpick.sources.statements.words import is_total, plain_words
 from fundpick.sources.user_files import read_sheets
@@ -76,7 +77,7 @@ def read_statement(
         raise RefusedFile.because(name, "statement.no_rows")
     if _surely_too_long(blocks):
         raise RefusedFile.because(name, "statement.too_long", limit=MAX_ROWS)
-    day = stated_day(line for block in blocks if not block.headings for line in block.lines)
+    day = stated_day(line.text for block in blocks if not block.headings for line in block.lines)
     tables = [(block, choose_columns(block, overrides, day) if block.headings else {}) for block in blocks]
     headings = list(dict.fromkeys(block.heading(at) for block in blocks for at in _filled_columns(block)))[
         :MAX_HEADINGS

@@ -11,7 +11,8 @@ from fundpick.quant.vocabulary import TaxRegime
 from fundpick.sources.spellings import typed_cnpj
 from fundpick.sources.statements import cells, words
 from fundpick.sources.statements.cells import DATE, MASKED_CNPJ, BadCell, is_empty, is_figure
-from fundpick.sources.statements.columns import Columns, heading_day
+from fundpick.sources.statements.columns import Columns
+from fundpick.sources.statements.days import day_in, month_in
 from fundpick.sources.statements.entries import Entry, Fault
 from fundpick.sources.statements.layout import Block, Line
 from fundpick.sources.statements.loose import loose_money
@@ -43,8 +44,9 @@ class TableReader:
         self.marks = {role: own or (next(iter(marks)) if len(marks) == 1 else mark) for role, own in shown.items()}
         kinds = set(map(words.kind_of, set(self._cells("kind")) - {""}))
         self.is_readable = any(role in columns for role in WORTH)
+        self._has_months = bool(re.match(r"mes\b|month|competencia", self._heading("valued_on")))
         value_column = columns.get("value", columns.get("net_value"))
-        self.heading_day = None if value_column is None else heading_day(block.headings[value_column])
+        self.heading_day = None if value_column is None else day_in(block.headings[value_column])
         paid = [line for line in block.lines if words.kind_of(self._cell(line, "kind")) == Kind.PURCHASE]
         # An account's ledger shows every purchase as a debit.
         self.purchases_are_debits = bool(paid) and all(
@@ -298,8 +300,10 @@ class TableReader:
             return None
 
     def _day(self, entry: Entry, line: Line, role: str) -> date | None:
+        cell = self._cell(line, role)
+        is_month = role == "valued_on" and (cells.MONTH.fullmatch(cell) or self._has_months)
         try:
-            return self.day_of(self._cell(line, role))
+            return (month_in(cell) if is_month else None) or self.day_of(cell)
         except BadCell as error:
             self._blame(entry, line, role, error.args[0])
             return None

@@ -1,12 +1,11 @@
 """Reads the lines around a table, which may name its client, its fund and its day."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 
 from fundpick.sources.statements.cells import DATE, MASKED_CNPJ, is_figure
-from fundpick.sources.statements.columns import heading_day
+from fundpick.sources.statements.days import MAX_TITLE_LENGTH, StatedDay, next_day
 from fundpick.sources.statements.layout import Line
 from fundpick.sources.statements.words import (
     has_legal_form,
@@ -19,8 +18,6 @@ from fundpick.sources.statements.words import (
     states_other_unit,
 )
 
-MAX_TITLE_LENGTH = 200  # A longer text is small print.
-
 _CLIENT = re.compile(r"(?:^|\| )(?:nome do )?(?:cliente|client|titular|cotista|investidor) ?[:|][ |]*([^|]+)", re.I)
 _NAME = re.compile(r"^nome ?:[ |]*([^|]+)", re.I)
 _ACCOUNT = re.compile(r"\b(?:conta|account)(?: corrente| investimento)? ?[:|][ |]*(\d[\d./ -]*\w)", re.I)
@@ -29,20 +26,6 @@ _NEXT_LABEL = re.compile(r"[\s,;(-]*\b(?:cpf|cnpj|conta|ag[eê]ncia)\b.*", re.I)
 _FUND_LABEL = re.compile(r"^(?:.*> |.*\b(?:fundo|fund|produto) ?(?::|(?<=^fundo )\|)[ |]*|extrato do fundo )", re.I)
 _CNPJ_LABEL = re.compile(r"[\s|(-]*(?:classe )?(?:cnpj\b.*)?$", re.I)
 _INSTITUTION = re.compile(r"\b(s a|ltda|dtvm|cctvm|ctvm|corretora|administrador\w*|gestor\w*)\b")
-_OF_THE_POSITION = re.compile(r"posicao|saldo|referencia|base|periodo|carteira em|position|as of")
-_OF_SOMETHING_ELSE = re.compile(r"venc|nasc|desde|abertura|inicio|aplicacao|compra|validade|resolucao|instrucao")
-
-
-def stated_day(lines: Iterable[Line], *, only_of_position: bool = False) -> date | None:
-    """Return the day of the statement's values. The day on which it was printed serves if no other is given."""
-    found = []
-    for line in lines:
-        text = " ".join(line.filled)
-        if len(text) <= MAX_TITLE_LENGTH and (day := heading_day(text)):
-            is_of_position = bool(_OF_THE_POSITION.search(words := plain_words(text)))
-            if is_of_position or not (only_of_position or _OF_SOMETHING_ELSE.search(words)):
-                found.append((is_of_position, day))
-    return max(found)[1] if found else None
 
 
 @dataclass
@@ -59,20 +42,29 @@ class Titles:
     fund: str = ""
     cnpj: str = ""
     asset: str | None = None  # This is the kind of asset, under a title such as "Fundos Imobiliários".
-    day: date | None = None
+    stated: StatedDay | None = None
     unread: list[Line] = field(default_factory=list)
+
+    @property
+    def day(self) -> date | None:
+        return self.stated.day if self.stated else None
 
     def for_sheet(self, name: str) -> Titles:
         """A cover sheet may give the client and the day, but no title of a table reaches the next sheet."""
         self.read()
         return Titles(
-            name, self.client, self.account, self.taxpayer, day=self.day, lists_redemptions=lists_redemptions(name)
+            name,
+            self.client,
+            self.account,
+            self.taxpayer,
+            stated=self.stated,
+            lists_redemptions=lists_redemptions(name),
         )
 
     def read(self, *, rows_name_funds: bool = False) -> None:
         """Take in the lines since the last row. They are read together, since a name and its CNPJ may be on two."""
         lines, self.unread = self.unread, []
-        self.day = stated_day(lines, only_of_position=self.day is not None) or self.day
+        self.stated = next_day(self.stated, (line.text for line in lines))
         names, cnpjs = [], []
         for line in lines:
             text = " | ".join(cell for cell in line.filled if not is_figure(cell) or MASKED_CNPJ.match(cell))

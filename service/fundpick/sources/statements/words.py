@@ -57,7 +57,8 @@ _TOTAL = re.compile(
 )
 _LABEL = re.compile(
     r"(nome do )?(cliente|client|titular|cotista|investidor|conta|account|agencia|cpf|assessor|codigo|pagina|page"
-    r"|periodo|data|date|posicao em|referencia|mes|ano|emitido|gerado|emissao|telefone|cep|sac|ouvidoria|rentabilidade"
+    r"|periodo|data|date|posicao em|referencia|mes( de referencia)?|competencia|ano|emitido|gerado|emissao"
+    r"|telefone|cep|sac|ouvidoria|rentabilidade"
     r"|valor da cota|administrador\w*|gestor\w*|distribuidor\w*|custodiante|extrato|relatorio|fonte|continua\w*|sep)\b"
 )
 _OPENING_MOVEMENT = re.compile(
