@@ -438,3 +438,60 @@ def test_the_month_or_day_of_the_values_comes_before_the_day_of_printing(client,
 )
 def test_a_column_may_date_its_values_by_their_month(client, rows):
     assert held(read(client, rows), "value", "valued_on") == [(2, "2023-08-31")]
+
+
+MONTH_ENDS = ["31/07/2023", "31/08/2023", "29/09/2023"]
+FIFTHS = ["05/07/2023", "05/08/2023", "05/09/2023"]
+
+
+def dated(days, values, costs=(1000, 1000, 1000), value_heading="Saldo bruto"):
+    rows = (f"{day};{X};{cost},00;{value},00" for day, cost, value in zip(days, costs, values, strict=False))
+    return [f"Data;CNPJ;Valor aplicado;{value_heading}", *rows]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        dated(MONTH_ENDS, [1010, 1020, 1030]),
+        dated(MONTH_ENDS[::-1], [1030, 1020, 1010]),
+        dated(MONTH_ENDS, [1010, 1020, 1030], value_heading="Valor"),
+        ["Emitido em 20/10/2023", *dated(MONTH_ENDS, [1010, 1020, 1030])],
+        ["Emitido em 20/10/2023", *dated(MONTH_ENDS[2:], [1030])],
+        [row for day in MONTH_ENDS for row in (f"Posição em {day}", *dated([day], [1030]))],
+        [row for day in MONTH_ENDS[::-1] for row in (f"Posição em {day}", *dated([day], [1030]))],
+    ],
+)
+def test_monthly_balances_do_not_add_up(client, rows):
+    assert held(read(client, rows), "amount", "bought", "value", "valued_on") == [(1000, None, 1030, "2023-09-29")]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        dated(FIFTHS, [1030, 1020, 1010]),
+        dated(FIFTHS, [900, 2100, 3100], costs=[1000, 2000, 3000]),
+        ["Posição em 28/06/2024", *dated(MONTH_ENDS, [1010, 1020, 1030])],
+    ],
+)
+def test_lots_under_a_bare_date_add_up(client, rows):
+    assert [bool(day) for (day,) in held(read(client, rows), "bought")] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        dated(MONTH_ENDS, [1030, 1020, 1010]),
+        dated(MONTH_ENDS, [900, 950, 990]),
+        dated(MONTH_ENDS, [1010, 2030, 3060], costs=[1000, 2000, 3000]),
+        dated(FIFTHS, [1010, 1020, 1030]),
+        dated(FIFTHS, [1100, 2100, 510], costs=[1000, 2000, 500], value_heading="Valor"),
+        dated(["13/03/2023", "14/03/2023", "15/03/2023"], [1100, 2200, 550], costs=[1000, 2000, 500]),
+    ],
+)
+def test_rows_that_could_be_lots_or_balances_are_refused_until_an_option_settles_it(client, rows):
+    problem = send(client, rows).json()
+    assert (problem["code"], problem["headings"][0]) == ("statement.unclear_date", "Data")
+    assert "bought_column=Data" in problem["detail"]
+    assert "valued_on_column=Data" in problem["detail"]
+    assert len(read(client, rows, bought_column="Data")["holdings"]) == 3
+    assert len(read(client, rows, valued_on_column="Data")["holdings"]) == 1

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from fundpick.sources.spellings import NOTHING, NUMBER, TIME, read_date
@@ -90,6 +90,12 @@ def read_number(cell: str, mark: str | None, *, money: bool) -> float | None:
     if abs(number) > 1e12:
         raise BadCell("not_a_number")
     return number
+
+
+def likeliest_numbers(cells: Sequence[str]) -> list[float]:
+    """Read a column only to tell what it holds, so with zero for a faulty cell."""
+    mark = decimal_mark(cells, None, money=False) or ","
+    return [_readings(cell).get(mark, 0) for cell in cells]
 
 
 def _days(cell: str) -> tuple[date | None, date | None]:

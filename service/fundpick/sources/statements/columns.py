@@ -1,13 +1,15 @@
 """Decides which column of a table is read as what, from the headings and, where they leave a doubt, the cells."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Mapping
 from datetime import date
 
 from fundpick.sources.spellings import typed_cnpj
-from fundpick.sources.statements.cells import DATE, is_data, is_empty, is_figure, likeliest_day
-from fundpick.sources.statements.days import MAX_QUOTA_LAG_DAYS, StatedDay, day_in
+from fundpick.sources.statements.cells import DATE, is_data, is_empty, is_figure, likeliest_day, likeliest_numbers
+from fundpick.sources.statements.days import StatedDay, day_in
 from fundpick.sources.statements.headings import meaning_of
+from fundpick.sources.statements.histories import DatedRow, role_of_dates
 from fundpick.sources.statements.layout import Block
 from fundpick.sources.statements.words import (
     Kind,
@@ -19,11 +21,16 @@ from fundpick.sources.statements.words import (
     split_movement,
 )
 
+UNCLEAR = ("unclear_date",)
+
 type Columns = dict[str, int]  # This gives the place of the column that has each role.
 
 
 def choose_columns(block: Block, overrides: Mapping[str, str], day: StatedDay | None) -> Columns:
-    """`overrides` gives a heading by role, or "" for none. `day` is the statement's, if a title states it."""
+    """`overrides` gives a heading by role, or "" for none. `day` is the statement's, if a title states it.
+
+    A column that could be read in two ways gets a role of `UNCLEAR`.
+    """
     table = _Table(block, overrides)
     table.settle_fund()
     table.settle_kind()
@@ -52,6 +59,7 @@ class _Table:
             if heading and plain_words(heading) in by_name
         }
         self.overruled = set(self.roles)
+        self.value_is_bare = False  # "Data" and "Valor" belong together, as "Data" and "Valor aplicado" do.
         meanings = {at: meaning_of(block.headings[at]) for at in places if at not in self.roles.values()}
         self.unknown = [at for at, meaning in meanings.items() if not meaning and self.cells(at)]
         known = [(meaning, at) for at, meaning in meanings.items() if meaning and meaning[0] != "other"]
@@ -66,6 +74,9 @@ class _Table:
 
     def cells(self, column: int | None) -> list[str]:
         return [cell for line in self.lines if not is_empty(cell := line.at(column))]
+
+    def numbers(self, role: str) -> list[float]:
+        return likeliest_numbers([line.at(self.roles.get(role)) for line in self.lines])
 
     def mostly(self, column: int | None, test: Callable[[str], object]) -> bool:
         cells = self.cells(column)[:200]
@@ -178,13 +189,12 @@ class _Table:
             self.give("amount", money)
         elif money is not None and not self.has("value"):
             self.give("value", money)
-            if not self.has("valued_on"):
-                self.give("valued_on", self.roles.pop("date", None))
+            self.value_is_bare = True
         if not self.has("units"):
             self.give("units", self.roles.pop("units_held", None))
 
     def settle_date(self, day: StatedDay | None) -> None:
-        """A bare "Data" is the purchase's, unless the table gives values and its days are all the statement's."""
+        """A bare "Data" dates the cost or the value, whichever has no other date."""
         if (column := self.roles.pop("date", None)) is None:
             return
         if self.has("kind", "valued_on") or (self.has("amount") and not self.has("value", "net_value", "bought")):
@@ -192,9 +202,23 @@ class _Table:
         elif self.has("bought") or not self.has("amount"):
             self.give("valued_on", column)
         else:
-            days = [*filter(None, map(day_in, self.cells(column))), *([day.day] if day else [])]
-            are_close = bool(days) and (max(days) - min(days)).days <= MAX_QUOTA_LAG_DAYS
-            self.give("valued_on" if are_close else "bought", column)
+            role = role_of_dates(self._dated_rows(column), day, "valued_on" if self.value_is_bare else "bought")
+            if self.banned & {"bought", "valued_on"}:
+                role = "valued_on" if "bought" in self.banned else "bought"
+            self.give(role or "unclear_date", column)
+
+    def _dated_rows(self, column: int) -> list[DatedRow]:
+        costs, values = self.numbers("amount"), self.numbers("value" if self.has("value") else "net_value")
+        owner = [self.roles.get(role) for role in ("client", "account", "custodian", "fund", "subclass")]
+        # Where no column names the fund, each title starts another.
+        titles = (
+            [] if self.has("fund") else [line.number for line in self.block.lines if not line.at(column)[:1].isdigit()]
+        )
+        return [
+            DatedRow((bisect(titles, line.number), *map(line.at, owner)), day, cost, value)
+            for line, cost, value in zip(self.lines, costs, values, strict=True)
+            if (day := likeliest_day(line.at(column)) or day_in(line.at(column)))
+        ]
 
     def settle_month(self) -> None:
         """A column "Mês" dates the values, unless another does or it gives the month's return."""

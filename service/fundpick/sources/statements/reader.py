@@ -1,6 +1,6 @@
 """Reads a statement or a book into entries. Every line that holds money gives one, unless it is a total that agrees."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import islice
@@ -8,8 +8,8 @@ from itertools import islice
 from fundpick.errors import RefusedFile
 from fundpick.sources.limits import MAX_UPLOAD_CELLS, check_size
 from fundpick.sources.statements.cells import is_day_first, is_figure, read_day
-from fundpick.sources.statements.columns import Columns, choose_columns
-from fundpick.sources.statements.days import stated_day
+from fundpick.sources.statements.columns import UNCLEAR, Columns, choose_columns
+from fundpick.sources.statements.days import next_day, stated_day
 from fundpick.sources.statements.entries import Entry
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.layout import Block, find_blocks
@@ -77,8 +77,7 @@ def read_statement(
         raise RefusedFile.because(name, "statement.no_rows")
     if _surely_too_long(blocks):
         raise RefusedFile.because(name, "statement.too_long", limit=MAX_ROWS)
-    day = stated_day(line.text for block in blocks if not block.headings for line in block.lines)
-    tables = [(block, choose_columns(block, overrides, day) if block.headings else {}) for block in blocks]
+    tables = list(_with_columns(blocks, overrides))
     headings = list(dict.fromkeys(block.heading(at) for block in blocks for at in _filled_columns(block)))[
         :MAX_HEADINGS
     ]
@@ -120,6 +119,14 @@ def read_statement(
     )
 
 
+def _with_columns(blocks: Sequence[Block], overrides: Mapping[str, str]) -> Iterator[tuple[Block, Columns]]:
+    day = stated_day(line.text for block in blocks if not block.headings for line in block.lines)
+    for block in blocks:
+        yield block, choose_columns(block, overrides, day) if block.headings else {}
+        # A table's titles end the block above it.
+        day = next_day(day, (line.text for line in block.lines if not any(map(is_figure, line.cells))))
+
+
 def _surely_too_long(blocks: Sequence[Block]) -> bool:
     """Count the rows with figures, which is much quicker than reading them."""
     lines = [line for block in blocks for line in block.lines]
@@ -145,6 +152,9 @@ def _check_columns(
     if not any(role in columns for block, columns in tables if block.sheet.visible for role in WORTH):
         raise refusal(name, headings, "statement.no_table", headings=listed)
     for block, columns in tables:
+        for role in UNCLEAR:
+            if role in columns and block.sheet.visible:
+                raise refusal(name, headings, f"statement.{role}", column=block.heading(columns[role]))
         for role in ("fund", *WORTH):
             heading = block.headings[columns[role]] if role in columns else ""
             if heading and block.headings.count(heading) > 1:
