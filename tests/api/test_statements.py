@@ -495,3 +495,33 @@ def test_rows_that_could_be_lots_or_balances_are_refused_until_an_option_settles
     assert "valued_on_column=Data" in problem["detail"]
     assert len(read(client, rows, bought_column="Data")["holdings"]) == 3
     assert len(read(client, rows, valued_on_column="Data")["holdings"]) == 1
+
+
+@pytest.mark.parametrize("heading", ["Custo", "Preço médio", "Custo médio (R$)", "Custo de aquisição", "PM"])
+@pytest.mark.parametrize("cost", ["2,00", "2.000,00"])
+@pytest.mark.parametrize("value", ["Saldo", "Valor"])
+def test_a_cost_beside_a_quantity_is_of_one_unit_or_of_all_as_the_value_shows(client, heading, cost, value):
+    statement = read(client, [f"Data;CNPJ;Quantidade;{heading};{value}", f"28/06/2024;{X};1000;{cost};2.400,00"])
+    assert held(statement, "amount", "units", "value", "valued_on") == [(2000, 1000, 2400, "2024-06-28")]
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("Preço médio", "2,00"),
+        ("Custo;Valor", "2,00;2.000,00"),
+        ("Custo;Custo total", "2,00;2.000,00"),
+        ("Custo médio;Custo", "2,00;2.000,00"),
+        ("Custo;Cota atual", "2,00;2,40"),
+    ],
+)
+def test_a_purchase_may_give_the_cost_of_one_unit(client, headings, cells):
+    statement = read(client, [f"Data;CNPJ;Qtde;{headings}", f"15/03/2022;{X};1000;{cells}"])
+    assert held(statement, *PURCHASE, "value") == [(DEAR, 2000, "2022-03-15", None)]
+
+
+def test_a_cost_that_no_value_explains_is_refused_until_an_option_settles_it(client):
+    rows = ["Data;CNPJ;Quantidade;Custo", f"15/03/2022;{X};1000;2,00"]
+    assert "unit_cost_column=Custo" in send(client, rows).json()["detail"]
+    assert held(read(client, rows, unit_cost_column="Custo"), "amount") == [(2000,)]
+    assert held(read(client, rows, amount_column="Custo"), "amount") == [(2,)]

@@ -14,6 +14,7 @@ class ColumnChoice(Query):
     client_column: Text | None = Field(None, description="The column of the clients' names.")
     account_column: Text | None = Field(None, description="The column that tells apart clients with one name.")
     amount_column: Text | None = Field(None, description="The column of the reais that were paid, or that moved.")
+    unit_cost_column: Text | None = Field(None, description="The column of the reais that were paid for each unit.")
     bought_column: Text | None = Field(None, description="The column of the days of the purchases or movements.")
     quota_column: Text | None = Field(None, description="The column of the quotas that priced the purchases.")
     value_column: Text | None = Field(None, description="The column of the values, before tax.")

@@ -1,5 +1,6 @@
 """Decides which column of a table is read as what, from the headings and, where they leave a doubt, the cells."""
 
+import math
 import re
 from bisect import bisect
 from collections.abc import Callable, Mapping
@@ -7,6 +8,7 @@ from datetime import date
 
 from fundpick.sources.spellings import typed_cnpj
 from fundpick.sources.statements.cells import DATE, is_data, is_empty, is_figure, likeliest_day, likeliest_numbers
+from fundpick.sources.statements.costs import role_of_costs
 from fundpick.sources.statements.days import StatedDay, day_in
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.histories import DatedRow, role_of_dates
@@ -21,7 +23,8 @@ from fundpick.sources.statements.words import (
     split_movement,
 )
 
-UNCLEAR = ("unclear_date",)
+COSTS = ("amount", "unit_cost")
+UNCLEAR = ("unclear_date", "unclear_cost")
 
 type Columns = dict[str, int]  # This gives the place of the column that has each role.
 
@@ -34,6 +37,7 @@ def choose_columns(block: Block, overrides: Mapping[str, str], day: StatedDay | 
     table = _Table(block, overrides)
     table.settle_fund()
     table.settle_kind()
+    table.settle_cost()
     table.settle_money()
     table.settle_date(day)
     table.settle_month()
@@ -75,8 +79,11 @@ class _Table:
     def cells(self, column: int | None) -> list[str]:
         return [cell for line in self.lines if not is_empty(cell := line.at(column))]
 
-    def numbers(self, role: str) -> list[float]:
-        return likeliest_numbers([line.at(self.roles.get(role)) for line in self.lines])
+    def first_of(self, *roles: str) -> int | None:
+        return next((self.roles[role] for role in roles if role in self.roles), None)
+
+    def numbers(self, column: int | None) -> list[float]:
+        return likeliest_numbers([line.at(column) for line in self.lines])
 
     def mostly(self, column: int | None, test: Callable[[str], object]) -> bool:
         cells = self.cells(column)[:200]
@@ -172,6 +179,25 @@ class _Table:
             if moves and at not in self.roles.values():
                 self.give("kind", at)
 
+    def settle_cost(self) -> None:
+        """Beside a quantity, "Custo" may be one unit's. So is "Custo médio", unless the values say otherwise."""
+        whole, average = self.roles.pop("cost", None), self.roles.pop("average_cost", None)
+        column, quantity = (average if whole is None else whole), self.first_of("units", "units_held")
+        if column is None or self.has(*COSTS):
+            return
+        if quantity is None or "unit_cost" in self.banned or None not in (whole, average):
+            self.give("amount", whole)
+            return
+        costs, units = self.numbers(column), self.numbers(quantity)
+        if self.has("money") and self.has("date", "bought"):
+            rows = zip(costs, units, self.numbers(self.roles["money"]), strict=True)
+            if all(math.isclose(cost * count, money, rel_tol=0.005) for cost, count, money in rows if cost):
+                return  # "Valor" is what was paid, and is not rounded as a unit's cost is.
+        values = self.numbers(self.first_of("value", "net_value", "money", "price"))
+        if not self.has("value", "net_value", "money"):
+            values = [price * count for price, count in zip(values, units, strict=True)]
+        self.give(role_of_costs(costs, units, values) or ("unit_cost" if whole is None else "unclear_cost"), column)
+
     def settle_money(self) -> None:
         """A bare "Valor" is what was paid, unless another column gives that, or no column gives a day of purchase."""
         money = self.roles.pop("money", None)
@@ -184,7 +210,7 @@ class _Table:
             self.give("amount", money)
             return
         likeliest_dayd_value = self.has("valued_on") or (self.has("bought") and self.has("date"))
-        is_paid = not self.has("amount") and self.has("bought", "date")
+        is_paid = not self.has(*COSTS) and self.has("bought", "date")
         if is_paid and (self.has("value", "net_value") or not likeliest_dayd_value):
             self.give("amount", money)
         elif money is not None and not self.has("value"):
@@ -197,9 +223,9 @@ class _Table:
         """A bare "Data" dates the cost or the value, whichever has no other date."""
         if (column := self.roles.pop("date", None)) is None:
             return
-        if self.has("kind", "valued_on") or (self.has("amount") and not self.has("value", "net_value", "bought")):
+        if self.has("kind", "valued_on") or (self.has(*COSTS) and not self.has("value", "net_value", "bought")):
             self.give("bought", column)
-        elif self.has("bought") or not self.has("amount"):
+        elif self.has("bought") or not self.has(*COSTS):
             self.give("valued_on", column)
         else:
             role = role_of_dates(self._dated_rows(column), day, "valued_on" if self.value_is_bare else "bought")
@@ -208,7 +234,7 @@ class _Table:
             self.give(role or "unclear_date", column)
 
     def _dated_rows(self, column: int) -> list[DatedRow]:
-        costs, values = self.numbers("amount"), self.numbers("value" if self.has("value") else "net_value")
+        costs, values = self.numbers(self.first_of(*COSTS)), self.numbers(self.first_of("value", "net_value"))
         owner = [self.roles.get(role) for role in ("client", "account", "custodian", "fund", "subclass")]
         # Where no column names the fund, each title starts another.
         titles = (

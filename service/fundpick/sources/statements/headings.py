@@ -46,8 +46,8 @@ _MEANINGS = {
     ],
     "amount": [
         "(valor|total|capital|saldo)( total| bruto)? aplicacao( inicial)?|(amount|total) (paid|invested)|amount",
-        "(valor )?(custo|principal)( total| aplicacao)?|valor (inicial|pago|original|investimento)",
-        "invested|cost( basis)?",
+        "(valor )?(custo total|principal( total| aplicacao)?)|valor (inicial|pago|original|investimento)",
+        "invested|cost basis|total cost",
     ],
     "bought": ["data (1a |primeira )?(aplicacao|investimento|entrada|inicial|inicio)|bought|purchase date"],
     "quota": ["(valor )?(cota|preco) aplicacao|purchase (quota|price)"],
@@ -77,6 +77,11 @@ _MEANINGS = {
     "status": ["status|situacao"],
     "currency": ["moeda|currency"],
     "date": ["data (cota|cotizacao|conversao)", "data( movimento)?|date", "data (solicitacao|liquidacao)"],
+    "cost": ["(valor )?custo( aplicacao)?|cost"],
+    "average_cost": [
+        "(custo|preco|(valor )?cota) medi[ao]( aplicacao| unitario)?|custo (unitario|(por )?cota)|pm"
+        "|(average|unit) cost|average price"
+    ],
     "month": ["mes( ano)?|month"],
     "money": ["valor( movimento| total| financeiro)?|total"],
     "price": ["(valor |ultima |preco )?cota( atual)?|preco( unitario| atual)?|pu|price|nav"],
@@ -95,7 +100,7 @@ _ANY = re.compile("|".join(f"(?P<p{rank}>{pattern})" for rank, (_, pattern) in e
 _WHOLE_HEADINGS = {"cotas": "quantidade", "quotas": "quantidade", "a r": "movimento"}
 
 FUNDS = frozenset({"cnpj", "fund", "label"})
-FIGURES = frozenset({"amount", "value", "net_value", "units", "units_held", "money", "invested"})
+FIGURES = frozenset({"amount", "value", "net_value", "units", "units_held", "money", "invested", "cost"})
 
 
 def meaning_of(heading: str) -> tuple[str, int] | None:

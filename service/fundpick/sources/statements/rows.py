@@ -20,7 +20,7 @@ from fundpick.sources.statements.titles import Titles
 from fundpick.sources.statements.words import Kind
 
 MONEY = ("amount", "value", "net_value", "tax_paid", "tax", "iof")
-NUMBERS = (*MONEY, "units", "units_held", "quota", "price")
+NUMBERS = (*MONEY, "units", "units_held", "quota", "price", "unit_cost")
 WORTH = ("amount", "value", "net_value", "units")
 
 _REGIMES = {"acoes": "equity", "renda variavel": "equity", "isento": "exempt"}
@@ -154,11 +154,15 @@ class TableReader:
         entry.total = None if kind else self._total(entry, line)
         if entry.total == "stated":
             return entry
+        entry.units = self._number(entry, line, "units")
+        unit_cost = self._number(entry, line, "unit_cost")
+        # A redemption takes its units at the day's quota, and not at their cost.
+        if unit_cost and entry.units and entry.amount is None and kind in (None, Kind.PURCHASE):
+            entry.amount = round(unit_cost * entry.units, 2)
         if self.titles.other_unit:
             entry.fault = entry.fault or Fault("other_unit", cell=self.titles.other_unit[:40])
             entry.amount = entry.value = entry.net_value = None
         entry.bought = self._day(entry, line, "bought")
-        entry.units = self._number(entry, line, "units")
         entry.quota, entry.price = self._number(entry, line, "quota"), self._number(entry, line, "price")
         entry.tax_paid = self._number(entry, line, "tax_paid")
         regime = words.plain_words(self._cell(line, "tax_regime"))
