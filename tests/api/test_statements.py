@@ -525,3 +525,27 @@ def test_a_cost_that_no_value_explains_is_refused_until_an_option_settles_it(cli
     assert "unit_cost_column=Custo" in send(client, rows).json()["detail"]
     assert held(read(client, rows, unit_cost_column="Custo"), "amount") == [(2000,)]
     assert held(read(client, rows, amount_column="Custo"), "amount") == [(2,)]
+
+
+BAKERY, GARAGE = "00.888.897/0001-31", "12.345.678/0001-95"
+COMPANIES = [f"{BAKERY};Aurora FIC FIA;1,00", f"{BAKERY};Aurora Direto FIC FIA;2,00", f"{GARAGE};Aurora FIC FIA;3,00"]
+
+
+@pytest.mark.parametrize("heading", ["CNPJ", "CNPJ/CPF", "CNPJ do cotista", "Documento"])
+def test_a_client_companys_cnpj_is_not_taken_for_the_funds(client, heading):
+    rows = [f"{name};{row}" for name, row in zip(["Padaria", "Padaria", "Oficina"], COMPANIES, strict=True)]
+    statement = read(client, [f"Cliente;{heading};Fundo;Saldo", *rows])
+    assert held(statement, "client", "fund") == [("Padaria", DEAR), ("Padaria", CHEAP), ("Oficina", DEAR)]
+    assert (statement["columns"]["fund"], statement["columns"]["account"]) == ("Fundo", heading)
+
+
+def test_companies_without_names_are_told_apart_by_their_cnpjs(client):
+    statement = read(client, ["CNPJ;Fundo;Saldo", *COMPANIES])
+    assert held(statement, "client", "fund") == [(BAKERY, DEAR), (BAKERY, CHEAP), (GARAGE, DEAR)]
+    assert held(read(client, ["CNPJ;Fundo;Saldo", COMPANIES[0]]), "client", "fund") == [(None, DEAR)]
+    assert held(read(client, ["CNPJ;Fundo;Saldo", f"{BAKERY};{X};1,00"]), "fund") == [(DEAR,)]
+
+
+def test_a_funds_cnpj_counts_however_its_name_is_spelled(client):
+    statement = read(client, ["CNPJ;Fundo;Saldo", f"{X};Aurora Direto FIC FIA;1,00", f"{X};Aurora;2,00"])
+    assert held(statement, "fund") == [(DEAR,), (DEAR,)]

@@ -18,6 +18,7 @@ from fundpick.sources.statements.balances import reconcile
 from fundpick.sources.statements.entries import Entry, Fault
 from fundpick.sources.statements.reader import Contents, refusal
 from fundpick.sources.statements.words import REDUCTIONS, Kind
+from fundpick.store.funds import fund_rows
 
 MAX_TEXT_LENGTH = 200
 
@@ -28,10 +29,8 @@ _FUND_UNSURE = ("several_funds", "unknown_fund", "no_fund", "receivables_fund")
 
 def statement(connection: Connection, contents: Contents) -> Statement:
     """A faulty row refuses one client's file. In a book it is left out, so that the other clients are still served."""
+    contents, candidates = _with_funds(connection, contents)
     entries = contents.entries
-    if len(names_to_match(entries)) > MAX_NAMES:
-        raise RefusedFile.because(contents.name, "statement.too_many_names", limit=MAX_NAMES)
-    candidates = find_funds(connection, entries)
     balances = reconcile(entries)
     holdings, moved = _holdings(connection, entries)
     faulty = next((entry for entry in entries if entry.fault), None)
@@ -56,6 +55,19 @@ def statement(connection: Connection, contents: Contents) -> Statement:
         totals_checked=contents.totals_checked + balances,
         messages=list(_messages(contents, moved)),
     )
+
+
+def _with_funds(connection: Connection, contents: Contents) -> tuple[Contents, dict[str, list[Candidate]]]:
+    """A column of CNPJs that has no fund's is the clients', if the names beside it are those of funds."""
+    cnpjs = {entry.fund for entry in contents.entries if entry.fund}
+    if contents.with_owners_cnpjs and cnpjs and not fund_rows(connection, cnpjs):
+        other, candidates = _with_funds(connection, contents.with_owners_cnpjs())
+        pairs = {(entry.fund, entry.text) for entry in contents.entries if entry.fund}
+        if len(pairs) > len(cnpjs) or any(entry.fund for entry in other.entries):
+            return other, candidates
+    if len(names_to_match(contents.entries)) > MAX_NAMES:
+        raise RefusedFile.because(contents.name, "statement.too_many_names", limit=MAX_NAMES)
+    return contents, find_funds(connection, contents.entries)
 
 
 def _holdings(connection: Connection, entries: Sequence[Entry]) -> tuple[list[Holding], int]:

@@ -29,13 +29,15 @@ UNCLEAR = ("unclear_date", "unclear_cost")
 type Columns = dict[str, int]  # This gives the place of the column that has each role.
 
 
-def choose_columns(block: Block, overrides: Mapping[str, str], day: StatedDay | None) -> Columns:
+def choose_columns(
+    block: Block, overrides: Mapping[str, str], day: StatedDay | None, *, cnpj_is_owners: bool
+) -> Columns:
     """`overrides` gives a heading by role, or "" for none. `day` is the statement's, if a title states it.
 
     A column that could be read in two ways gets a role of `UNCLEAR`.
     """
     table = _Table(block, overrides)
-    table.settle_fund()
+    table.settle_fund(cnpj_is_owners)
     table.settle_kind()
     table.settle_cost()
     table.settle_money()
@@ -108,7 +110,7 @@ class _Table:
                     self.roles = {"fund": fund, "bought": day, "amount": amount}
                     self.unknown = []
 
-    def settle_fund(self) -> None:
+    def settle_fund(self, cnpj_is_owners: bool) -> None:
         """Leave `fund` on the CNPJs if there are any, and `name` on the names beside them."""
         if (invested := self.roles.pop("invested", None)) is not None:
             is_day, is_money = self.mostly(invested, DATE.match), self.mostly(invested, is_figure)
@@ -136,7 +138,9 @@ class _Table:
         if is_free and self.mostly(first, lambda cell: not is_data(cell) and not kind_of(cell)):
             # A block's header may open with the block's own name, above the names of its funds.
             self.give("fund", first)
-        if cnpj is not None and "fund" not in self.overruled | self.banned:
+        if cnpj is not None and cnpj_is_owners and self.has("fund"):
+            self.give("account", cnpj)
+        elif cnpj is not None and "fund" not in self.overruled | self.banned:
             self.give("name", self.roles.pop("fund", None))
             self.roles["fund"] = cnpj
 

@@ -42,7 +42,7 @@ _MEANINGS = {
     "account": [
         "(quantidade |codigo )?(conta|account)( corrente| investimento| number| cliente)?",
         "codigo (cliente|investidor|cotista)|client codigo",
-        "cpf( cnpj)?( cliente| titular)?|cnpj cliente",
+        "(cpf( ou)?( cnpj)?|cnpj cpf)( cliente| titular)?|cnpj (cliente|titular|cotista|investidor)",
     ],
     "amount": [
         "(valor|total|capital|saldo)( total| bruto)? aplicacao( inicial)?|(amount|total) (paid|invested)|amount",

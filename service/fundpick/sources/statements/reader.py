@@ -1,6 +1,7 @@
 """Reads a statement or a book into entries. Every line that holds money gives one, unless it is a total that agrees."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import islice
@@ -27,6 +28,7 @@ MAX_LINES = 5 * MAX_ROWS  # Each row may come with its own title, header and tot
 MAX_HEADINGS = 200
 
 _DECIMAL_MARKS = {"pt": ",", "en": "."}
+_OF_A_FUND = re.compile("fund|classe|ativo|produto", re.I)
 _PORTUGUESE = ("data", "dt", "valor", "vl", "fundo", "saldo", "posicao", "cliente", "aplicacao")
 
 
@@ -39,6 +41,8 @@ class Contents:
     totals_checked: int
     hidden_rows: int
     clients_inferred: dict[str, int]  # This counts the rows whose client no cell gives, by how each was named.
+    # Only the registry shows whether a bare "CNPJ" beside names is the funds'. This reads it as their owners' instead.
+    with_owners_cnpjs: Callable[[], Contents] | None
 
     @cached_property
     def is_book(self) -> bool:
@@ -58,7 +62,12 @@ def refusal(name: str, headings: Sequence[str], code: str, /, **values: Value) -
 
 
 def read_statement(
-    name: str, data: bytes, language: Language | None = None, overrides: Mapping[str, str] = frozendict()
+    name: str,
+    data: bytes,
+    language: Language | None = None,
+    overrides: Mapping[str, str] = frozendict(),
+    *,
+    cnpj_is_owners: bool = False,
 ) -> Contents:
     """`overrides` gives the heading to read in a role, or "" to read none. Faulty rows are marked, and not refused."""
     check_size(name, len(data), MAX_STATEMENT_BYTES)
@@ -77,7 +86,7 @@ def read_statement(
         raise RefusedFile.because(name, "statement.no_rows")
     if _surely_too_long(blocks):
         raise RefusedFile.because(name, "statement.too_long", limit=MAX_ROWS)
-    tables = list(_with_columns(blocks, overrides))
+    tables = list(_with_columns(blocks, overrides, cnpj_is_owners))
     headings = list(dict.fromkeys(block.heading(at) for block in blocks for at in _filled_columns(block)))[
         :MAX_HEADINGS
     ]
@@ -108,6 +117,11 @@ def read_statement(
     if not entries:
         raise RefusedFile.because(name, "statement.no_rows")
     hidden_rows = {sheet.name: sheet.hidden_rows for sheet in sheets}
+    may_be_owners = not cnpj_is_owners and any(
+        "name" in columns and "fund" in columns and not _OF_A_FUND.search(block.heading(columns["fund"]))
+        for block, columns in tables
+    )
+    read_again = partial(read_statement, name, data, language, overrides, cnpj_is_owners=True)
     return Contents(
         name,
         entries,
@@ -116,13 +130,16 @@ def read_statement(
         totals_checked,
         hidden_rows=sum(entry.line - 1 in hidden_rows[entry.sheet or ""] for entry in entries),
         clients_inferred=clients_inferred,
+        with_owners_cnpjs=read_again if may_be_owners and "fund" not in overrides else None,
     )
 
 
-def _with_columns(blocks: Sequence[Block], overrides: Mapping[str, str]) -> Iterator[tuple[Block, Columns]]:
+def _with_columns(
+    blocks: Sequence[Block], overrides: Mapping[str, str], cnpj_is_owners: bool
+) -> Iterator[tuple[Block, Columns]]:
     day = stated_day(line.text for block in blocks if not block.headings for line in block.lines)
     for block in blocks:
-        yield block, choose_columns(block, overrides, day) if block.headings else {}
+        yield block, choose_columns(block, overrides, day, cnpj_is_owners=cnpj_is_owners) if block.headings else {}
         # A table's titles end the block above it.
         day = next_day(day, (line.text for line in block.lines if not any(map(is_figure, line.cells))))
 
