@@ -1,5 +1,6 @@
 """Tells whether a bare "Data" beside a cost and a value dates lots, which add up, or balances, of which one counts."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from datetime import date
@@ -7,7 +8,9 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from fundpick.quant.market.calendar import month_end
-from fundpick.sources.statements.days import MAX_QUOTA_LAG_DAYS, StatedDay
+from fundpick.sources.statements.cells import likeliest_day
+from fundpick.sources.statements.days import MAX_QUOTA_LAG_DAYS, StatedDay, day_in
+from fundpick.sources.statements.drafts import COSTS, Draft
 
 MIN_RISES = 2  # One rise may be two equal purchases with a fall between them.
 
@@ -21,7 +24,43 @@ class DatedRow(NamedTuple):
     value: float
 
 
-def role_of_dates(rows: Sequence[DatedRow], stated: StatedDay | None, usual: DateRole) -> DateRole | None:
+def settle_date(table: Draft, day: StatedDay | None) -> None:
+    """A bare "Data" dates the cost or the value, whichever has no other date."""
+    if (column := table.roles.pop("date", None)) is None:
+        return
+    if table.has("kind", "valued_on") or (table.has(*COSTS) and not table.has("value", "net_value", "bought")):
+        table.give("bought", column)
+    elif table.has("bought") or not table.has(*COSTS):
+        table.give("valued_on", column)
+    else:
+        role = _role_of_dates(_dated_rows(table, column), day, "valued_on" if table.value_is_bare else "bought")
+        if table.banned & {"bought", "valued_on"}:
+            role = "valued_on" if "bought" in table.banned else "bought"
+        table.give(role or "unclear_date", column)
+
+
+def _dated_rows(table: Draft, column: int) -> list[DatedRow]:
+    costs, values = table.numbers(table.first_of(*COSTS)), table.numbers(table.first_of("value", "net_value"))
+    owner = [table.roles.get(role) for role in ("client", "account", "custodian", "fund", "subclass")]
+    # Where no column names the fund, each title starts another.
+    titles = (
+        [] if table.has("fund") else [line.number for line in table.block.lines if not line.at(column)[:1].isdigit()]
+    )
+    return [
+        DatedRow((bisect(titles, line.number), *map(line.at, owner)), day, cost, value)
+        for line, cost, value in zip(table.lines, costs, values, strict=True)
+        if (day := likeliest_day(line.at(column)) or day_in(line.at(column)))
+    ]
+
+
+def settle_month(table: Draft) -> None:
+    """A column "Mês" dates the values, unless another does or it gives the month's return."""
+    month = table.roles.pop("month", None)
+    if table.has("value", "net_value") and not table.has("kind", "bought") and table.mostly(month, day_in):
+        table.give("valued_on", month)
+
+
+def _role_of_dates(rows: Sequence[DatedRow], stated: StatedDay | None, usual: DateRole) -> DateRole | None:
     """Return None if the rows could be either. `usual` is what the headings suggest, for lack of any sign."""
     if not rows:
         return usual

@@ -9,8 +9,9 @@ from itertools import islice
 from fundpick.errors import RefusedFile
 from fundpick.sources.limits import MAX_UPLOAD_CELLS, check_size
 from fundpick.sources.statements.cells import is_day_first, is_figure, read_day
-from fundpick.sources.statements.columns import UNCLEAR, Columns, choose_columns
+from fundpick.sources.statements.columns import UNCLEAR, choose_columns
 from fundpick.sources.statements.days import next_day, stated_day
+from fundpick.sources.statements.drafts import Columns
 from fundpick.sources.statements.entries import Entry
 from fundpick.sources.statements.headings import meaning_of
 from fundpick.sources.statements.layout import Block, find_blocks
