@@ -164,6 +164,34 @@ LAYOUTS = {
         ],
         [("repeated", None)],
     ),
+    "a title for each month": (
+        [
+            *("Maio/2024", "CNPJ;Saldo", f"{X};59.000,00"),
+            *("Junho/2024", "CNPJ;Saldo", f"{X};60.000,00", f"{Y};1.500,50"),
+        ],
+        [("repeated", None)],
+    ),
+    "a sheet for each month": (
+        workbook(
+            {
+                "Mai 2024": {"A1": [["CNPJ", "Saldo"], [X, 59_000]]},
+                "Jun 2024": {"A1": [["CNPJ", "Saldo"], [X, 60_000], [Y, 1500.5]]},
+            }
+        ),
+        [("repeated", None)],
+    ),
+    "a sheet of notes, and then names in the last column": (
+        workbook(
+            {
+                "Notas": {"A1": [["Exportado em 25/01/2019"]]},
+                "Dados": {
+                    "A1": [["Conta: 000000 | 28/06/2024, 18:05"]],
+                    "A3": [["Posição", "100% | Ações"], [60_000, "Aurora FIC FIA"], [1500.5, "Aurora Direto FIC FIA"]],
+                },
+            }
+        ),
+        [],
+    ),
     "a history of lots": (
         [
             "Data da posição;CNPJ;Data da aplicação;Saldo",

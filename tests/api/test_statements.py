@@ -549,3 +549,43 @@ def test_companies_without_names_are_told_apart_by_their_cnpjs(client):
 def test_a_funds_cnpj_counts_however_its_name_is_spelled(client):
     statement = read(client, ["CNPJ;Fundo;Saldo", f"{X};Aurora Direto FIC FIA;1,00", f"{X};Aurora;2,00"])
     assert held(statement, "fund") == [(DEAR,), (DEAR,)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "code"),
+    [
+        (dated(FIFTHS, [1010, 1530, 2050], costs=[1000, 1500, 2000]), "statement.unclear_date"),
+        (["Emitido em 20/10/2023", *dated(FIFTHS, [1010, 1020, 1030])], "statement.unclear_date"),
+        (["Fechamento;CNPJ;Saldo", f"31/07/2023;{X};1,00", f"31/08/2023;{X};2,00"], "statement.unclear_date"),
+        (["Período;CNPJ;Saldo", f"jul/23;{X};1,00", f"ago/23;{X};2,00"], "statement.unclear_date"),
+        (["Mês;CNPJ;Saldo", f"Julho;{X};1,00", f"Agosto;{X};2,00"], "faulty.not_a_date"),
+        (["Ano;Mês;CNPJ;Saldo", f"2023;7;{X};1,00", f"2023;8;{X};2,00"], "faulty.not_a_date"),
+        (["CNPJ;Quantidade;Valor de compra;Saldo", f"{X};1000;2,00;2.400,00"], "statement.unclear_cost"),
+    ],
+)
+def test_other_columns_that_could_give_a_wrong_number_are_refused(client, rows, code):
+    assert send(client, rows).json()["code"] == code
+
+
+def test_a_running_balance_beside_purchases_does_not_add_up(client):
+    rows = ["Data;CNPJ;Valor;Saldo", f"15/03/2022;{X};1.000,00;1.000,00", f"15/06/2022;{X};500,00;1.530,00"]
+    assert send(client, rows).json()["code"] == "statement.unclear_balance"
+    assert held(read(client, rows, value_column=""), "amount", "value") == [(1000, None), (500, None)]
+    assert held(read(client, rows, value_column="Saldo"), "value") == [(1000,), (1530,)]
+
+
+def test_two_bonds_with_one_name_are_no_history(client):
+    rows = ["Ativo;Emissão;Saldo", f"{X};;1,00", "CDB Exemplo;31/07/2023;2,00", "CDB Exemplo;31/08/2023;3,00"]
+    assert left_out(read(client, rows)) == [(3, "not_a_fund", 2), (4, "not_a_fund", 3)]
+
+
+def test_a_second_column_of_cnpjs_tells_clients_apart_only_if_it_differs_for_one_fund(client):
+    def clients(fund):
+        return held(read(client, ["CNPJ;CNPJ do fundo;Saldo", f"{BAKERY};{X};1,00", f"{GARAGE};{fund};2,00"]), "client")
+
+    assert (clients(X), clients(Y)) == ([(BAKERY,), (GARAGE,)], [(None,), (None,)])
+
+
+def test_a_companys_cnpj_in_a_title_is_not_the_funds(client):
+    rows = [f"Empresa: Padaria - CNPJ {BAKERY}", "Aurora FIC FIA", "Data;Valor", "15/03/2022;1,00"]
+    assert held(read(client, rows), "client", "fund") == [("Padaria", DEAR)]

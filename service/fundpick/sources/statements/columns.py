@@ -9,10 +9,11 @@ from fundpick.sources.statements.cells import DATE, is_data, is_figure
 from fundpick.sources.statements.costs import settle_cost
 from fundpick.sources.statements.days import StatedDay
 from fundpick.sources.statements.drafts import COSTS, Columns, Draft
-from fundpick.sources.statements.histories import settle_date, settle_month
+from fundpick.sources.statements.histories import settle_date, settle_other_dates, settle_running_balance
 from fundpick.sources.statements.layout import Block
 from fundpick.sources.statements.words import (
     Kind,
+    has_legal_form,
     is_category,
     kind_of,
     other_asset,
@@ -20,7 +21,7 @@ from fundpick.sources.statements.words import (
     split_movement,
 )
 
-UNCLEAR = ("unclear_date", "unclear_cost")
+UNCLEAR = ("unclear_date", "unclear_cost", "unclear_balance")
 
 
 def choose_columns(
@@ -36,7 +37,8 @@ def choose_columns(
     settle_cost(table)
     settle_money(table)
     settle_date(table, day)
-    settle_month(table)
+    settle_other_dates(table)
+    settle_running_balance(table)
     return table.roles
 
 
@@ -57,7 +59,8 @@ def settle_fund(table: Draft, cnpj_is_owners: bool) -> None:
     if table.mostly(label, kind_of):
         table.give("kind", label)
     elif label is not None and plain_words(table.block.headings[label]) in ("nome", "name"):
-        table.give("client" if table.has("fund") or _names_people(table, label, cnpj) else "fund", label)
+        # A fund has one CNPJ, so a name that stands beside several is a client's.
+        table.give("client" if table.has("fund") or _has_several(table, label, cnpj) else "fund", label)
     elif table.has("fund") and table.mostly(table.roles["fund"], is_category) and "fund" not in table.overruled:
         if label is not None:  # "Produto" says "Fundos", and "Descrição" says which.
             table.roles["type"], table.roles["fund"] = table.roles["fund"], label
@@ -68,6 +71,12 @@ def settle_fund(table: Draft, cnpj_is_owners: bool) -> None:
     if is_free and table.mostly(first, lambda cell: not is_data(cell) and not kind_of(cell)):
         # A block's header may open with the block's own name, above the names of its funds.
         table.give("fund", first)
+    if not table.has("fund"):
+        table.give("fund", next((at for at in table.unknown if table.mostly(at, has_legal_form)), None))
+    # A fund has one manager and one administrator, so other CNPJs that differ beside it are its owners'.
+    for at, heading in enumerate(table.block.headings):
+        if cnpj not in (None, at) and plain_words(heading) == "cnpj" and _has_several(table, cnpj, at):
+            table.give("account", at)
     if cnpj is not None and cnpj_is_owners and table.has("fund"):
         table.give("account", cnpj)
     elif cnpj is not None and "fund" not in table.overruled | table.banned:
@@ -83,9 +92,9 @@ def _opening(table: Draft) -> int | None:
     return next(named, min(dated, key=table.heading_day) if len(dated) > 1 else None)
 
 
-def _names_people(table: Draft, label: int, cnpj: int | None) -> bool:
-    """A fund has one name, so a name that stands beside several CNPJs is a client's."""
-    pairs = {(line.at(label), fund) for line in table.lines if (fund := typed_cnpj(line.at(cnpj)))}
+def _has_several(table: Draft, column: int | None, cnpj: int | None) -> bool:
+    """Tell whether a cell of this column stands beside several CNPJs of the other."""
+    pairs = {(line.at(column), fund) for line in table.lines if (fund := typed_cnpj(line.at(cnpj)))}
     return len(pairs) > len({name for name, _ in pairs})
 
 

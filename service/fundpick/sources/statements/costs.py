@@ -17,6 +17,12 @@ def settle_cost(table: Draft) -> None:
     """Beside a quantity, "Custo" may be one unit's. So is "Custo médio", unless the values say otherwise."""
     whole, average = table.roles.pop("cost", None), table.roles.pop("average_cost", None)
     column, quantity = (average if whole is None else whole), table.first_of("units", "units_held")
+    paid = table.roles.get("amount")
+    if paid is not None and "amount" not in table.overruled and "compra" in table.block.headings[paid].lower():
+        # "Valor de compra" is the whole cost in most statements, so values that say otherwise only raise a doubt.
+        figures = map(table.numbers, (paid, quantity, table.first_of("value", "net_value")))
+        if _role_of_costs(*figures) == "unit_cost":
+            table.give("unclear_cost", paid)
     if column is None or table.has(*COSTS):
         return
     if quantity is None or "unit_cost" in table.banned or None not in (whole, average):

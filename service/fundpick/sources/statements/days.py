@@ -12,7 +12,7 @@ from fundpick.sources.statements.words import plain_words
 MAX_QUOTA_LAG_DAYS = 5  # The quotas of one statement's positions are at most this much older than it.
 MAX_TITLE_LENGTH = 200  # A longer text is small print.
 
-_PRINTED = re.compile(rf"\b(?:emitid|emiss|gerad|gera[cç]|impress|consulta)\D{{0,30}}{DATE.pattern}", re.I)
+_PRINTED = re.compile(rf"\b(?:emitid|emiss|gerad|gera[cç]|impress|consulta|export)\D{{0,30}}{DATE.pattern}", re.I)
 _OF_THE_POSITION = re.compile(
     r"posicao|saldo|\bref(erencia|erente)?\b|competencia|base|periodo|carteira em|position|as of"
 )
@@ -20,8 +20,9 @@ _OF_SOMETHING_ELSE = re.compile(r"venc|nasc|desde|abertura|inicio|aplicacao|comp
 
 
 class StatedDay(NamedTuple):
-    is_of_position: bool  # Otherwise it may be only the day on which the statement was printed.
+    is_of_position: bool  # Its title says so. A date with no such word may be that of the printing.
     day: date
+    is_of_printing: bool = False
 
 
 def day_in(text: str) -> date | None:
@@ -56,9 +57,11 @@ def stated_day(titles: Iterable[str]) -> StatedDay | None:
             continue
         elif DATE.search(text):
             found.append(StatedDay(False, day))
-        elif re.match(r"mes\b|extrato", words):  # Any other month may be part of an asset's name.
+        elif re.match(r"mes\b|extrato", words) or MONTH.fullmatch(
+            text
+        ):  # Any other month may be part of an asset's name.
             found.append(StatedDay(True, day))
-    best = max([*found, *(StatedDay(False, day) for day in printed)], default=None)
+    best = max([*found, *(StatedDay(False, day, is_of_printing=True) for day in printed)], default=None)
     # A month that was still running when the statement was printed has its values from that day.
     return best and best._replace(day=min(best.day, max(printed, default=best.day)))
 
@@ -66,4 +69,5 @@ def stated_day(titles: Iterable[str]) -> StatedDay | None:
 def next_day(day: StatedDay | None, titles: Iterable[str]) -> StatedDay | None:
     """Return the day that holds below these titles. A page's footer does not replace one that is already known."""
     found = stated_day(titles)
-    return found if found and (found.is_of_position or not day) else day
+    is_better = found and (not day or found.is_of_position or (day.is_of_printing and not found.is_of_printing))
+    return found if is_better else day

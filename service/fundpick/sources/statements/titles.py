@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import date
 
-from fundpick.sources.statements.cells import DATE, MASKED_CNPJ, is_figure
+from fundpick.sources.statements.cells import DATE, MASKED_CNPJ, MONTH, is_figure
 from fundpick.sources.statements.days import MAX_TITLE_LENGTH, StatedDay, next_day
 from fundpick.sources.statements.layout import Line
 from fundpick.sources.statements.words import (
@@ -18,7 +18,9 @@ from fundpick.sources.statements.words import (
     states_other_unit,
 )
 
-_CLIENT = re.compile(r"(?:^|\| )(?:nome do )?(?:cliente|client|titular|cotista|investidor) ?[:|][ |]*([^|]+)", re.I)
+_CLIENT = re.compile(
+    r"(?:^|\| )(?:nome do )?(?:cliente|client|titular|cotista|investidor|empresa(?= ?:)) ?[:|][ |]*([^|]+)", re.I
+)
 _NAME = re.compile(r"^nome ?:[ |]*([^|]+)", re.I)
 _ACCOUNT = re.compile(r"\b(?:conta|account)(?: corrente| investimento)? ?[:|][ |]*(\d[\d./ -]*\w)", re.I)
 _CPF = re.compile(r"\bcpf\W*([\d*][\d*.-]{10,13})", re.I)
@@ -52,12 +54,14 @@ class Titles:
     def for_sheet(self, name: str) -> Titles:
         """A cover sheet may give the client and the day, but no title of a table reaches the next sheet."""
         self.read()
+        is_day = MONTH.fullmatch(name) or DATE.fullmatch(name)
+        stated = next_day(self.stated, [f"Posição em {name}"] if is_day else [])
         return Titles(
             name,
             self.client,
             self.account,
             self.taxpayer,
-            stated=self.stated,
+            stated=stated,
             lists_redemptions=lists_redemptions(name),
         )
 

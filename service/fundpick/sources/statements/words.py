@@ -56,9 +56,9 @@ _TOTAL = re.compile(
     r"|.*(?<!retorno) (sub)?total$|(seu )?patrimonio( bruto| liquido)?$"
 )
 _LABEL = re.compile(
-    r"(nome do )?(cliente|client|titular|cotista|investidor|conta|account|agencia|cpf|assessor|codigo|pagina|page"
+    r"(nome do )?(cliente|client|titular|cotista|investidor|empresa|conta|account|agencia|cpf|assessor|codigo"
     r"|periodo|data|date|posicao em|referencia|mes( de referencia)?|competencia|ano|emitido|gerado|emissao"
-    r"|telefone|cep|sac|ouvidoria|rentabilidade"
+    r"|pagina|page|telefone|cep|sac|ouvidoria|rentabilidade"
     r"|valor da cota|administrador\w*|gestor\w*|distribuidor\w*|custodiante|extrato|relatorio|fonte|continua\w*|sep)\b"
 )
 _OPENING_MOVEMENT = re.compile(
