@@ -417,6 +417,8 @@ def test_a_row_whose_figure_cannot_be_read_does_not_vanish(client, figure, place
         (["Competência: AGO/23 - Gerado em 15/09/2023"], "2023-08-31"),
         (["Extrato de março de 2023", "Impresso em 15/09/2023"], "2023-03-31"),
         (["Posição em 31/08/2023;Data de emissão: 15/09/2023"], "2023-08-31"),
+        (["Mês de referência: agosto/2023 Data: 15/09/2023"], "2023-08-31"),
+        (["Mês de referência;Emitido em", "agosto/2023;15/09/2023", ""], "2023-08-31"),
         (["Referência: setembro/2023"], "2023-09-29"),
         (["Referência: setembro/2023", "Emitido em 15/09/2023"], "2023-09-15"),
         (["Rentabilidade até ago/23", "Cliente desde 03/2019", "Emitido em 15/09/2023"], "2023-09-15"),

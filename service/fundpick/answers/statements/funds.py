@@ -72,7 +72,8 @@ def _settle_redemptions(
     entries: Sequence[Entry], named: Mapping[str, list[Entry]], matches: Mapping[str, Match]
 ) -> None:
     """Only a fund that is held can be redeemed, so the client's other rows settle a name that is cut short."""
-    held, unsure = defaultdict(set), set()
+    held = defaultdict(set)
+    unsure: set[tuple[str | None, str | None, str]] = set()
     for entry in entries:
         if entry.kind not in REDUCTIONS and entry.fund:
             held[entry.client, entry.account].add((entry.fund, entry.subclass))

@@ -119,8 +119,8 @@ def settle_kind(table: Draft) -> None:
         written = set(table.cells(at))
         # "Resgate via app" is no known movement, but beside "Aplicação via app" it must not pass for a purchase.
         openings = {kind_of(split_movement(cell)[0]) for cell in written}
-        moves = set(map(kind_of, written)) - {None, Kind.PURCHASE} or {Kind.PURCHASE, Kind.REDEMPTION} <= openings
-        if moves and at not in table.roles.values():
+        others = set(map(kind_of, written)) - {None, Kind.PURCHASE}
+        if (others or {Kind.PURCHASE, Kind.REDEMPTION} <= openings) and at not in table.roles.values():
             table.give("kind", at)
 
 

@@ -16,6 +16,7 @@ _PRINTED = re.compile(rf"\b(?:emitid|emiss|gerad|gera[cç]|impress|consulta|expo
 _OF_THE_POSITION = re.compile(
     r"posicao|saldo|\bref(erencia|erente)?\b|competencia|base|periodo|carteira em|position|as of"
 )
+_OF_A_MONTH = re.compile(rf"(?:refer|compet)[eê]ncia\W+{MONTH.pattern}", re.I)
 _OF_SOMETHING_ELSE = re.compile(r"venc|nasc|desde|abertura|inicio|aplicacao|compra|validade|resolucao|instrucao")
 
 
@@ -42,12 +43,16 @@ def month_in(text: str) -> date | None:
 
 def stated_day(titles: Iterable[str]) -> StatedDay | None:
     """Return the day of the statement's values. The day on which it was printed serves if no other is given."""
-    found, printed = [], []
+    found: list[StatedDay] = []
+    printed: list[date] = []
     for title in titles:
         if len(title) > MAX_TITLE_LENGTH:
             continue
         printed += filter(None, map(likeliest_day, _PRINTED.findall(title)))
         text = _PRINTED.sub(" ", title)
+        if month := _OF_A_MONTH.search(text):
+            printed += filter(None, map(likeliest_day, DATE.findall(text.replace(month[0], " "))))
+            text = month[0]
         if not (day := day_in(text)):
             continue
         words = plain_words(text)

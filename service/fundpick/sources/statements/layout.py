@@ -1,6 +1,6 @@
 """Finds the tables of a sheet, whether they are stacked or side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
@@ -28,10 +28,6 @@ class Line:
         return [cell for cell in self.cells if cell]
 
     @property
-    def text(self) -> str:
-        return " ".join(self.filled)
-
-    @property
     def is_label(self) -> bool:
         """Return whether it gives a fact about the statement, as "Conta: | 12345" does."""
         return len(filled := self.filled) <= 4 and is_label(filled[0])
@@ -51,6 +47,17 @@ class Block:
 
     def heading(self, column: int) -> str:
         return self.headings[column] or f"column {column + 1}"
+
+
+def title_texts(lines: Iterable[Line]) -> Iterator[str]:
+    """Yield each line as one text. In a row of facts under a row of labels, each fact comes with its label."""
+    for above, line in pairwise([None, *lines]):
+        assert line
+        labels = above.filled if above and above.number == line.number - 1 else []
+        if 1 < len(labels) == len(line.filled) and not any(map(str.isdigit, "".join(labels))) and not line.is_label:
+            yield from map(" ".join, zip(labels, line.filled, strict=True))
+        else:
+            yield " ".join(line.filled)
 
 
 def find_blocks(sheet: Sheet, meaning: Meaning) -> Iterator[Block]:

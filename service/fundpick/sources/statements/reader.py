@@ -14,7 +14,7 @@ from fundpick.sources.statements.days import next_day, stated_day
 from fundpick.sources.statements.drafts import Columns
 from fundpick.sources.statements.entries import Entry
 from fundpick.sources.statements.headings import meaning_of
-from fundpick.sources.statements.layout import Block, find_blocks
+from fundpick.sources.statements.layout import Block, find_blocks, title_texts
 from fundpick.sources.statements.owners import name_owners
 from fundpick.sources.statements.rows import WORTH, TableReader
 from fundpick.sources.statements.titles import Titles
@@ -138,11 +138,11 @@ def read_statement(
 def _with_columns(
     blocks: Sequence[Block], overrides: Mapping[str, str], cnpj_is_owners: bool
 ) -> Iterator[tuple[Block, Columns]]:
-    day = stated_day(line.text for block in blocks if not block.headings for line in block.lines)
+    day = stated_day(text for block in blocks if not block.headings for text in title_texts(block.lines))
     for block in blocks:
         yield block, choose_columns(block, overrides, day, cnpj_is_owners=cnpj_is_owners) if block.headings else {}
         # A table's titles end the block above it.
-        day = next_day(day, (line.text for line in block.lines if not any(map(is_figure, line.cells))))
+        day = next_day(day, title_texts(line for line in block.lines if not any(map(is_figure, line.cells))))
 
 
 def _surely_too_long(blocks: Sequence[Block]) -> bool:

@@ -6,7 +6,7 @@ from datetime import date
 
 from fundpick.sources.statements.cells import DATE, MASKED_CNPJ, MONTH, is_figure
 from fundpick.sources.statements.days import MAX_TITLE_LENGTH, StatedDay, next_day
-from fundpick.sources.statements.layout import Line
+from fundpick.sources.statements.layout import Line, title_texts
 from fundpick.sources.statements.words import (
     has_legal_form,
     is_category,
@@ -68,7 +68,7 @@ class Titles:
     def read(self, *, rows_name_funds: bool = False) -> None:
         """Take in the lines since the last row. They are read together, since a name and its CNPJ may be on two."""
         lines, self.unread = self.unread, []
-        self.stated = next_day(self.stated, (line.text for line in lines))
+        self.stated = next_day(self.stated, title_texts(lines))
         names, cnpjs = [], []
         for line in lines:
             text = " | ".join(cell for cell in line.filled if not is_figure(cell) or MASKED_CNPJ.match(cell))
