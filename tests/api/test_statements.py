@@ -419,6 +419,7 @@ def test_a_row_whose_figure_cannot_be_read_does_not_vanish(client, figure, place
         (["Posição em 31/08/2023;Data de emissão: 15/09/2023"], "2023-08-31"),
         (["Mês de referência: agosto/2023 Data: 15/09/2023"], "2023-08-31"),
         (["Mês de referência;Emitido em", "agosto/2023;15/09/2023", ""], "2023-08-31"),
+        (["Exportado em 25/01/2019", "Posição em 31/08/2023"], "2023-08-31"),
         (["Referência: setembro/2023"], "2023-09-29"),
         (["Referência: setembro/2023", "Emitido em 15/09/2023"], "2023-09-15"),
         (["Rentabilidade até ago/23", "Cliente desde 03/2019", "Emitido em 15/09/2023"], "2023-09-15"),
@@ -591,3 +592,9 @@ def test_a_second_column_of_cnpjs_tells_clients_apart_only_if_it_differs_for_one
 def test_a_companys_cnpj_in_a_title_is_not_the_funds(client):
     rows = [f"Empresa: Padaria - CNPJ {BAKERY}", "Aurora FIC FIA", "Data;Valor", "15/03/2022;1,00"]
     assert held(read(client, rows), "client", "fund") == [("Padaria", DEAR)]
+
+
+def test_a_row_without_a_figure_stays_with_its_client(client):
+    sheets = {"Ana Lima": {"A1": [["CNPJ", "Saldo"], [X, "n/d"]]}, "Bia Reis": {"A1": [["CNPJ", "Saldo"], [X, 3]]}}
+    statement = read(client, workbook(sheets))
+    assert (held(statement, "client"), statement["left_out"][0]["client"]) == ([("Bia Reis",)], "Ana Lima")

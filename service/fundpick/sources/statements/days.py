@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from fundpick.quant.market.calendar import month_end
+from fundpick.quant.market.calendar import month_end, month_start
 from fundpick.sources.statements.cells import DATE, MONTH, likeliest_day
 from fundpick.sources.statements.words import plain_words
 
@@ -66,9 +66,11 @@ def stated_day(titles: Iterable[str]) -> StatedDay | None:
             text
         ):  # Any other month may be part of an asset's name.
             found.append(StatedDay(True, day))
-    best = max([*found, *(StatedDay(False, day, is_of_printing=True) for day in printed)], default=None)
+    best = max(found or [StatedDay(False, day, is_of_printing=True) for day in printed], default=None)
     # A month that was still running when the statement was printed has its values from that day.
-    return best and best._replace(day=min(best.day, max(printed, default=best.day)))
+    if best and printed and month_start(best.day) <= max(printed) < best.day:
+        return best._replace(day=max(printed))
+    return best
 
 
 def next_day(day: StatedDay | None, titles: Iterable[str]) -> StatedDay | None:

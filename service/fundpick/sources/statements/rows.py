@@ -113,7 +113,7 @@ class TableReader:
         if any(line.at(self.columns.get(role)) for role in WORTH) or (names_fund and not is_title):
             entry = self._new(line)
             entry.text, entry.client = text, self.fields.cell(line, "client") or entry.client
-            entry.left_out, entry.is_loose = "no_figure", True
+            entry.account, entry.left_out = self.fields.cell(line, "account") or None, "no_figure"
             yield entry
 
     def _entry(self, line: Line) -> Entry:
