@@ -386,3 +386,215 @@ def test_any_table_is_read_into_a_valid_body_or_refused(client, rows):
 def test_other_separators_cases_and_dates_give_the_same_holdings(client, separator, case):
     respelled = case("\n".join(MOVEMENTS).replace(";", separator).replace("30/06/2023", "2023-06-30"))
     assert read(client, respelled)["holdings"] == read(client, MOVEMENTS)["holdings"]
+
+
+@pytest.mark.parametrize(
+    "figure", ["\uff11\uff10\uff10\uff10\uff0e\uff15", "\u200e1.000,50\u200b"], ids=["wide", "marks"]
+)
+def test_full_width_digits_and_invisible_marks_are_read_as_they_look(client, figure):
+    statement = read(client, workbook({"A": {"A1": [["CNPJ", "Saldo"], [X, figure], [Y, 2]]}}))
+    assert (held(statement, "fund", "value"), statement["left_out"]) == ([(DEAR, 1000.5), (CHEAP, 2)], [])
+
+
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize("figure", ["mil reais", "n/d", "", "10 mil", "1.000,00²"])
+def test_a_row_whose_figure_cannot_be_read_does_not_vanish(client, figure, place):
+    rows = [f"{Y};Ações;2,00", f"{INCOME};Renda fixa;3,00"]
+    rows.insert(place, f"Aurora FIC FIA;Ações;{figure}")
+    reply = send(client, ["Fundo;Classe;Saldo", *rows]).json()
+    if "1" in figure:
+        assert (reply["code"], reply["values"]["line"]) == ("faulty.not_a_number", place + 2)
+    else:
+        assert (held(reply, "value"), left_out(reply)) == ([(2,), (3,)], [(place + 2, "no_figure", None)])
+
+
+@pytest.mark.parametrize(
+    ("titles", "day"),
+    [
+        (["Mês de referência: agosto/2023", "Emitido em 15/09/2023"], "2023-08-31"),
+        (["Data: 15/09/2023", "Mês de referência;08/2023"], "2023-08-31"),
+        (["Mês de referência:;2023-08-01"], "2023-08-31"),
+        (["Competência: AGO/23 - Gerado em 15/09/2023"], "2023-08-31"),
+        (["Extrato de março de 2023", "Impresso em 15/09/2023"], "2023-03-31"),
+        (["Posição em 31/08/2023;Data de emissão: 15/09/2023"], "2023-08-31"),
+        (["Mês de referência: agosto/2023 Data: 15/09/2023"], "2023-08-31"),
+        (["Mês de referência;Emitido em", "agosto/2023;15/09/2023", ""], "2023-08-31"),
+        (["Exportado em 25/01/2019", "Posição em 31/08/2023"], "2023-08-31"),
+        (["Referência: setembro/2023"], "2023-09-29"),
+        (["Referência: setembro/2023", "Emitido em 15/09/2023"], "2023-09-15"),
+        (["Rentabilidade até ago/23", "Cliente desde 03/2019", "Emitido em 15/09/2023"], "2023-09-15"),
+    ],
+)
+def test_the_month_or_day_of_the_values_comes_before_the_day_of_printing(client, titles, day):
+    statement = read(client, [*titles, "CNPJ;Saldo", f"{X};1,00"])
+    assert (held(statement, "value", "valued_on"), statement["left_out"]) == ([(1, day)], [])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Mês;CNPJ;Saldo", f"jul/23;{X};1,00", f"ago/23;{X};2,00"],
+        ["Competência;CNPJ;Saldo", f"07/2023;{X};1,00", f"08/2023;{X};2,00"],
+        ["Mês de referência;CNPJ;Saldo", f"2023-07-01;{X};1,00", f"2023-08-01;{X};2,00"],
+        ["CNPJ;Saldo jul/23;Saldo ago/23;Mês", f"{X};1,00;2,00;1,5%"],
+    ],
+)
+def test_a_column_may_date_its_values_by_their_month(client, rows):
+    assert held(read(client, rows), "value", "valued_on") == [(2, "2023-08-31")]
+
+
+MONTH_ENDS = ["31/07/2023", "31/08/2023", "29/09/2023"]
+FIFTHS = ["05/07/2023", "05/08/2023", "05/09/2023"]
+
+
+def dated(days, values, costs=(1000, 1000, 1000), value_heading="Saldo bruto"):
+    rows = (f"{day};{X};{cost},00;{value},00" for day, cost, value in zip(days, costs, values, strict=False))
+    return [f"Data;CNPJ;Valor aplicado;{value_heading}", *rows]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        dated(MONTH_ENDS, [1010, 1020, 1030]),
+        dated(MONTH_ENDS[::-1], [1030, 1020, 1010]),
+        dated(MONTH_ENDS, [1010, 1020, 1030], value_heading="Valor"),
+        ["Emitido em 20/10/2023", *dated(MONTH_ENDS, [1010, 1020, 1030])],
+        ["Emitido em 20/10/2023", *dated(MONTH_ENDS[2:], [1030])],
+        [row for day in MONTH_ENDS for row in (f"Posição em {day}", *dated([day], [1030]))],
+        [row for day in MONTH_ENDS[::-1] for row in (f"Posição em {day}", *dated([day], [1030]))],
+    ],
+)
+def test_monthly_balances_do_not_add_up(client, rows):
+    assert held(read(client, rows), "amount", "bought", "value", "valued_on") == [(1000, None, 1030, "2023-09-29")]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        dated(FIFTHS, [1030, 1020, 1010]),
+        dated(FIFTHS, [900, 2100, 3100], costs=[1000, 2000, 3000]),
+        ["Posição em 28/06/2024", *dated(MONTH_ENDS, [1010, 1020, 1030])],
+    ],
+)
+def test_lots_under_a_bare_date_add_up(client, rows):
+    assert [bool(day) for (day,) in held(read(client, rows), "bought")] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        dated(MONTH_ENDS, [1030, 1020, 1010]),
+        dated(MONTH_ENDS, [900, 950, 990]),
+        dated(MONTH_ENDS, [1010, 2030, 3060], costs=[1000, 2000, 3000]),
+        dated(FIFTHS, [1010, 1020, 1030]),
+        dated(FIFTHS, [1100, 2100, 510], costs=[1000, 2000, 500], value_heading="Valor"),
+        dated(["13/03/2023", "14/03/2023", "15/03/2023"], [1100, 2200, 550], costs=[1000, 2000, 500]),
+    ],
+)
+def test_rows_that_could_be_lots_or_balances_are_refused_until_an_option_settles_it(client, rows):
+    problem = send(client, rows).json()
+    assert (problem["code"], problem["headings"][0]) == ("statement.unclear_date", "Data")
+    assert "bought_column=Data" in problem["detail"]
+    assert "valued_on_column=Data" in problem["detail"]
+    assert len(read(client, rows, bought_column="Data")["holdings"]) == 3
+    assert len(read(client, rows, valued_on_column="Data")["holdings"]) == 1
+
+
+@pytest.mark.parametrize("heading", ["Custo", "Preço médio", "Custo médio (R$)", "Custo de aquisição", "PM"])
+@pytest.mark.parametrize("cost", ["2,00", "2.000,00"])
+@pytest.mark.parametrize("value", ["Saldo", "Valor"])
+def test_a_cost_beside_a_quantity_is_of_one_unit_or_of_all_as_the_value_shows(client, heading, cost, value):
+    statement = read(client, [f"Data;CNPJ;Quantidade;{heading};{value}", f"28/06/2024;{X};1000;{cost};2.400,00"])
+    assert held(statement, "amount", "units", "value", "valued_on") == [(2000, 1000, 2400, "2024-06-28")]
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("Preço médio", "2,00"),
+        ("Custo;Valor", "2,00;2.000,00"),
+        ("Custo;Custo total", "2,00;2.000,00"),
+        ("Custo médio;Custo", "2,00;2.000,00"),
+        ("Custo;Cota atual", "2,00;2,40"),
+    ],
+)
+def test_a_purchase_may_give_the_cost_of_one_unit(client, headings, cells):
+    statement = read(client, [f"Data;CNPJ;Qtde;{headings}", f"15/03/2022;{X};1000;{cells}"])
+    assert held(statement, *PURCHASE, "value") == [(DEAR, 2000, "2022-03-15", None)]
+
+
+def test_a_cost_that_no_value_explains_is_refused_until_an_option_settles_it(client):
+    rows = ["Data;CNPJ;Quantidade;Custo", f"15/03/2022;{X};1000;2,00"]
+    assert "unit_cost_column=Custo" in send(client, rows).json()["detail"]
+    assert held(read(client, rows, unit_cost_column="Custo"), "amount") == [(2000,)]
+    assert held(read(client, rows, amount_column="Custo"), "amount") == [(2,)]
+
+
+BAKERY, GARAGE = "00.888.897/0001-31", "12.345.678/0001-95"
+COMPANIES = [f"{BAKERY};Aurora FIC FIA;1,00", f"{BAKERY};Aurora Direto FIC FIA;2,00", f"{GARAGE};Aurora FIC FIA;3,00"]
+
+
+@pytest.mark.parametrize("heading", ["CNPJ", "CNPJ/CPF", "CNPJ do cotista", "Documento"])
+def test_a_client_companys_cnpj_is_not_taken_for_the_funds(client, heading):
+    rows = [f"{name};{row}" for name, row in zip(["Padaria", "Padaria", "Oficina"], COMPANIES, strict=True)]
+    statement = read(client, [f"Cliente;{heading};Fundo;Saldo", *rows])
+    assert held(statement, "client", "fund") == [("Padaria", DEAR), ("Padaria", CHEAP), ("Oficina", DEAR)]
+    assert (statement["columns"]["fund"], statement["columns"]["account"]) == ("Fundo", heading)
+
+
+def test_companies_without_names_are_told_apart_by_their_cnpjs(client):
+    statement = read(client, ["CNPJ;Fundo;Saldo", *COMPANIES])
+    assert held(statement, "client", "fund") == [(BAKERY, DEAR), (BAKERY, CHEAP), (GARAGE, DEAR)]
+    assert held(read(client, ["CNPJ;Fundo;Saldo", COMPANIES[0]]), "client", "fund") == [(None, DEAR)]
+    assert held(read(client, ["CNPJ;Fundo;Saldo", f"{BAKERY};{X};1,00"]), "fund") == [(DEAR,)]
+
+
+def test_a_funds_cnpj_counts_however_its_name_is_spelled(client):
+    statement = read(client, ["CNPJ;Fundo;Saldo", f"{X};Aurora Direto FIC FIA;1,00", f"{X};Aurora;2,00"])
+    assert held(statement, "fund") == [(DEAR,), (DEAR,)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "code"),
+    [
+        (dated(FIFTHS, [1010, 1530, 2050], costs=[1000, 1500, 2000]), "statement.unclear_date"),
+        (["Emitido em 20/10/2023", *dated(FIFTHS, [1010, 1020, 1030])], "statement.unclear_date"),
+        (["Fechamento;CNPJ;Saldo", f"31/07/2023;{X};1,00", f"31/08/2023;{X};2,00"], "statement.unclear_date"),
+        (["Período;CNPJ;Saldo", f"jul/23;{X};1,00", f"ago/23;{X};2,00"], "statement.unclear_date"),
+        (["Mês;CNPJ;Saldo", f"Julho;{X};1,00", f"Agosto;{X};2,00"], "faulty.not_a_date"),
+        (["Ano;Mês;CNPJ;Saldo", f"2023;7;{X};1,00", f"2023;8;{X};2,00"], "faulty.not_a_date"),
+        (["CNPJ;Quantidade;Valor de compra;Saldo", f"{X};1000;2,00;2.400,00"], "statement.unclear_cost"),
+    ],
+)
+def test_other_columns_that_could_give_a_wrong_number_are_refused(client, rows, code):
+    assert send(client, rows).json()["code"] == code
+
+
+def test_a_running_balance_beside_purchases_does_not_add_up(client):
+    rows = ["Data;CNPJ;Valor;Saldo", f"15/03/2022;{X};1.000,00;1.000,00", f"15/06/2022;{X};500,00;1.530,00"]
+    assert send(client, rows).json()["code"] == "statement.unclear_balance"
+    assert held(read(client, rows, value_column=""), "amount", "value") == [(1000, None), (500, None)]
+    assert held(read(client, rows, value_column="Saldo"), "value") == [(1000,), (1530,)]
+
+
+def test_two_bonds_with_one_name_are_no_history(client):
+    rows = ["Ativo;Emissão;Saldo", f"{X};;1,00", "CDB Exemplo;31/07/2023;2,00", "CDB Exemplo;31/08/2023;3,00"]
+    assert left_out(read(client, rows)) == [(3, "not_a_fund", 2), (4, "not_a_fund", 3)]
+
+
+def test_a_second_column_of_cnpjs_tells_clients_apart_only_if_it_differs_for_one_fund(client):
+    def clients(fund):
+        return held(read(client, ["CNPJ;CNPJ do fundo;Saldo", f"{BAKERY};{X};1,00", f"{GARAGE};{fund};2,00"]), "client")
+
+    assert (clients(X), clients(Y)) == ([(BAKERY,), (GARAGE,)], [(None,), (None,)])
+
+
+def test_a_companys_cnpj_in_a_title_is_not_the_funds(client):
+    rows = [f"Empresa: Padaria - CNPJ {BAKERY}", "Aurora FIC FIA", "Data;Valor", "15/03/2022;1,00"]
+    assert held(read(client, rows), "client", "fund") == [("Padaria", DEAR)]
+
+
+def test_a_row_without_a_figure_stays_with_its_client(client):
+    sheets = {"Ana Lima": {"A1": [["CNPJ", "Saldo"], [X, "n/d"]]}, "Bia Reis": {"A1": [["CNPJ", "Saldo"], [X, 3]]}}
+    statement = read(client, workbook(sheets))
+    assert (held(statement, "client"), statement["left_out"][0]["client"]) == ([("Bia Reis",)], "Ana Lima")

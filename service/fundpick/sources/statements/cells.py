@@ -2,13 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from fundpick.sources.spellings import NOTHING, NUMBER, TIME, read_date
 
 DATE = re.compile(
     r"(?<![\d./-])(\d\d?[/.-](?:\d\d?|[A-Za-z]{3})[/.-](?:\d{4}|\d\d)|\d{4}-\d\d-\d\d|\d\d? de \w+ de \d{4})\b"
+)
+MONTH_NAME = (
+    "jan(?:eiro)?|fev(?:ereiro)?|mar(?:[cç]o)?|abr(?:il)?|maio?|jun(?:ho)?|jul(?:ho)?|ago(?:sto)?"
+    "|(?:set|nov|dez)(?:embro)?|out(?:ubro)?"
+)
+MONTH = re.compile(
+    rf"(?<![\w./])({MONTH_NAME}|(?:0?[1-9]|1[0-2])(?=/20\d\d))(?: de | ?[/-] ?|\./| )(20\d\d|\d\d)(?![\w/%]|[.,]\d)",
+    re.I,
 )
 MASKED_CNPJ = re.compile(r"\b\w{2}\.\w{3}\.\w{3}/\w{4}-\d\d\b|\b\d{14}\b", re.ASCII)
 MIN_MONTH_FIRST_DATES = 3  # Fewer dates with the month first, in a Brazilian file, are taken for typing errors.
@@ -84,14 +92,21 @@ def read_number(cell: str, mark: str | None, *, money: bool) -> float | None:
     return number
 
 
+def likeliest_numbers(cells: Sequence[str]) -> list[float]:
+    """Read a column only to tell what it holds, so with zero for a faulty cell."""
+    mark = decimal_mark(cells, None, money=False) or ","
+    return [_readings(cell).get(mark, 0) for cell in cells]
+
+
 def _days(cell: str) -> tuple[date | None, date | None]:
     """Return the cell's date with the day first, and with the month first."""
     text = re.sub(TIME, "", cell.lower()).strip(" ,")
     return (read_date(text, True), read_date(text, False)) if len(text) < 40 else (None, None)
 
 
-def is_date(cell: str) -> bool:
-    return any(_days(cell))
+def likeliest_day(cell: str) -> date | None:
+    """Return the cell's date, with the day first if it can be."""
+    return next(filter(None, _days(cell)), None)
 
 
 def is_day_first(cells: Iterable[str], *, brazilian: bool) -> bool | None:

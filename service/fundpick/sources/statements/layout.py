@@ -1,15 +1,18 @@
 """Finds the tables of a sheet, whether they are stacked or side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from fundpick.sources.statements.cells import is_data, is_empty, is_figure
 from fundpick.sources.statements.headings import FIGURES, FUNDS
-from fundpick.sources.statements.words import is_label, is_total
+from fundpick.sources.statements.words import has_legal_form, is_category, is_label, is_total
 from fundpick.sources.workbooks import Sheet
 
 MAX_CELL_LENGTH = 300
+
+# Full-width characters become plain ones, and invisible ones go. NFKC would also make a digit of a footnote's "²".
+_PLAIN = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | dict.fromkeys([*range(0x200B, 0x2010), 0xFEFF])
 
 type Meaning = Callable[[str], str | None]
 
@@ -46,8 +49,19 @@ class Block:
         return self.headings[column] or f"column {column + 1}"
 
 
+def title_texts(lines: Iterable[Line]) -> Iterator[str]:
+    """Yield each line as one text. In a row of facts under a row of labels, each fact comes with its label."""
+    for above, line in pairwise([None, *lines]):
+        assert line
+        labels = above.filled if above and above.number == line.number - 1 else []
+        if 1 < len(labels) == len(line.filled) and not any(map(str.isdigit, "".join(labels))) and not line.is_label:
+            yield from map(" ".join, zip(labels, line.filled, strict=True))
+        else:
+            yield " ".join(line.filled)
+
+
 def find_blocks(sheet: Sheet, meaning: Meaning) -> Iterator[Block]:
-    rows = [[" ".join(cell[:MAX_CELL_LENGTH].split()) for cell in row] for row in sheet.rows]
+    rows = [[" ".join(cell[:MAX_CELL_LENGTH].translate(_PLAIN).split()) for cell in row] for row in sheet.rows]
     for column, first, last in sheet.merged:
         # A merged figure is one sum of money, and must not count once for each row.
         if (top := "".join(rows[first][column : column + 1])) and not _is_money(top):
@@ -125,9 +139,17 @@ def _is_header(line: Line, following: Line | None, block: Block, meaning: Meanin
     # Words that are not known still head a table, if they stand above a row of figures like themselves.
     if not following or not any(map(is_figure, following.cells)) or len(cells) < len(following.filled) - 1:
         return False
-    if any(map(is_figure, cells)) and FIGURES.isdisjoint(meanings):
+    if FIGURES.isdisjoint(meanings) and (any(map(is_figure, cells)) or _is_misspelt_row(line, block, meaning)):
         return False
     if cells[0].endswith(":") or is_total(cells[0]) or (is_label(cells[0]) and len(cells) == 2):
         return False
     above_figures = all(line.at(at) for at, cell in enumerate(following.cells) if is_figure(cell))
     return above_figures and (bool(meanings) or line.after_gap or not block.headings or len(cells) > 2)
+
+
+def _is_misspelt_row(line: Line, block: Block, meaning: Meaning) -> bool:
+    """A row whose figure is written as "10 mil" has only words, as a header has."""
+    return any(
+        any(map(str.isdigit, cell)) if meaning(heading) in FIGURES else has_legal_form(cell) and not is_category(cell)
+        for heading, cell in zip(block.headings, line.cells, strict=False)
+    )
