@@ -99,7 +99,7 @@ def measure_training() -> None:
     faster(f"Fit and save `peer`, {rows.height:,} rows", ours, "the paper's forest on the same rows", theirs)
     line(
         "Its file",
-        f"{small / 1e6:.1f} MB",
+        f"{small / 1e3:.0f} kB",
         "the paper's, compressed too",
         f"{large / 1e6:.1f} MB",
         f"{large / small:.0f} times smaller",

@@ -54,6 +54,24 @@ def test_a_faulty_file_that_is_mended_gives_a_new_edition_from_that_day_on(new_e
             assert [period["funds"] for period in periods] == [funds(first), funds(second)]
 
 
+def test_a_file_with_a_third_of_the_funds_gives_no_list_until_it_is_whole(new_early, market_folder, served):
+    with stand_in(market_folder, MONTH_END) as sources, new_early(**sources.urls) as settings:
+        with open_database(settings) as database:
+            ingest_sources(Run(settings, database, PUBLISHED))
+        sql(settings, "DELETE FROM quote_months WHERE month = '2024-03-01' AND hashtext(fund_id) %% 3 <> 0")
+        run_job(settings, Kind.TRAIN, PUBLISHED)
+        with serving(settings, PUBLISHED) as client:
+            assert client.get("/picks").json()["as_of"] == "2024-02-29"
+
+        sources.until = date(2024, 4, 3)
+        sql(settings, "UPDATE source_files SET etag = NULL, checksum = 'older' WHERE name LIKE '%%202403.zip'")
+        assert run_job(settings, Kind.UPDATE, CORRECTED).errors == []
+        with serving(settings, CORRECTED) as client:
+            listed = client.get("/picks").json()
+    assert (listed["as_of"], listed["edition"]) == (str(MONTH_END), 1)
+    assert funds(listed) == funds(served.get(f"/picks?as_of={MONTH_END}").json())
+
+
 def test_new_rules_reach_the_current_list_and_the_record_but_no_published_edition(new_early):
     today = date(2024, 3, 28)
     with new_early() as settings:

@@ -176,17 +176,18 @@ function sourcesCard(sources) {
 }
 
 function historyCard({ offset, ...query }, status) {
-  const log = Object.hasOwn(LOGS, query.log) ? query.log : "jobs";
+  // A group that is not ranked has no versions and no promotions.
+  const hasModels = [undefined, "all", ...status.groups.map((each) => each.group)].includes(query.group);
+  const logs = hasModels ? Object.keys(LOGS) : ["jobs"];
+  const log = logs.includes(query.log) ? query.log : "jobs";
   const title = t("operations.history");
-  // A group that is not ranked has no versions to list.
-  const isRanked = status.groups.some((each) => each.group === query.group);
-  const group = log === "jobs" ? "" : isRanked ? query.group : "all";
+  const group = log === "jobs" ? "" : (query.group ?? "all");
   return card(
     title,
     { aside: csv(log, { group, limit: LARGEST_PAGE }) },
     tabs(
       title,
-      Object.keys(LOGS).map((name) => [t(`log.${name}`), changed({ log: name }), name === log]),
+      logs.map((name) => [t(`log.${name}`), changed({ log: name }), name === log]),
     ),
     h(Part, {
       name: `${log} of ${group} from ${offset}`,
