@@ -138,8 +138,10 @@ def _fill_in_the_past(run: Run, history: History, plan: Plan, outcome: Outcome) 
             drop_from_memory(plan)  # The live forests would add to the memory that training takes.
             run.progress(f"Past versions: {key}", done, len(missing))
             _train(run, data, _quarterly(data.cutoff), outcome, backfilled=True, since=data.cutoff)
+            if not outcome.can_save:
+                break
             left -= 1
-            if left and outcome.can_save and run.should_give_way():
+            if left and run.should_give_way():
                 outcome.gave_way = True
                 return
         with run.database.reading() as connection:
