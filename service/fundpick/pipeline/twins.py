@@ -16,7 +16,7 @@ from fundpick.quant.evaluation.twin_record import judge_twins
 from fundpick.quant.features.cheaper_cash import CashYear, cash_years, cheaper_cash, cheapest_first, why_less_liquid
 from fundpick.quant.features.twins import PAIRS, YEAR, cheaper_pairs, comparable_funds, twins
 from fundpick.quant.groups import PEER_GROUPS, PeerGroup
-from fundpick.quant.market.buying import CLIENTELES, Buyer, has_few_shareholders, why_not_buyable
+from fundpick.quant.market.buying import Buyer, bars_for_everyone, has_few_shareholders, why_not_buyable
 from fundpick.quant.market.calendar import month_end, month_ends, month_start, shift
 from fundpick.quant.market.eligibility import FACTS_USED, last_quoted_rows, quote_conditions
 from fundpick.quant.market.facts import FACTS, facts_on
@@ -117,7 +117,7 @@ def _find(
     peers: PeerGroup,
 ) -> _Found:
     compared = _compared(market, day, lines, peers)
-    for_sale = [name for name in compared if name in facts and CLIENTELES.keys() >= set(facts[name]["bars"])]
+    for_sale = [name for name in compared if name in facts and not bars_for_everyone(facts[name]["bars"])]
     pairs, years = {}, []
     if peers.interchangeable:
         years = cash_years(market, day, list(compared), set(for_sale))

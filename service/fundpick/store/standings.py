@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from fundpick.quant.features.indicators import HISTORY
-from fundpick.quant.market.buying import CLIENTELES, GUESSES, has_few_shareholders, why_not_buyable
+from fundpick.quant.market.buying import GUESSES, bars_for_everyone, has_few_shareholders, why_not_buyable
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.eligibility import FACTS_USED, GRACE_DAYS, manager_key
 from fundpick.quant.market.facts import FACTS, facts_on
@@ -102,7 +102,7 @@ def store_standings(connection: Connection) -> bool:
     if not (day := latest_day(connection)):
         return False
     lines = _measure(connection, last_filings(connection, None, day), day, is_now=True)
-    suggestible = {line: facts for line, facts in lines.items() if CLIENTELES.keys() >= set(facts["bars"])}
+    suggestible = {line: facts for line, facts in lines.items() if not bars_for_everyone(facts["bars"])}
     lines |= with_warnings(connection, suggestible, day)
     stored = connection.execute(sa.select(*standings.c[*_LINE, "facts"]).filter_by(day=day))
     if lines == {(fund, subclass): facts for fund, subclass, facts in stored}:

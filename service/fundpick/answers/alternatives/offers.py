@@ -13,7 +13,7 @@ from fundpick.answers.funds.queries import Filters
 from fundpick.answers.funds.schemas import Terms
 from fundpick.answers.picks.schemas import FundWarning
 from fundpick.errors import NotReady
-from fundpick.quant.market.buying import CLIENTELES, Buyer
+from fundpick.quant.market.buying import Buyer, bars_for_everyone
 from fundpick.quant.market.calendar import shift
 from fundpick.quant.market.warnings import Sign
 from fundpick.store.funds import fund_rows
@@ -53,7 +53,7 @@ def line_facts(connection: Connection, lines: Collection[Line], when: When) -> d
 
 def refusals(connection: Connection, facts: Mapping[Line, Facts], filters: Filters) -> dict[Line, str]:
     """Return the lines that nobody can buy, or that fail the filters, each with its reason."""
-    bars = {line: [bar for bar in own["bars"] if bar not in CLIENTELES] for line, own in facts.items()}
+    bars = {line: bars_for_everyone(own["bars"]) for line, own in facts.items()}
     return line_exclusions(connection, filters, facts) | {line: own[0] for line, own in bars.items() if own}
 
 

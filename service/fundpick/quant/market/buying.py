@@ -1,6 +1,6 @@
 """The one test of whether a fund can be bought. Picks, alternatives, reviews and the screener all ask it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
@@ -81,6 +81,11 @@ def why_not_buyable(**seen: pl.Expr) -> pl.Expr:
 def first_bar(bars: pl.Expr, waived: Collection[Bar]) -> pl.Expr:
     """Return the first of each fund's bars that is not waived, or null."""
     return bars.list.filter(~pl.element().is_in([bar.value for bar in waived])).list.first()
+
+
+def bars_for_everyone(bars: Iterable[str]) -> list[str]:
+    """Return the bars that no kind of client is spared. A fund that has none may be suggested to somebody."""
+    return [bar for bar in bars if bar not in CLIENTELES]
 
 
 def has_few_shareholders() -> pl.Expr:
